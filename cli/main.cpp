@@ -1,0 +1,87 @@
+#include <spargo/types.hpp>
+
+#include "commands.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include <iostream>
+
+namespace {
+
+using namespace spargo::cli;
+
+constexpr const char* matrix_help =
+    "A Matrix Market, Harwell-Boeing or Rutherford-Boeing file, gzipped or not, or a generated problem such as "
+    "gallery:poisson3d:100";
+
+void add_solve_options(CLI::App& command, SolveRequest& request) {
+  Settings& settings = request.settings;
+  const auto add = [&](const char* flag, auto& target, const char* value, const char* help) {
+    command.add_option(flag, target, help)->type_name(value);
+  };
+  command.add_option("MATRIX", request.matrix, matrix_help)->required()->type_name("");
+  add("-b", request.b, "FILE", "Right-hand sides: Matrix Market or a column of numbers [the matrix file's own, else ones]");
+  add("-o", request.output, "FILE", "Write the solution as a Matrix Market array");
+  add("--x0", request.x0, "FILE", "First guess [zero]");
+  add("--device", settings.device, "D", "auto, cpu, cuda, cuda:N, opencl or opencl:N [auto]");
+  add("--method", settings.method, "M", "auto, cg, bicgstab or gmres [auto]");
+  add("--precond", settings.precond, "P", "auto, none or jacobi [auto]");
+  add("--rtol", settings.rtol, "R", "Stop at |b - Ax| <= max(rtol |b|, atol) [1e-8; 1e-5 in single precision]");
+  add("--atol", settings.atol, "A", "[0]");
+  add("--max-iters", settings.max_iters, "N", "[10000]");
+  add("--restart", settings.restart, "N", "GMRES's iterations between restarts, up to 1000 [30]");
+  add("--precision", settings.precision, "P", "single or double [double]");
+  add("--config", request.config, "FILE", "A JSON object of these settings, such as {\"max_iters\": 500}; flags win");
+  command.add_flag("--json", request.json, "Print the report as one JSON object");
+  command.footer("Exit status: 0 converged, 1 not converged, 2 bad input, bad usage or no such device.");
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Solves sparse linear systems on NVIDIA GPUs, OpenCL devices and CPU threads.", "spargo");
+  app.set_version_flag("--version", std::string("spargo ") + spargo::version());
+  app.require_subcommand(0, 1);
+  app.footer("Try: spargo solve gallery:poisson3d:50");
+
+  SolveRequest request;
+  CLI::App* solve_command = app.add_subcommand("solve", "Solve A x = b");
+  add_solve_options(*solve_command, request);
+
+  std::string matrix, output;
+  bool json = false;
+  CLI::App* info_command = app.add_subcommand("info", "Describe a matrix, and what solve would pick for it");
+  info_command->add_option("MATRIX", matrix, matrix_help)->required()->type_name("");
+  info_command->add_flag("--json", json, "Print one JSON object");
+  CLI::App* convert_command = app.add_subcommand("convert", "Write a matrix as general coordinate Matrix Market");
+  convert_command->add_option("MATRIX", matrix, matrix_help)->required()->type_name("");
+  convert_command->add_option("OUT", output, "The file to write; gzipped where it ends in .gz")->required()->type_name("");
+  CLI::App* devices_command = app.add_subcommand("devices", "List the devices, and why a back end is missing");
+  devices_command->add_flag("--json", json, "Print one JSON list");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? success : bad_input;
+  }
+  if (*solve_command) return solve(request);
+  if (*info_command) info(matrix, json);
+  if (*convert_command) convert(matrix, output);
+  if (*devices_command) list_devices(json);
+  if (!app.get_subcommands().empty()) return success;
+  std::cerr << app.help();
+  return bad_input;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    const int status = run(argc, argv);
+    if (std::cout.flush()) return status;
+    std::cerr << "spargo: cannot write to standard output\n";
+  } catch (const std::bad_alloc&) {
+    std::cerr << "spargo: the host is out of memory\n";
+  } catch (const std::exception& error) {
+    std::cerr << "spargo: " << error.what() << '\n';
+  }
+  return bad_input;
+}

@@ -1,0 +1,11 @@
+# Writes OUTPUT, a C++ file that holds the text of each kernel file under SOURCE_DIR.
+file(GLOB_RECURSE files RELATIVE ${SOURCE_DIR} ${SOURCE_DIR}/*.kernel)
+set(text "#include \"core/error.hpp\"\n#include \"kernels/source.hpp\"\n\n")
+string(APPEND text "std::string_view spargo::detail::embedded_kernel(std::string_view file) {\n")
+foreach(file IN LISTS files)
+  file(READ ${SOURCE_DIR}/${file} kernel)
+  string(REGEX REPLACE "\\.kernel$" "" name ${file})
+  string(APPEND text "  if (file == \"${name}\") return R\"kernel(${kernel})kernel\";\n")
+endforeach()
+string(APPEND text "  fail(\"there is no kernel file {}\", file);\n}\n")
+file(WRITE ${OUTPUT} "${text}")

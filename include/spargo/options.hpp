@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string_view>
+
+namespace spargo {
+
+enum class Method { automatic, cg, bicgstab, gmres };
+
+/// `custom` is what a Report says of a preconditioner that the caller supplied.
+enum class Precond { automatic, none, custom, jacobi };
+
+/// What Solver::update keeps.
+enum class Reuse {
+  nothing,     ///< Set up as a new Solver would.
+  structure,   ///< Keep what depends on the pattern alone, and redo the numbers.
+  everything,  ///< Take the new matrix, and keep the old preconditioner.
+};
+
+/// Where a running solve stands. The residual is the method's own estimate.
+struct Progress {
+  std::int64_t iterations = 0;
+  double relative_residual = 0;
+};
+
+/// An empty optional leaves the choice to the library.
+struct Options {
+  Method method = Method::automatic;
+  Precond precond = Precond::automatic;
+  /// Converged means ‖b − Ax‖ ≤ max(rtol ‖b‖, atol). By default 1e-8, or 1e-5 in single precision.
+  std::optional<double> rtol = std::nullopt;
+  double atol = 0;
+  /// By default 10,000.
+  std::optional<std::int64_t> max_iters = std::nullopt;
+  /// GMRES's iterations between restarts, from 1 to 1,000. By default 30.
+  std::optional<int> restart = std::nullopt;
+  /// Called on the solving thread every few iterations.
+  std::function<void(const Progress&)> progress = nullptr;
+};
+
+/// Names as the command and JSON spell them. The parsers throw an Error that lists the choices.
+std::string_view to_string(Method method);
+std::string_view to_string(Precond precond);
+Method parse_method(std::string_view name);
+Precond parse_precond(std::string_view name);
+
+}  // namespace spargo

@@ -1,0 +1,8 @@
+#pragma once
+
+#include <spargo/device.hpp>
+#include <spargo/error.hpp>
+#include <spargo/io.hpp>
+#include <spargo/solver.hpp>
+#include <spargo/sparse_matrix.hpp>
+#include <spargo/vector.hpp>

@@ -1,0 +1,37 @@
+#include <spargo/options.hpp>
+#include <spargo/types.hpp>
+
+#include "core/error.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <vector>
+
+namespace spargo {
+namespace {
+
+constexpr std::array<std::string_view, 4> method_names = {"auto", "cg", "bicgstab", "gmres"};
+constexpr std::array<std::string_view, 4> precond_names = {"auto", "none", "custom", "jacobi"};
+
+template <class Enum, std::size_t N>
+Enum parse(std::string_view what, const std::array<std::string_view, N>& names, std::string_view name) {
+  std::vector<std::string_view> choices;
+  for (std::size_t i = 0; i < N; ++i) {
+    if (names[i] == "custom") continue;
+    if (names[i] == name) return static_cast<Enum>(i);
+    choices.push_back(names[i]);
+  }
+  detail::fail("there is no {} '{}'; choose from {}", what, name, fmt::format("{}", fmt::join(choices, ", ")));
+}
+
+}  // namespace
+
+const char* version() { return SPARGO_VERSION; }
+
+std::string_view to_string(Method method) { return method_names.at(static_cast<std::size_t>(method)); }
+std::string_view to_string(Precond precond) { return precond_names.at(static_cast<std::size_t>(precond)); }
+Method parse_method(std::string_view name) { return parse<Method>("method", method_names, name); }
+Precond parse_precond(std::string_view name) { return parse<Precond>("preconditioner", precond_names, name); }
+
+}  // namespace spargo

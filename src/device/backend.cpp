@@ -1,0 +1,90 @@
+#include "device/backend.hpp"
+
+#include "core/error.hpp"
+#include "core/log.hpp"
+#include "core/stopwatch.hpp"
+#include "core/threads.hpp"
+#include "device/disk_cache.hpp"
+
+namespace spargo::detail {
+namespace {
+
+[[noreturn]] void no_compiler() { fail("this device runs no kernels that are compiled at run time"); }
+
+}  // namespace
+
+const Kernel& Module::kernel(const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  auto& kernel = kernels_[name];
+  if (!kernel) kernel = find(name);
+  return *kernel;
+}
+
+Context::Context(DeviceInfo info, const Capabilities& capabilities)
+    : info_(std::move(info)), capabilities_(capabilities), pool_(*this, info_.memory) {}
+
+Module& Context::module(const std::string& key, std::string_view name,
+                        const std::function<std::string()>& source) {
+  std::unique_lock lock(modules_mutex_);
+  const auto& entry = modules_[key];
+  lock.unlock();
+  return *entry.get([&] { return build(name, source()); });
+}
+
+bool Context::has_module(const std::string& key) {
+  const std::lock_guard lock(modules_mutex_);
+  return modules_.contains(key);
+}
+
+std::unique_ptr<Module> Context::build(std::string_view name, const std::string& source) {
+  refuse_after_fork();
+  dump_source(name, capabilities_.dialect == Dialect::cuda ? ".cu" : ".cl", source);
+  const std::string key = compiler_identity() + '\n' + source;
+  if (const auto binary = read_cached(key)) {
+    try {
+      auto module = load(*binary);
+      ++stats_.from_disk;
+      log(Level::debug, "{}: loaded {} from the kernel cache", info_.name, name);
+      return module;
+    } catch (const Error& error) {
+      log(Level::info, "{}: the cached {} does not load: {}", info_.name, name, error.what());
+    }
+  }
+  const Stopwatch watch;
+  Compiled compiled = compile(source);
+  ++stats_.compiled;
+  stats_.seconds += watch.seconds();
+  log(Level::info, "{}: compiled {} in {:.0f} ms", info_.name, name, watch.seconds() * 1e3);
+  if (!compiled.binary.empty()) write_cached(key, compiled.binary);
+  return std::move(compiled.module);
+}
+
+std::string Context::compiler_identity() { no_compiler(); }
+Context::Compiled Context::compile(const std::string&) { no_compiler(); }
+std::unique_ptr<Module> Context::load(const std::string&) { no_compiler(); }
+void Queue::launch(const Kernel&, offset_t, const Arguments&) { no_compiler(); }
+Step Queue::record(const Step&) { fail("this device cannot record its work"); }
+
+Queue::~Queue() {
+  context_->pool().trim(this);
+  if (zeros_) context_->release(zeros_);
+}
+
+void* Queue::zeros() {
+  constexpr std::size_t bytes = 16;
+  const std::lock_guard lock(zeros_mutex_);
+  if (!zeros_) {
+    zeros_ = context_->allocate(bytes);
+    if (!zeros_) throw OutOfMemory(context_->info().name + " is out of memory");
+    clear(zeros_, bytes);
+  }
+  return zeros_;
+}
+
+void refuse_after_fork() {
+  if (is_forked_child())
+    fail("a GPU cannot be used in a process that was forked after spargo had started; start the process "
+         "with spawn instead of fork, or use the device 'cpu'");
+}
+
+}  // namespace spargo::detail

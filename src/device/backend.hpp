@@ -1,0 +1,172 @@
+#pragma once
+
+// What a back end supplies: allocate, copy, compile, launch and wait. It knows no mathematics.
+
+#include <spargo/device.hpp>
+
+#include "core/lazy.hpp"
+#include "core/types.hpp"
+#include "device/arguments.hpp"
+#include "device/pool.hpp"
+#include "device/tuning.hpp"
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+namespace spargo::detail {
+
+/// The language that a device's kernels are in. `cpp` ones are compiled into the library.
+enum class Dialect { cpp, cuda, opencl };
+
+struct Capabilities {
+  Dialect dialect = Dialect::cpp;
+  /// The last work-group to finish can read what the others wrote, within one launch.
+  bool last_group_sees_all = false;
+  /// Queue::record gives something that is cheaper to replay than its launches.
+  bool records = false;
+  int compute_units = 1;
+  Tuning tuning;
+};
+
+/// A back end's own handle to a compiled kernel.
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+};
+
+/// The kernels of one compiled source.
+class Module {
+ public:
+  virtual ~Module() = default;
+  const Kernel& kernel(const std::string& name);
+
+ private:
+  virtual std::unique_ptr<Kernel> find(const std::string& name) = 0;
+  std::mutex mutex_;
+  std::unordered_map<std::string, std::unique_ptr<Kernel>> kernels_;
+};
+
+/// What stands behind an Event.
+class Marker {
+ public:
+  virtual ~Marker() = default;
+  virtual bool ready() const = 0;
+  virtual void wait() const = 0;
+};
+
+class Queue;
+
+/// Work that is put on the queue it is given.
+using Step = std::function<void(Queue&)>;
+
+struct CompileStats {
+  std::atomic<int> compiled = 0;    ///< Sources that went through the compiler.
+  std::atomic<int> from_disk = 0;   ///< Sources that the disk cache had.
+  std::atomic<double> seconds = 0;  ///< In the compiler, summed over threads.
+};
+
+/// One processor, with its memory pool and its compiled kernels.
+class Context : public std::enable_shared_from_this<Context> {
+ public:
+  Context(DeviceInfo info, const Capabilities& capabilities);
+  virtual ~Context() = default;
+
+  const DeviceInfo& info() const { return info_; }
+  const Capabilities& capabilities() const { return capabilities_; }
+  /// The host can read this device's memory, and its work is done when a call returns.
+  bool is_host() const { return capabilities_.dialect == Dialect::cpp; }
+  Pool& pool() { return pool_; }
+  const CompileStats& compile_stats() const { return stats_; }
+
+  /// The module known by `key`: from memory, else from the disk cache, else compiled from `source()`.
+  /// Different keys compile side by side. `name` labels logs and dumps.
+  Module& module(const std::string& key, std::string_view name, const std::function<std::string()>& source);
+  bool has_module(const std::string& key);
+
+  /// Null when the device is out of memory.
+  virtual void* allocate(std::size_t bytes) = 0;
+  /// Safe while queued work still uses the memory.
+  virtual void release(void* handle) noexcept = 0;
+  virtual std::shared_ptr<Queue> make_queue() = 0;
+
+ protected:
+  struct Compiled {
+    std::unique_ptr<Module> module;
+    std::string binary;
+  };
+  /// Everything beside the source that decides the binary: compiler version, options, architecture.
+  virtual std::string compiler_identity();
+  virtual Compiled compile(const std::string& source);
+  virtual std::unique_ptr<Module> load(const std::string& binary);
+  /// For a back end's destructor, while the driver's context still stands.
+  void unload_modules() { modules_.clear(); }
+
+ private:
+  std::unique_ptr<Module> build(std::string_view name, const std::string& source);
+
+  DeviceInfo info_;
+  Capabilities capabilities_;
+  Pool pool_;
+  CompileStats stats_;
+  std::mutex modules_mutex_;
+  std::unordered_map<std::string, Lazy<std::unique_ptr<Module>>> modules_;
+};
+
+/// A stream: work runs in the order it was queued. Any thread may queue. Offsets are in bytes.
+class Queue : public std::enable_shared_from_this<Queue> {
+ public:
+  explicit Queue(std::shared_ptr<Context> context) : context_(std::move(context)) {}
+  virtual ~Queue();
+  Queue(const Queue&) = delete;
+  Queue& operator=(const Queue&) = delete;
+
+  Context& context() const { return *context_; }
+
+  /// Both return when the host's side is free to use.
+  virtual void upload(void* target, std::size_t offset, const void* source, std::size_t bytes) = 0;
+  virtual void download(void* target, void* source, std::size_t offset, std::size_t bytes) = 0;
+  virtual void clear(void* target, std::size_t bytes) = 0;
+
+  /// Runs `groups` work-groups of the device's group size.
+  virtual void launch(const Kernel& kernel, offset_t groups, const Arguments& arguments);
+  /// The launches that `work` makes, as one step. Only where the device `records`.
+  virtual Step record(const Step& work);
+
+  virtual std::shared_ptr<Marker> mark() = 0;
+  virtual void wait_for(const Marker& marker) = 0;
+  virtual void finish() = 0;
+
+  /// 16 bytes on the device that are zero between launches. A kernel may count in the last 8.
+  void* zeros();
+
+ private:
+  std::shared_ptr<Context> context_;
+  std::mutex zeros_mutex_;
+  void* zeros_ = nullptr;
+};
+
+using QueuePtr = std::shared_ptr<Queue>;
+
+struct Backend {
+  std::string_view name;
+  /// Throws an Error that says why the back end is missing.
+  std::vector<DeviceInfo> (*list)();
+  std::shared_ptr<Context> (*open)(int index, const DeviceInfo& info);
+};
+
+Backend cpu_backend();
+Backend cuda_backend();
+Backend opencl_backend();
+
+/// The stream of the device "cpu".
+QueuePtr host_queue();
+
+/// Throws in a forked child, where a GPU driver's state is not valid.
+void refuse_after_fork();
+
+}  // namespace spargo::detail

@@ -1,0 +1,102 @@
+// The CPU as a device. Its work is done when a call returns, so its streams and events hold nothing.
+
+#include "core/threads.hpp"
+#include "device/backend.hpp"
+#include "device/cpu/simd.hpp"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+namespace spargo::detail {
+namespace {
+
+constexpr std::size_t cache_line = 64;
+constexpr std::size_t huge_page = std::size_t{1} << 21;
+
+/// Calls work(offset, bytes) on all threads, so that each page is first touched near a thread that uses it.
+template <class Work>
+void in_pieces(std::size_t bytes, const Work& work) {
+  constexpr std::size_t piece = std::size_t{1} << 18;
+  if (bytes <= piece) return work(0, bytes);
+#pragma omp parallel for schedule(static) num_threads(thread_count())
+  for (std::size_t offset = 0; offset < bytes; offset += piece) work(offset, std::min(piece, bytes - offset));
+}
+
+void copy(void* target, const void* source, std::size_t bytes) {
+  in_pieces(bytes, [&](std::size_t offset, std::size_t size) {
+    std::memcpy(static_cast<std::byte*>(target) + offset, static_cast<const std::byte*>(source) + offset, size);
+  });
+}
+
+class Done final : public Marker {
+ public:
+  bool ready() const override { return true; }
+  void wait() const override {}
+};
+
+class CpuQueue final : public Queue {
+ public:
+  using Queue::Queue;
+
+  void upload(void* target, std::size_t offset, const void* source, std::size_t bytes) override {
+    copy(static_cast<std::byte*>(target) + offset, source, bytes);
+  }
+  void download(void* target, void* source, std::size_t offset, std::size_t bytes) override {
+    copy(target, static_cast<std::byte*>(source) + offset, bytes);
+  }
+  void clear(void* target, std::size_t bytes) override {
+    in_pieces(bytes, [&](std::size_t offset, std::size_t size) {
+      std::memset(static_cast<std::byte*>(target) + offset, 0, size);
+    });
+  }
+  std::shared_ptr<Marker> mark() override { return std::make_shared<Done>(); }
+  void wait_for(const Marker&) override {}
+  void finish() override {}
+};
+
+class CpuContext final : public Context {
+ public:
+  explicit CpuContext(const DeviceInfo& info) : Context(info, {}) {}
+
+  // The address that malloc gave is kept just before the block.
+  void* allocate(std::size_t bytes) override {
+    // Large vectors start at different places in a page, or the same entry of each would share a cache set.
+    const bool large = bytes >= 2 * huge_page;
+    const std::size_t lead = cache_line * (large ? 1 + stagger_++ * 37 % 512 : 1);
+    void* start = nullptr;
+    if (posix_memalign(&start, large ? huge_page : cache_line, lead + bytes) != 0) return nullptr;
+    if (large) madvise(start, lead + bytes, MADV_HUGEPAGE);
+    void** block = static_cast<void**>(start) + lead / sizeof(void*);
+    block[-1] = start;
+    return block;
+  }
+
+  void release(void* handle) noexcept override { std::free(static_cast<void**>(handle)[-1]); }
+  QueuePtr make_queue() override { return std::make_shared<CpuQueue>(shared_from_this()); }
+
+ private:
+  std::atomic<std::size_t> stagger_ = 0;
+};
+
+std::vector<DeviceInfo> list_cpu() {
+  const int threads = thread_count();
+  return {{.name = "cpu",
+           .description = fmt::format("{} thread{}, {}", threads, threads == 1 ? "" : "s", to_string(simd_level())),
+           .available = true,
+           .doubles = true,
+           .memory = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE))}};
+}
+
+}  // namespace
+
+Backend cpu_backend() {
+  return {"cpu", list_cpu,
+          [](int, const DeviceInfo& info) -> std::shared_ptr<Context> { return std::make_shared<CpuContext>(info); }};
+}
+
+}  // namespace spargo::detail

@@ -1,0 +1,302 @@
+// NVIDIA GPUs through the driver API, on the primary context.
+
+#include "core/threads.hpp"
+#include "device/backend.hpp"
+#include "device/cuda/nvrtc.hpp"
+#include "device/shared_library.hpp"
+
+#include <bit>
+
+namespace spargo::detail::cuda {
+namespace {
+
+std::string describe(const DriverApi& api, int status) {
+  const char* text = nullptr;
+  api.cuGetErrorString(status, &text);
+  return fmt::format("{} (CUDA error {})", text ? text : "unknown error", status);
+}
+
+const DriverApi& driver() {
+  static const DriverApi api = [] {
+    DriverApi found;
+    try {
+      const SharedLibrary library("libcuda.so.1");
+#define SPARGO_FIND(name, symbol, parameters) library.find(found.name, #symbol);
+      SPARGO_CUDA_DRIVER(SPARGO_FIND)
+#undef SPARGO_FIND
+    } catch (const Error& error) {
+      fail("no NVIDIA driver: {}", error.what());
+    }
+    if (const int status = found.cuInit(0)) fail("the NVIDIA driver did not start: {}", describe(found, status));
+    return found;
+  }();
+  return api;
+}
+
+void check(int status, std::string_view call) {
+  if (status == out_of_memory) throw OutOfMemory(fmt::format("the GPU ran out of memory in {}", call));
+  if (status != 0) fail("{} failed: {}", call, describe(driver(), status));
+}
+
+#define SPARGO_CALL(name, ...) check(driver().name(__VA_ARGS__), #name)
+
+Pointer address(void* handle) { return std::bit_cast<Pointer>(handle); }
+
+/// Makes a context current for a scope, and leaves the caller's as it was.
+class Current {
+ public:
+  explicit Current(CUctx_st* context) {
+    refuse_after_fork();
+    SPARGO_CALL(cuCtxPushCurrent, context);
+  }
+  ~Current() {
+    CUctx_st* popped = nullptr;
+    driver().cuCtxPopCurrent(&popped);
+  }
+  Current(const Current&) = delete;
+  Current& operator=(const Current&) = delete;
+};
+
+/// For destructors. After a fork, or once the driver has shut down, there is nothing left to destroy.
+template <class Handle>
+void destroy(CUctx_st* context, int (*function)(Handle), Handle handle) noexcept {
+  if (is_forked_child() || driver().cuCtxPushCurrent(context) != 0) return;
+  function(handle);
+  driver().cuCtxPopCurrent(&context);
+}
+
+template <class T>
+std::shared_ptr<T> owned(CUctx_st* context, T* handle, int (*function)(T*)) {
+  return {handle, [=](T* dying) { destroy(context, function, dying); }};
+}
+
+int attribute(int device, int which) {
+  int value = 0;
+  SPARGO_CALL(cuDeviceGetAttribute, &value, which, device);
+  return value;
+}
+
+Compiler compiler_for(int device) {
+  int version = 0;
+  SPARGO_CALL(cuDriverGetVersion, &version);
+  return {10 * attribute(device, capability_major) + attribute(device, capability_minor), version / 1000};
+}
+
+struct CudaKernel final : Kernel {
+  CUfunc_st* function = nullptr;
+};
+
+class CudaModule final : public Module {
+ public:
+  CudaModule(CUctx_st* context, const std::string& binary) : context_(context) {
+    const Current current(context);
+    CUmod_st* module = nullptr;
+    SPARGO_CALL(cuModuleLoadData, &module, binary.c_str());
+    module_ = owned(context, module, driver().cuModuleUnload);
+  }
+
+ private:
+  std::unique_ptr<Kernel> find(const std::string& name) override {
+    const Current current(context_);
+    auto kernel = std::make_unique<CudaKernel>();
+    SPARGO_CALL(cuModuleGetFunction, &kernel->function, module_.get(), name.c_str());
+    return kernel;
+  }
+
+  CUctx_st* context_;
+  std::shared_ptr<CUmod_st> module_;
+};
+
+class CudaMarker final : public Marker {
+ public:
+  CudaMarker(CUctx_st* context, CUstream_st* stream) : context_(context) {
+    const Current current(context);
+    CUevent_st* event = nullptr;
+    SPARGO_CALL(cuEventCreate, &event, event_without_timing);
+    event_ = owned(context, event, driver().cuEventDestroy);
+    SPARGO_CALL(cuEventRecord, event, stream);
+  }
+
+  bool ready() const override {
+    const Current current(context_);
+    const int status = driver().cuEventQuery(event());
+    if (status != not_ready) check(status, "cuEventQuery");
+    return status == 0;
+  }
+
+  void wait() const override {
+    const Current current(context_);
+    SPARGO_CALL(cuEventSynchronize, event());
+  }
+
+  CUevent_st* event() const { return event_.get(); }
+
+ private:
+  CUctx_st* context_;
+  std::shared_ptr<CUevent_st> event_;
+};
+
+class CudaQueue final : public Queue {
+ public:
+  CudaQueue(std::shared_ptr<Context> owner, CUctx_st* context) : Queue(std::move(owner)), context_(context) {
+    const Current current(context);
+    SPARGO_CALL(cuStreamCreate, &stream_, stream_non_blocking);
+  }
+
+  ~CudaQueue() override { destroy(context_, driver().cuStreamDestroy, stream_); }
+
+  void upload(void* target, std::size_t offset, const void* source, std::size_t bytes) override {
+    const Current current(context_);
+    SPARGO_CALL(cuMemcpyHtoDAsync, address(target) + offset, source, bytes, stream_);
+    SPARGO_CALL(cuStreamSynchronize, stream_);
+  }
+
+  void download(void* target, void* source, std::size_t offset, std::size_t bytes) override {
+    const Current current(context_);
+    SPARGO_CALL(cuMemcpyDtoHAsync, target, address(source) + offset, bytes, stream_);
+    SPARGO_CALL(cuStreamSynchronize, stream_);
+  }
+
+  void clear(void* target, std::size_t bytes) override {
+    const Current current(context_);
+    SPARGO_CALL(cuMemsetD8Async, address(target), 0, bytes, stream_);
+  }
+
+  void launch(const Kernel& kernel, offset_t groups, const Arguments& arguments) override {
+    const Current current(context_);
+    std::vector<void*> pointers(arguments.count());
+    for (std::size_t i = 0; i < pointers.size(); ++i) pointers[i] = const_cast<void*>(arguments.data(i));
+    SPARGO_CALL(cuLaunchKernel, static_cast<const CudaKernel&>(kernel).function, static_cast<unsigned>(groups), 1, 1,
+                context().capabilities().tuning.group_size, 1, 1, 0, stream_, pointers.data(), nullptr);
+  }
+
+  // Captured on a stream of its own, so that other threads can go on using this one.
+  Step record(const Step& work) override {
+    const Current current(context_);
+    CudaQueue capturing(context().shared_from_this(), context_);
+    SPARGO_CALL(cuStreamBeginCapture, capturing.stream_, capture_thread_local);
+    std::exception_ptr error;
+    try {
+      work(capturing);
+    } catch (...) {
+      error = std::current_exception();
+    }
+    CUgraph_st* graph = nullptr;
+    SPARGO_CALL(cuStreamEndCapture, capturing.stream_, &graph);
+    const auto graph_owner = owned(context_, graph, driver().cuGraphDestroy);
+    if (error) std::rethrow_exception(error);
+    CUgraphExec_st* instance = nullptr;
+    SPARGO_CALL(cuGraphInstantiateWithFlags, &instance, graph, 0);
+    return [replay = owned(context_, instance, driver().cuGraphExecDestroy)](Queue& queue) {
+      const auto& target = static_cast<CudaQueue&>(queue);
+      const Current replaying(target.context_);
+      SPARGO_CALL(cuGraphLaunch, replay.get(), target.stream_);
+    };
+  }
+
+  std::shared_ptr<Marker> mark() override { return std::make_shared<CudaMarker>(context_, stream_); }
+
+  void wait_for(const Marker& marker) override {
+    const Current current(context_);
+    SPARGO_CALL(cuStreamWaitEvent, stream_, static_cast<const CudaMarker&>(marker).event(), 0);
+  }
+
+  void finish() override {
+    const Current current(context_);
+    SPARGO_CALL(cuStreamSynchronize, stream_);
+  }
+
+ private:
+  CUctx_st* context_;
+  CUstream_st* stream_ = nullptr;
+};
+
+class CudaContext final : public Context {
+ public:
+  CudaContext(int device, const DeviceInfo& info)
+      : Context(info, {.dialect = Dialect::cuda,
+                       .last_group_sees_all = true,
+                       .records = true,
+                       .compute_units = attribute(device, multiprocessor_count),
+                       .tuning = tuning_for(true, 1024)}),
+        device_(device),
+        compiler_(compiler_for(device)) {
+    SPARGO_CALL(cuDevicePrimaryCtxRetain, &context_, device);
+  }
+
+  ~CudaContext() override {
+    unload_modules();
+    if (!is_forked_child()) driver().cuDevicePrimaryCtxRelease(device_);
+  }
+
+  void* allocate(std::size_t bytes) override {
+    const Current current(context_);
+    Pointer pointer = 0;
+    const int status = driver().cuMemAlloc(&pointer, bytes);
+    if (status == out_of_memory) return nullptr;
+    check(status, "cuMemAlloc");
+    return std::bit_cast<void*>(pointer);
+  }
+
+  void release(void* handle) noexcept override { destroy(context_, driver().cuMemFree, address(handle)); }
+  QueuePtr make_queue() override { return std::make_shared<CudaQueue>(shared_from_this(), context_); }
+
+ private:
+  std::string compiler_identity() override { return compiler_.identity(); }
+
+  Compiled compile(const std::string& source) override {
+    std::string binary = compiler_.compile(source);
+    auto module = load(binary);
+    return {std::move(module), std::move(binary)};
+  }
+
+  std::unique_ptr<Module> load(const std::string& binary) override {
+    return std::make_unique<CudaModule>(context_, binary);
+  }
+
+  int device_;
+  Compiler compiler_;
+  CUctx_st* context_ = nullptr;
+};
+
+int device_at(int index) {
+  int device = 0;
+  SPARGO_CALL(cuDeviceGet, &device, index);
+  return device;
+}
+
+std::vector<DeviceInfo> list_devices() {
+  refuse_after_fork();
+  int count = 0;
+  SPARGO_CALL(cuDeviceGetCount, &count);
+  if (count == 0) fail("the NVIDIA driver sees no GPU");
+  std::vector<DeviceInfo> found;
+  for (int index = 0; index < count; ++index) {
+    const int device = device_at(index);
+    char name[256] = {};
+    std::size_t memory = 0;
+    SPARGO_CALL(cuDeviceGetName, name, sizeof name, device);
+    SPARGO_CALL(cuDeviceTotalMem, &memory, device);
+    found.push_back({fmt::format("cuda:{}", index), name, true, true, true, memory});
+    try {
+      compiler_for(device);
+    } catch (const Error& error) {
+      found.back().available = false;
+      found.back().description += fmt::format(", but {}", error.what());
+    }
+  }
+  return found;
+}
+
+}  // namespace
+}  // namespace spargo::detail::cuda
+
+namespace spargo::detail {
+
+Backend cuda_backend() {
+  return {"cuda", cuda::list_devices, [](int index, const DeviceInfo& info) -> std::shared_ptr<Context> {
+            return std::make_shared<cuda::CudaContext>(cuda::device_at(index), info);
+          }};
+}
+
+}  // namespace spargo::detail

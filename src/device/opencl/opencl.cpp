@@ -1,0 +1,304 @@
+// OpenCL 1.2 devices, through the system's loader.
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+#include "core/threads.hpp"
+#include "device/backend.hpp"
+#include "device/shared_library.hpp"
+
+#include <algorithm>
+
+namespace spargo::detail::opencl {
+namespace {
+
+// clang-format off
+#define SPARGO_OPENCL(X)                                                                                     \
+  X(clGetPlatformIDs) X(clGetDeviceIDs) X(clGetDeviceInfo) X(clCreateContext) X(clReleaseContext)            \
+  X(clCreateCommandQueue) X(clReleaseCommandQueue) X(clCreateBuffer) X(clReleaseMemObject)                   \
+  X(clEnqueueWriteBuffer) X(clEnqueueReadBuffer) X(clEnqueueFillBuffer) X(clCreateProgramWithSource)         \
+  X(clCreateProgramWithBinary) X(clBuildProgram) X(clGetProgramBuildInfo) X(clGetProgramInfo)                \
+  X(clReleaseProgram) X(clCreateKernel) X(clReleaseKernel) X(clSetKernelArg) X(clEnqueueNDRangeKernel)       \
+  X(clEnqueueMarkerWithWaitList) X(clEnqueueBarrierWithWaitList) X(clGetEventInfo) X(clWaitForEvents)        \
+  X(clReleaseEvent) X(clFlush) X(clFinish)
+// clang-format on
+
+struct Api {
+#define SPARGO_DECLARE(name) decltype(&::name) name = nullptr;  // NOLINT(bugprone-macro-parentheses)
+  SPARGO_OPENCL(SPARGO_DECLARE)
+#undef SPARGO_DECLARE
+};
+
+const Api& loader() {
+  static const Api api = [] {
+    Api found;
+    try {
+      const SharedLibrary library("libOpenCL.so.1");
+#define SPARGO_FIND(name) library.find(found.name, #name);
+      SPARGO_OPENCL(SPARGO_FIND)
+#undef SPARGO_FIND
+    } catch (const Error& error) {
+      fail("no OpenCL loader: {}", error.what());
+    }
+    return found;
+  }();
+  return api;
+}
+
+const Api& api() {
+  refuse_after_fork();
+  return loader();
+}
+
+bool is_out_of_memory(cl_int status) {
+  return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY ||
+         status == CL_INVALID_BUFFER_SIZE;
+}
+
+void check(cl_int status, std::string_view call) {
+  if (is_out_of_memory(status)) throw OutOfMemory(fmt::format("the OpenCL device ran out of memory in {}", call));
+  if (status != CL_SUCCESS) fail("{} failed with OpenCL error {}", call, status);
+}
+
+#define SPARGO_CALL(name, ...) check(api().name(__VA_ARGS__), #name)
+
+template <class T>
+std::shared_ptr<T> owned(T* handle, cl_int (*release)(T*)) {
+  return {handle, [release](T* dying) {
+            if (dying && !is_forked_child()) release(dying);
+          }};
+}
+
+/// Calls one of the functions that return an object and set a status.
+template <class Create, class Release, class... Args>
+auto create(std::string_view call, Create function, Release release, Args... args) {
+  cl_int status = CL_SUCCESS;
+  auto object = owned(function(args..., &status), release);
+  check(status, call);
+  return object;
+}
+
+#define SPARGO_CREATE(name, release, ...) create(#name, api().name, api().release, __VA_ARGS__)
+
+template <class T>
+T property(cl_device_id device, cl_device_info which) {
+  T value{};
+  SPARGO_CALL(clGetDeviceInfo, device, which, sizeof value, &value, nullptr);
+  return value;
+}
+
+std::string text_property(cl_device_id device, cl_device_info which) {
+  std::size_t size = 0;
+  SPARGO_CALL(clGetDeviceInfo, device, which, 0, nullptr, &size);
+  std::vector<char> text(size + 1);
+  SPARGO_CALL(clGetDeviceInfo, device, which, size, text.data(), nullptr);
+  return text.data();
+}
+
+struct OpenClKernel final : Kernel {
+  std::shared_ptr<_cl_kernel> kernel;
+  mutable std::mutex mutex;  // Arguments are set on the kernel object, so one thread launches it at a time.
+};
+
+class OpenClModule final : public Module {
+ public:
+  explicit OpenClModule(std::shared_ptr<_cl_program> program) : program_(std::move(program)) {}
+
+ private:
+  std::unique_ptr<Kernel> find(const std::string& name) override {
+    auto kernel = std::make_unique<OpenClKernel>();
+    kernel->kernel = SPARGO_CREATE(clCreateKernel, clReleaseKernel, program_.get(), name.c_str());
+    return kernel;
+  }
+
+  std::shared_ptr<_cl_program> program_;
+};
+
+class OpenClMarker final : public Marker {
+ public:
+  explicit OpenClMarker(cl_command_queue queue) {
+    SPARGO_CALL(clEnqueueMarkerWithWaitList, queue, 0, nullptr, &event_);
+    owner_ = owned(event_, api().clReleaseEvent);
+    SPARGO_CALL(clFlush, queue);
+  }
+
+  bool ready() const override {
+    cl_int state = 0;
+    SPARGO_CALL(clGetEventInfo, event_, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr);
+    if (state < 0) check(state, "queued work");
+    return state == CL_COMPLETE;
+  }
+
+  void wait() const override { SPARGO_CALL(clWaitForEvents, 1, &event_); }
+  const cl_event* event() const { return &event_; }
+
+ private:
+  cl_event event_ = nullptr;
+  std::shared_ptr<_cl_event> owner_;
+};
+
+class OpenClQueue final : public Queue {
+ public:
+  OpenClQueue(std::shared_ptr<Context> owner, cl_context context, cl_device_id device)
+      : Queue(std::move(owner)),
+        queue_(SPARGO_CREATE(clCreateCommandQueue, clReleaseCommandQueue, context, device, 0)) {}
+
+  ~OpenClQueue() override {
+    if (!is_forked_child()) loader().clFinish(queue_.get());
+  }
+
+  void upload(void* target, std::size_t offset, const void* source, std::size_t bytes) override {
+    SPARGO_CALL(clEnqueueWriteBuffer, queue_.get(), static_cast<cl_mem>(target), CL_TRUE, offset, bytes, source, 0,
+                nullptr, nullptr);
+  }
+
+  void download(void* target, void* source, std::size_t offset, std::size_t bytes) override {
+    SPARGO_CALL(clEnqueueReadBuffer, queue_.get(), static_cast<cl_mem>(source), CL_TRUE, offset, bytes, target, 0,
+                nullptr, nullptr);
+  }
+
+  void clear(void* target, std::size_t bytes) override {
+    const cl_uint zero = 0;
+    const std::size_t pattern = bytes % sizeof zero == 0 ? sizeof zero : 1;
+    SPARGO_CALL(clEnqueueFillBuffer, queue_.get(), static_cast<cl_mem>(target), &zero, pattern, 0, bytes, 0, nullptr,
+                nullptr);
+  }
+
+  void launch(const Kernel& kernel, offset_t groups, const Arguments& arguments) override {
+    const auto& ours = static_cast<const OpenClKernel&>(kernel);
+    const std::size_t local = context().capabilities().tuning.group_size, global = local * groups;
+    const std::lock_guard lock(ours.mutex);
+    for (cl_uint i = 0; i < arguments.count(); ++i)
+      SPARGO_CALL(clSetKernelArg, ours.kernel.get(), i, arguments.size(i), arguments.data(i));
+    SPARGO_CALL(clEnqueueNDRangeKernel, queue_.get(), ours.kernel.get(), 1, nullptr, &global, &local, 0, nullptr,
+                nullptr);
+  }
+
+  std::shared_ptr<Marker> mark() override { return std::make_shared<OpenClMarker>(queue_.get()); }
+
+  void wait_for(const Marker& marker) override {
+    SPARGO_CALL(clEnqueueBarrierWithWaitList, queue_.get(), 1, static_cast<const OpenClMarker&>(marker).event(),
+                nullptr);
+  }
+
+  void finish() override { SPARGO_CALL(clFinish, queue_.get()); }
+
+ private:
+  std::shared_ptr<_cl_command_queue> queue_;
+};
+
+Capabilities capabilities_of(cl_device_id device, const DeviceInfo& info) {
+  const auto largest_group = std::min<std::size_t>(property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE), 1024);
+  return {.dialect = Dialect::opencl,
+          .compute_units = static_cast<int>(property<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS)),
+          .tuning = tuning_for(info.gpu, static_cast<int>(largest_group))};
+}
+
+class OpenClContext final : public Context {
+ public:
+  OpenClContext(cl_device_id device, const DeviceInfo& info)
+      : Context(info, capabilities_of(device, info)),
+        device_(device),
+        context_(SPARGO_CREATE(clCreateContext, clReleaseContext, nullptr, 1, &device, nullptr, nullptr)) {
+    if (property<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
+      options_ += " -cl-fp32-correctly-rounded-divide-sqrt";
+  }
+
+  ~OpenClContext() override { unload_modules(); }
+
+  void* allocate(std::size_t bytes) override {
+    cl_int status = CL_SUCCESS;
+    cl_mem buffer = api().clCreateBuffer(context_.get(), CL_MEM_READ_WRITE, bytes, nullptr, &status);
+    if (is_out_of_memory(status)) return nullptr;
+    check(status, "clCreateBuffer");
+    return buffer;
+  }
+
+  void release(void* handle) noexcept override {
+    if (!is_forked_child()) loader().clReleaseMemObject(static_cast<cl_mem>(handle));
+  }
+
+  QueuePtr make_queue() override { return std::make_shared<OpenClQueue>(shared_from_this(), context_.get(), device_); }
+
+ private:
+  std::string compiler_identity() override {
+    return fmt::format("{} {} {} {}", info().description, text_property(device_, CL_DEVICE_VERSION),
+                       text_property(device_, CL_DRIVER_VERSION), options_);
+  }
+
+  void build(cl_program program) const {
+    const cl_int status = api().clBuildProgram(program, 1, &device_, options_.c_str(), nullptr, nullptr);
+    if (status == CL_SUCCESS) return;
+    std::size_t size = 0;
+    SPARGO_CALL(clGetProgramBuildInfo, program, device_, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
+    std::vector<char> log(size + 1);
+    SPARGO_CALL(clGetProgramBuildInfo, program, device_, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
+    fail("OpenCL could not compile a kernel (error {}): {}", status, log.data());
+  }
+
+  Compiled compile(const std::string& source) override {
+    const char* text = source.c_str();
+    const auto program = SPARGO_CREATE(clCreateProgramWithSource, clReleaseProgram, context_.get(), 1, &text, nullptr);
+    build(program.get());
+    std::size_t size = 0;
+    SPARGO_CALL(clGetProgramInfo, program.get(), CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr);
+    std::string binary(size, '\0');
+    char* target = binary.data();
+    SPARGO_CALL(clGetProgramInfo, program.get(), CL_PROGRAM_BINARIES, sizeof target, &target, nullptr);
+    return {std::make_unique<OpenClModule>(program), std::move(binary)};
+  }
+
+  std::unique_ptr<Module> load(const std::string& binary) override {
+    const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+    const std::size_t size = binary.size();
+    const auto program =
+        SPARGO_CREATE(clCreateProgramWithBinary, clReleaseProgram, context_.get(), 1, &device_, &size, &bytes, nullptr);
+    build(program.get());
+    return std::make_unique<OpenClModule>(program);
+  }
+
+  cl_device_id device_;
+  std::shared_ptr<_cl_context> context_;
+  std::string options_ = "-cl-std=CL1.2 -w";
+};
+
+/// The devices of all platforms, in the loader's order. A platform that answers with an error has none.
+std::vector<cl_device_id> all_devices() {
+  cl_uint count = 0;
+  if (api().clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS) count = 0;
+  std::vector<cl_platform_id> platforms(count);
+  if (count > 0) SPARGO_CALL(clGetPlatformIDs, count, platforms.data(), nullptr);
+  std::vector<cl_device_id> devices;
+  for (cl_platform_id platform : platforms) {
+    if (api().clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS) continue;
+    devices.resize(devices.size() + count);
+    SPARGO_CALL(clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL, count, devices.data() + devices.size() - count, nullptr);
+  }
+  if (devices.empty()) fail("no OpenCL driver offers a device; install your GPU vendor's driver, or PoCL");
+  return devices;
+}
+
+std::vector<DeviceInfo> list_devices() {
+  std::vector<DeviceInfo> found;
+  for (cl_device_id device : all_devices())
+    found.push_back({.name = fmt::format("opencl:{}", found.size()),
+                     .description = text_property(device, CL_DEVICE_NAME),
+                     .available = true,
+                     .gpu = (property<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0,
+                     .doubles = text_property(device, CL_DEVICE_EXTENSIONS).find("cl_khr_fp64") != std::string::npos,
+                     .memory = property<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE)});
+  return found;
+}
+
+}  // namespace
+}  // namespace spargo::detail::opencl
+
+namespace spargo::detail {
+
+Backend opencl_backend() {
+  return {"opencl", opencl::list_devices, [](int index, const DeviceInfo& info) -> std::shared_ptr<Context> {
+            return std::make_shared<opencl::OpenClContext>(opencl::all_devices().at(index), info);
+          }};
+}
+
+}  // namespace spargo::detail

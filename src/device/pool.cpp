@@ -1,0 +1,107 @@
+#include "device/pool.hpp"
+
+#include "core/error.hpp"
+#include "device/backend.hpp"
+
+#include <algorithm>
+
+namespace spargo::detail {
+namespace {
+
+constexpr std::size_t granule = 256;
+constexpr std::size_t most_kept_blocks = 1024;  // Bounds the search in take.
+
+double megabytes(std::size_t bytes) { return static_cast<double>(bytes) / 1e6; }
+
+}  // namespace
+
+Pool::Block Pool::take(const Queue& queue, std::size_t bytes) {
+  if (bytes == 0) return {};
+  bytes = (bytes + granule - 1) / granule * granule;
+  const std::lock_guard lock(mutex_);
+  const auto refuse = [&](std::string_view why) {
+    throw OutOfMemory(fmt::format("{} is out of memory: {:.6g} MB are needed, {:.6g} MB are in use, and {}",
+                                  context_.info().name, megabytes(bytes), megabytes(use_.in_use), why));
+  };
+  if (bytes > use_.limit || use_.in_use > use_.limit - bytes)
+    refuse(fmt::format("the limit is {:.6g} MB", megabytes(use_.limit)));
+
+  Block block{nullptr, bytes, &queue};
+  const std::size_t largest = std::min(bytes + bytes / 16, use_.limit - use_.in_use);
+  const auto fit = std::find_if(kept_.begin(), kept_.end(), [&](const Block& kept) {
+    return kept.queue == &queue && kept.bytes >= bytes && kept.bytes <= largest;
+  });
+  if (fit != kept_.end()) {
+    block = *fit;
+    kept_.erase(fit);
+  } else {
+    // Sizes that never come back must not pile up: hold at most half as much again as the peak.
+    const std::size_t peak = std::max(use_.peak, use_.in_use + bytes);
+    shrink_to(std::min(use_.limit, peak + peak / 2) - bytes);
+    block.handle = context_.allocate(bytes);
+    if (!block.handle) {
+      shrink_to(0);
+      block.handle = context_.allocate(bytes);
+    }
+    if (!block.handle) refuse("the device refused");
+    use_.held += bytes;
+    ++device_allocations_;
+  }
+  use_.in_use += block.bytes;
+  use_.peak = std::max(use_.peak, use_.in_use);
+  return block;
+}
+
+void Pool::give(const Block& block) noexcept {
+  if (!block.handle) return;
+  const std::lock_guard lock(mutex_);
+  use_.in_use -= block.bytes;
+  try {
+    kept_.push_front(block);
+  } catch (const std::bad_alloc&) {
+    context_.release(block.handle);
+    use_.held -= block.bytes;
+  }
+  shrink_to(use_.limit);
+}
+
+void Pool::shrink_to(std::size_t held) noexcept {
+  while (!kept_.empty() && (use_.held > held || kept_.size() > most_kept_blocks)) {
+    context_.release(kept_.back().handle);
+    use_.held -= kept_.back().bytes;
+    kept_.pop_back();
+  }
+}
+
+void Pool::trim(const Queue* queue) noexcept {
+  const std::lock_guard lock(mutex_);
+  kept_.remove_if([&](const Block& block) {
+    if (queue && block.queue != queue) return false;
+    context_.release(block.handle);
+    use_.held -= block.bytes;
+    return true;
+  });
+}
+
+MemoryUse Pool::use() {
+  const std::lock_guard lock(mutex_);
+  return use_;
+}
+
+void Pool::set_limit(std::size_t bytes) {
+  const std::lock_guard lock(mutex_);
+  use_.limit = bytes;
+  shrink_to(bytes);
+}
+
+void Pool::reset_peak() {
+  const std::lock_guard lock(mutex_);
+  use_.peak = use_.in_use;
+}
+
+std::size_t Pool::device_allocations() {
+  const std::lock_guard lock(mutex_);
+  return device_allocations_;
+}
+
+}  // namespace spargo::detail

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/error.hpp"
+
+#include <dlfcn.h>
+
+namespace spargo::detail {
+
+/// A driver that is opened at run time. It stays loaded, since objects may outlive everything else at exit.
+class SharedLibrary {
+ public:
+  explicit SharedLibrary(const std::string& name) : name_(name), handle_(dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL)) {
+    if (!handle_) fail("{}", dlerror());
+  }
+
+  template <class Function>
+  void find(Function*& function, const char* symbol) const {
+    function = reinterpret_cast<Function*>(dlsym(handle_, symbol));
+    if (!function) fail("{} is too old: it lacks {}", name_, symbol);
+  }
+
+ private:
+  std::string name_;
+  void* handle_;
+};
+
+}  // namespace spargo::detail

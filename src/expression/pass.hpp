@@ -1,0 +1,80 @@
+#pragma once
+
+#include "expression/leaf.hpp"
+#include "expression/term.hpp"
+
+#include <map>
+#include <tuple>
+#include <vector>
+
+namespace spargo::detail {
+
+struct Statement {
+  Array target;
+  Term value;
+  Reduction reduction = Reduction::none;
+};
+
+/// The real sums that a statement needs.
+inline int sum_count(const Statement& statement) {
+  if (statement.reduction == Reduction::none) return 0;
+  if (statement.reduction == Reduction::norm2) return 3;
+  return is_complex(statement.value->type) ? 2 : 1;
+}
+
+/// Statements that run as one sweep over their vectors, then as one step on scalars.
+struct Pass {
+  // These keep a kernel's parameters and its local memory within what devices allow.
+  static constexpr std::size_t most_statements = 16;
+  static constexpr int most_sums = 12;
+
+  offset_t size = 0;
+  std::vector<Statement> sweep;    ///< Vector assignments and reductions, in order for each entry.
+  std::vector<Statement> scalars;  ///< After the reductions have finished.
+  Array stop;                      ///< Where it has memory: the pass does nothing unless this is zero.
+  std::map<const Node*, BoundLeaf> leaves;
+};
+
+/// Temporary arrays, shared by programs that never run at the same time.
+class Scratch {
+ public:
+  /// Leaves take the slots from 0 up.
+  static constexpr int partial_sums = -1;
+
+  /// The same array for the same request.
+  const Array& get(const QueuePtr& queue, int slot, Type type, offset_t size) {
+    Array& array = arrays_[{slot, type, size}];
+    if (!array.memory) array = make_array(queue, type, size);
+    return array;
+  }
+
+ private:
+  std::map<std::tuple<int, Type, offset_t>, Array> arrays_;
+};
+
+/// The pass as tiled SIMD loops on the host. The pass must outlive the step.
+Step host_step(const Pass& pass);
+
+/// The pass as one generated kernel.
+class GeneratedPass {
+ public:
+  GeneratedPass(const Pass& pass, const QueuePtr& queue, Scratch& scratch);
+
+  bool is_compiled() const { return context_->has_module(key_); }
+  /// Compiles where needed. The pass and the scratch must outlive the step.
+  Step step() const;
+
+ private:
+  std::string source() const;
+
+  Context* context_;
+  std::string header_;
+  std::vector<std::pair<std::string_view, std::string>> parts_;  // What fills the gaps of pass.kernel.
+  std::vector<std::pair<std::string, std::string_view>> leaves_;  // Defines, and the file that follows them.
+  std::string key_;
+  Arguments arguments_;
+  offset_t groups_ = 1;
+  bool needs_second_launch_ = false;
+};
+
+}  // namespace spargo::detail

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "expression/pass.hpp"
+
+#include <list>
+#include <memory>
+#include <vector>
+
+namespace spargo::detail {
+
+/// Statements that are written in textbook order and run later, perhaps many times. Neighbours share a
+/// pass over memory wherever that leaves their meaning unchanged.
+class Program {
+ public:
+  /// Once the scalar `stop` is not zero, the statements that follow do nothing.
+  explicit Program(QueuePtr queue, std::shared_ptr<Scratch> scratch = nullptr, Array stop = {});
+
+  /// For a vector or a scalar. It acts as if the whole right side were read first.
+  void assign(const Array& target, const Term& value) { add({target, value}); }
+  void sum(const Array& target, const Term& value) { add({target, value, Reduction::sum}); }
+  void dot(const Array& target, const Term& a, const Term& b) { sum(target, conj(a) * b); }
+  void norm2(const Array& target, const Term& value) { add({target, value, Reduction::norm2}); }
+  void add(Statement statement);
+
+  /// Work that only launches kernels. It must be harmless after a stop.
+  void launch(Step step);
+  /// Work that involves the host, such as a caller's function. The program is then never recorded.
+  void call(std::function<void()> function);
+  /// Keeps what follows out of the current pass.
+  void end_pass() { open_ = nullptr; }
+
+  /// Compiles, side by side, all that these programs need. Nothing may be added to them afterwards.
+  static void prepare(std::initializer_list<Program*> programs);
+  void run();
+  /// Runs `times` times, from a recording where the device has them. `times` must not vary.
+  void replay(int times);
+
+  const QueuePtr& queue() const { return queue_; }
+  /// Whether the host takes part in each run anyway, so that looking at a result costs nothing more.
+  bool involves_host() const { return calls_host_ || queue_->context().is_host(); }
+
+ private:
+  struct Item {
+    std::unique_ptr<Pass> pass;
+    Step step;
+  };
+
+  Term with_stored_inputs(const Term& value);
+  void note_queue(const QueuePtr& queue);
+  void bind_leaves(Pass& pass, std::list<Item>::iterator item);
+  Scratch& scratch();
+  template <class Work>
+  void ordered_with_other_queues(const Work& work);
+
+  QueuePtr queue_;
+  std::shared_ptr<Scratch> scratch_;
+  Array stop_;
+  std::list<Item> items_;
+  Pass* open_ = nullptr;
+  std::vector<QueuePtr> other_queues_;
+  bool calls_host_ = false;
+  bool prepared_ = false;
+  bool replayed_ = false;
+  Step recording_;
+};
+
+/// target = value, now, on the target's queue.
+void evaluate(const Array& target, const Term& value);
+/// The value in a new array of its own, on that queue.
+Array evaluated(const QueuePtr& queue, const Term& value);
+
+/// Waits for a real scalar.
+inline double value_of(const Array& scalar) { return to_complex_host(scalar)[0].real(); }
+
+/// The position of the first NaN or infinity, or -1.
+offset_t first_not_finite(const Array& values);
+
+}  // namespace spargo::detail

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <spargo/detail/term.hpp>
+
+#include "device/array.hpp"
+
+#include <array>
+
+namespace spargo::detail {
+
+class Leaf;
+
+struct Node {
+  static constexpr offset_t uniform = -1;
+
+  Op op = Op::constant;
+  Type type = Type::f64;
+  offset_t size = uniform;       ///< Entries; `uniform` for one value that stands for all.
+  const QueuePtr* queue = nullptr;  ///< Of its first operand on a device, which the tree keeps alive.
+  std::array<Term, 3> operands = {};  ///< Already converted to one type.
+  Array array = {};
+  std::complex<double> constant = 0;
+  std::shared_ptr<const Leaf> leaf = nullptr;
+};
+
+/// The name of the operation's function in the kernel dialect.
+std::string_view name_of(Op op);
+
+Term convert(const Term& value, Type type);
+/// 0, 1, 2, … as real values.
+Term positions(Type type, offset_t size);
+/// The leaf's result for `input`.
+Term leaf_term(std::shared_ptr<const Leaf> leaf, const Term& input);
+
+/// Throws where the two queues are on different devices.
+void check_same_device(const Queue& a, const Queue& b);
+
+/// Calls visit(node) for every node. A leaf's input, which is read as a whole, is not entered.
+template <class Visit>
+void for_each_node(const Term& term, const Visit& visit) {
+  visit(*term);
+  if (term->op == Op::leaf) return;
+  for (const Term& operand : term->operands)
+    if (operand) for_each_node(operand, visit);
+}
+
+inline Term operator+(const Term& a, const Term& b) { return combine(Op::add, a, b); }
+inline Term operator-(const Term& a, const Term& b) { return combine(Op::sub, a, b); }
+inline Term operator*(const Term& a, const Term& b) { return combine(Op::mul, a, b); }
+inline Term operator/(const Term& a, const Term& b) { return combine(Op::divide, a, b); }
+inline Term operator-(const Term& a) { return combine(Op::negate, a); }
+inline Term conj(const Term& a) { return combine(Op::conjugate, a); }
+inline Term sqrt(const Term& a) { return combine(Op::square_root, a); }
+inline Term sin(const Term& a) { return combine(Op::sine, a); }
+inline Term abs(const Term& a) { return combine(Op::magnitude, a); }
+inline Term abs_squared(const Term& a) { return combine(Op::squared_magnitude, a); }
+inline Term real(const Term& a) { return combine(Op::real_part, a); }
+inline Term less(const Term& a, const Term& b) { return combine(Op::less, a, b); }
+inline Term equal(const Term& a, const Term& b) { return combine(Op::equal, a, b); }
+inline Term where(const Term& truth, const Term& a, const Term& b) { return combine(Op::choose, truth, a, b); }
+
+}  // namespace spargo::detail

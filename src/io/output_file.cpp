@@ -1,0 +1,53 @@
+#include "io/output_file.hpp"
+
+#include "core/error.hpp"
+
+#include <zlib.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <filesystem>
+#include <random>
+#include <utility>
+
+namespace spargo::detail {
+
+namespace fs = std::filesystem;
+
+OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
+  std::error_code error;
+  const fs::file_status existing = fs::status(path_, error);
+  if (!fs::exists(existing) || fs::is_regular_file(existing)) {
+    target_ = fs::exists(existing) ? fs::canonical(path_, error).string() : path_;  // A link stays a link.
+    draft_ = fmt::format("{}.{:08x}.part", target_, std::random_device()());
+  }
+  file_ = gzopen((draft_.empty() ? path_ : draft_).c_str(), path_.ends_with(".gz") ? "wb" : "wbT");
+  if (!file_) fail_to_write();
+  if (fs::is_regular_file(existing)) fs::permissions(draft_, existing.permissions(), error);
+}
+
+OutputFile::~OutputFile() {
+  if (file_) gzclose(file_);
+  if (!draft_.empty()) std::remove(draft_.c_str());
+}
+
+void OutputFile::check(const std::string& path) {
+  std::error_code error;
+  // Opening a pipe and closing it would end its reader's input.
+  if (!fs::is_other(path, error)) const OutputFile trial(path);
+}
+
+void OutputFile::write(std::string_view text) {
+  if (gzfwrite(text.data(), 1, text.size(), file_) != text.size()) fail_to_write();
+}
+
+void OutputFile::commit() {
+  if (gzclose(std::exchange(file_, nullptr)) != Z_OK) fail_to_write();
+  if (!draft_.empty() && std::rename(draft_.c_str(), target_.c_str()) != 0) fail_to_write();
+  draft_.clear();
+}
+
+void OutputFile::fail_to_write() const { fail("{}: cannot write it: {}", path_, std::strerror(errno)); }
+
+}  // namespace spargo::detail

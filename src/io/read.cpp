@@ -1,0 +1,90 @@
+#include <spargo/io.hpp>
+
+#include "io/formats.hpp"
+#include "io/numbers.hpp"
+
+namespace spargo {
+namespace detail {
+namespace {
+
+/// Gives the first line that is not blank, and leaves it unread.
+std::string_view first_words(TextFile& file) {
+  for (auto line = file.peek_line(); line; file.next_line(), line = file.peek_line())
+    if (!split_words(*line).empty()) return *line;
+  file.fail("the file is empty");
+}
+
+/// Single precision refuses what would become Inf.
+ReadLimits limits_for(Type type) { return is_double(type) ? ReadLimits{} : ReadLimits{largest_of(type)}; }
+
+void check_fits(const std::string& path, Type found, Type wanted) {
+  if (is_complex(found) && !is_complex(wanted)) fail("{}: its values are complex; read it with a complex type", path);
+}
+
+Columns read_columns(const Device& device, const std::string& path, Type type) {
+  Columns columns = load_columns(path, limits_for(type));
+  check_fits(path, columns.values.type, type);
+  columns.values = sent_to(columns.values, Access::queue(device), type);
+  return columns;
+}
+
+}  // namespace
+
+Problem load_problem(const std::string& source, const ReadLimits& limits) {
+  constexpr std::string_view gallery = "gallery:";
+  if (source.starts_with(gallery)) return make_gallery_problem(std::string_view(source).substr(gallery.size()));
+  TextFile file(source);
+  if (is_matrix_market(first_words(file))) return {read_matrix_market(file, limits, false).to_sparse()};
+  // A Harwell-Boeing title may be blank. Then the line that was found is the counts, which are all numbers.
+  const std::vector<std::string_view> words = split_words(first_words(file));
+  if (file.line() == 0 || !std::all_of(words.begin(), words.end(), parse_integer)) file.next_line();
+  return read_harwell_boeing(file, limits);
+}
+
+Columns load_columns(const std::string& path, const ReadLimits& limits) {
+  TextFile file(path);
+  Entries entries =
+      is_matrix_market(first_words(file)) ? read_matrix_market(file, limits, true) : read_plain_column(file, limits);
+  try {
+    return {entries.to_dense(), entries.rows(), entries.cols()};
+  } catch (const OutOfMemory&) {
+    throw;
+  } catch (const Error& error) {
+    fail("{}: {}", path, error.what());
+  }
+}
+
+}  // namespace detail
+
+using detail::Access, detail::type_of;
+
+template <Value T>
+SparseMatrix<T> read_matrix(const Device& device, const std::string& path) {
+  const detail::MatrixPtr matrix = detail::load_problem(path, detail::limits_for(type_of<T>)).matrix;
+  detail::check_fits(path, matrix->type(), type_of<T>);
+  return Access::make<SparseMatrix<T>>(detail::sent_to(*matrix, Access::queue(device), type_of<T>));
+}
+
+template <Value T>
+DenseMatrix<T> read_dense(const Device& device, const std::string& path) {
+  const detail::Columns columns = detail::read_columns(device, path, type_of<T>);
+  return Access::make<DenseMatrix<T>>(columns.values, columns.rows, columns.cols);
+}
+
+template <Value T>
+Vector<T> read_vector(const Device& device, const std::string& path) {
+  const detail::Columns columns = detail::read_columns(device, path, type_of<T>);
+  if (columns.rows != 1 && columns.cols != 1)
+    detail::fail("{}: it is {} x {}, which is not a vector; use read_dense", path, columns.rows, columns.cols);
+  return Access::make<Vector<T>>(columns.values, false);
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
+#define SPARGO_INSTANTIATE(T)                                                 \
+  template SparseMatrix<T> read_matrix<T>(const Device&, const std::string&); \
+  template DenseMatrix<T> read_dense<T>(const Device&, const std::string&);   \
+  template Vector<T> read_vector<T>(const Device&, const std::string&);
+// NOLINTEND(bugprone-macro-parentheses)
+SPARGO_FOR_EACH_VALUE(SPARGO_INSTANTIATE)
+
+}  // namespace spargo

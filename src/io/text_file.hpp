@@ -1,0 +1,69 @@
+#pragma once
+
+#include "core/error.hpp"
+#include "core/types.hpp"
+
+#include <future>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+struct gzFile_s;
+
+namespace spargo::detail {
+
+/// A text file, gzipped or not, read in blocks of whole lines. It knows which line it is at.
+class TextFile {
+ public:
+  /// Refuses a file that is an archive or another binary format, and says what it is.
+  explicit TextFile(std::string path);
+  ~TextFile();
+  TextFile(const TextFile&) = delete;
+  TextFile& operator=(const TextFile&) = delete;
+
+  /// These views last until the next call. A line comes without its ending.
+  std::optional<std::string_view> next_line();
+  std::optional<std::string_view> peek_line();
+  /// Some whole lines, each ending in '\n'; none at the end of the file. The caller counts them.
+  std::string_view next_block();
+  void count_lines(offset_t lines) { line_ += lines; }
+
+  /// The number of the last line that was read, from 1.
+  offset_t line() const { return line_; }
+  /// The most items, of at least two characters each, that it is safe to make room for beforehand.
+  offset_t plausible(offset_t declared) const;
+
+  template <class... Args>
+  [[noreturn]] void fail_at(offset_t line, fmt::format_string<Args...> message, Args&&... args) const {
+    detail::fail("{}:{}: {}", path_, std::max<offset_t>(line, 1), fmt::format(message, std::forward<Args>(args)...));
+  }
+  template <class... Args>
+  [[noreturn]] void fail(fmt::format_string<Args...> message, Args&&... args) const {
+    fail_at(line_, message, std::forward<Args>(args)...);
+  }
+
+ private:
+  struct Block {
+    std::unique_ptr<char[]> bytes;
+    std::size_t size = 0;
+    bool last = false;
+    std::string error;
+  };
+
+  void read(Block& block, std::string_view unfinished_line);
+  bool refill();
+
+  std::string path_;
+  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+  offset_t file_size_ = 0;
+  Block current_, next_;
+  std::future<void> reading_;  // Fills next_ while current_ is parsed.
+  std::string_view unread_;
+  offset_t line_ = 0;
+};
+
+/// Text for a message: short, and with no control characters.
+std::string quoted(std::string_view text);
+
+}  // namespace spargo::detail

@@ -1,0 +1,36 @@
+#include "kernels/source.hpp"
+
+#include <fmt/core.h>
+
+namespace spargo::detail {
+
+std::string kernel_text(std::string_view files) {
+  const std::size_t space = files.find(' ');
+  const std::string first(embedded_kernel(files.substr(0, space)));
+  return space == std::string_view::npos ? first : first + kernel_text(files.substr(space + 1));
+}
+
+std::string prelude(Dialect dialect, const Tuning& tuning) {
+  const auto arithmetic = [](int bits) {
+    return fmt::format("#define R f{0}\n#define C c{0}\n{1}#undef R\n#undef C\n", bits,
+                       kernel_text("kernels/arithmetic"));
+  };
+  return fmt::format("#define GROUP_SIZE {}\n#define GROUPS_PER_UNIT {}\n{}{}{}#if HAS_DOUBLE\n{}#endif\n{}",
+                     tuning.group_size, tuning.groups_per_unit,
+                     kernel_text(dialect == Dialect::cuda ? "kernels/cuda_prelude" : "kernels/opencl_prelude"),
+                     kernel_text("kernels/common_prelude"), arithmetic(32), arithmetic(64), end_of_prelude);
+}
+
+Module& module_for(Context& context, const std::string& key, std::string_view name,
+                   const std::function<std::string()>& body) {
+  const Capabilities& can = context.capabilities();
+  return context.module(key, name, [&] { return prelude(can.dialect, can.tuning) + body(); });
+}
+
+Module& module_for(Context& context, std::string_view files, Type type) {
+  const std::string name = fmt::format("{}-{}", files, suffix_of(type));
+  return module_for(context, name, name.substr(name.rfind('/') + 1),
+                    [&] { return fmt::format("#define VALUE {}\n{}", suffix_of(type), kernel_text(files)); });
+}
+
+}  // namespace spargo::detail

@@ -1,0 +1,81 @@
+#pragma once
+
+#include "vector/linear_operator.hpp"
+
+namespace spargo::detail {
+
+/// What a method solves, and the queue that it works on.
+struct System {
+  Applied A, M;
+  QueuePtr queue;
+  int restart = 0;
+};
+
+/// Why a method's run ended. The device holds it as a real number.
+enum class Stop { running, reached, budget, indefinite, breakdown, diverged };
+
+struct Goal {
+  double unit = 1;      ///< A power of two near ‖r‖. The method divides r by it, so no square leaves the range.
+  double target = 0;    ///< For the residual's norm, in that unit.
+  offset_t budget = 0;  ///< Of iterations.
+  int restarts = 0;     ///< After a breakdown, in this solve.
+  std::function<void(offset_t iterations, double residual)> watch;
+};
+
+struct Outcome {
+  Stop stop = Stop::running;
+  offset_t iterations = 0;
+};
+
+/// A method with its own vectors and recorded programs, for one solve at a time. A run finds a correction
+/// from a zero guess; judging it by the true residual, and restarting, are the caller's part.
+class Krylov {
+ public:
+  explicit Krylov(const System& system);
+  virtual ~Krylov() = default;
+
+  /// Brings A d near r / unit, and destroys r.
+  Outcome run(const Goal& goal);
+
+  /// A program for the caller that shares this method's scratch.
+  Program program() const { return Program(system_.queue, scratch_); }
+  const Array& residual() const { return r; }
+  const Array& correction() const { return d; }
+
+ protected:
+  Array vector() const { return make_array(system_.queue, type, size); }
+  Array scalar() const { return make_scalar(system_.queue, type); }
+  Array real_scalar() const { return make_scalar(system_.queue, real_of(type)); }
+
+  /// A program whose statements do nothing once the run has stopped.
+  Program loop_body() const { return Program(system_.queue, scratch_, stop); }
+  /// A later condition overrides an earlier one.
+  void stop_if(Program& program, const Term& truth, Stop why) const;
+  /// Counts an iteration that left this residual norm, and applies the goal.
+  void count_iteration(Program& program, const Term& residual) const;
+
+  /// Waits for the device, and tells the goal's watcher.
+  Outcome look(const Goal& goal) const;
+  /// Runs the body until it stops.
+  Outcome repeat(Program& body, const Goal& goal) const;
+
+  const Applied A, M;
+  const Type type;
+  const offset_t size;
+
+ private:
+  virtual Outcome iterate(const Goal& goal) = 0;
+
+  System system_;
+  std::shared_ptr<Scratch> scratch_ = std::make_shared<Scratch>();
+  Array status_, iterations_, estimate_, target_, budget_;
+
+ protected:
+  const Array stop, unit, restarts, r, d;
+};
+
+std::unique_ptr<Krylov> make_cg(const System& system);
+std::unique_ptr<Krylov> make_bicgstab(const System& system);
+std::unique_ptr<Krylov> make_gmres(const System& system);
+
+}  // namespace spargo::detail

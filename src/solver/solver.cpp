@@ -1,0 +1,150 @@
+#include <spargo/solver.hpp>
+
+#include "core/error.hpp"
+#include "solver/setup.hpp"
+
+namespace spargo {
+namespace detail {
+
+/// What copies of a Solver share: the current set-up.
+class SolverState {
+ public:
+  explicit SolverState(std::shared_ptr<const Setup> setup) : setup_(std::move(setup)) {}
+
+  std::shared_ptr<const Setup> get() const {
+    const std::lock_guard lock(mutex_);
+    return setup_;
+  }
+
+  void set(std::shared_ptr<const Setup> setup) {
+    const std::lock_guard lock(mutex_);
+    setup_.swap(setup);
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::shared_ptr<const Setup> setup_;
+};
+
+namespace {
+
+class Inverse final : public ShapedOperator {
+ public:
+  explicit Inverse(const std::shared_ptr<const Setup>& setup)
+      : ShapedOperator(setup->matrix()->queue(), setup->matrix()->type(), setup->matrix()->rows(),
+                       setup->matrix()->cols()),
+        setup_(setup) {}
+
+  void append(Program& program, Mode mode, const Array& x, const Array& y) const override {
+    program.call([setup = setup_, mode, x, y] {
+      // NaN from an outer method that has diverged is its failure to report, not misuse.
+      if (first_not_finite(x) >= 0) return evaluate(y, x);
+      evaluate(y, 0.0);
+      solve(*setup, mode, x, y);
+    });
+  }
+
+  bool is_fixed() const override { return false; }
+
+ private:
+  std::shared_ptr<const Setup> setup_;
+};
+
+void check_fits(const LinearOperator& matrix, const LinearOperator& other, std::string_view name) {
+  check_same_device(*matrix.queue(), *other.queue());
+  if (other.rows() != matrix.rows() || other.cols() != matrix.cols())
+    fail("{} is {} x {}, and the solver's matrix is {} x {}", name, other.rows(), other.cols(), matrix.rows(),
+         matrix.cols());
+}
+
+Report checked_solve(const Setup& setup, Mode mode, Array b, Array& x, bool x_is_view) {
+  const LinearOperator& matrix = *setup.matrix();
+  if (b.size != matrix.rows()) fail("b has length {}, and the matrix has {} rows", b.size, matrix.rows());
+  check_same_device(*matrix.queue(), *queue_of(b));
+  fit_result(x, x_is_view, matrix.queue(), matrix.rows(), "x");
+  if (overlap(b, x)) b = evaluated(queue_of(x), b);
+  return solve(setup, mode, b, x);
+}
+
+}  // namespace
+}  // namespace detail
+
+using detail::Access, detail::Setup;
+
+template <Value T>
+Solver<T>::Solver(const Operator<T>& matrix, const Options& options)
+    : inner_(std::make_shared<detail::SolverState>(
+          std::make_shared<Setup>(Access::inner(matrix), options, nullptr, Precond::none))) {}
+
+template <Value T>
+Solver<T>::Solver(const Operator<T>& matrix, const Operator<T>& preconditioner, const Options& options) {
+  detail::check_fits(*Access::inner(matrix), *Access::inner(preconditioner), "the preconditioner");
+  if (options.precond != Precond::automatic && options.precond != Precond::custom)
+    detail::fail("the options name precond {}, and a preconditioner was also given", to_string(options.precond));
+  inner_ = std::make_shared<detail::SolverState>(
+      std::make_shared<Setup>(Access::inner(matrix), options, Access::inner(preconditioner), Precond::custom));
+}
+
+template <Value T>
+Report Solver<T>::solve(const Vector<T>& b, Vector<T>& x, Mode mode) const {
+  return detail::checked_solve(*inner_->get(), mode, Access::inner(b), Access::inner(x), Access::is_view(x));
+}
+
+template <Value T>
+std::vector<Report> Solver<T>::solve(const DenseMatrix<T>& b, DenseMatrix<T>& x, Mode mode) const {
+  if (b.cols() != x.cols()) detail::fail("b has {} columns and x has {}", b.cols(), x.cols());
+  for (const auto& [name, columns] : {std::pair{"b", &b}, std::pair{"the first guess", &std::as_const(x)}}) {
+    const std::int64_t k = detail::first_not_finite(Access::inner(Access::inner(*columns)));
+    if (k >= 0)
+      detail::fail("{} holds NaN or Inf at row {}, column {} (counting from 0)", name, k % columns->rows(),
+                   k / columns->rows());
+  }
+  const auto setup = inner_->get();
+  std::vector<Report> reports;
+  for (std::int64_t j = 0; j < b.cols(); ++j) {
+    Vector<T> column = x.column(j);
+    const Vector<T> side = b.column(j);
+    reports.push_back(detail::checked_solve(*setup, mode, Access::inner(side), Access::inner(column), true));
+  }
+  return reports;
+}
+
+template <Value T>
+void Solver<T>::update(const Operator<T>& matrix, Reuse reuse) {
+  const auto old = inner_->get();
+  const detail::OperatorPtr& next = Access::inner(matrix);
+  detail::check_fits(*old->matrix(), *next, "the new matrix");
+  const auto* was = dynamic_cast<const detail::Matrix*>(old->matrix().get());
+  const auto* is = dynamic_cast<const detail::Matrix*>(next.get());
+  if (bool(was) != bool(is) || (is && !same_positions(*was->structure(), *is->structure())))
+    detail::fail("update needs a matrix with the solver's own pattern; make a new Solver for another");
+  const bool keep = reuse == Reuse::everything || old->precond() == Precond::custom;
+  inner_->set(std::make_shared<Setup>(next, old->options(), keep ? old->preconditioner().op : nullptr, old->precond()));
+}
+
+template <Value T>
+Method Solver<T>::method() const {
+  return inner_->get()->method();
+}
+
+template <Value T>
+Precond Solver<T>::precond() const {
+  return inner_->get()->precond();
+}
+
+template <Value T>
+Operator<T> Solver<T>::preconditioner() const {
+  const detail::Preconditioner built = inner_->get()->preconditioner();
+  if (!built.op) detail::fail("{}", built.failure);
+  return Access::make<Operator<T>>(built.op);
+}
+
+template <Value T>
+Operator<T> Solver<T>::inverse() const {
+  return Access::make<Operator<T>>(detail::OperatorPtr(std::make_shared<detail::Inverse>(inner_->get())));
+}
+
+#define SPARGO_INSTANTIATE(T) template class Solver<T>;
+SPARGO_FOR_EACH_VALUE(SPARGO_INSTANTIATE)
+
+}  // namespace spargo

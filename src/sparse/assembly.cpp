@@ -1,0 +1,117 @@
+#include "sparse/assembly.hpp"
+
+#include "core/error.hpp"
+#include "kernels/launch.hpp"
+#include "kernels/scan.hpp"
+#include "kernels/sort.hpp"
+
+namespace spargo::dialect {
+struct AssemblyKernels {
+  SPARGO_KERNEL_FILE("sparse/search sparse/assembly", f32);
+#include "sparse/search.kernel"
+
+#include "sparse/assembly.kernel"
+};
+
+template <class V>
+struct ValueKernels {
+  SPARGO_KERNEL_FILE("sparse/values", V);
+#include "sparse/values.kernel"
+};
+}  // namespace spargo::dialect
+
+namespace spargo::detail {
+namespace {
+
+using Kernels = dialect::AssemblyKernels;
+
+/// Launches one of the checks, and gives its flags.
+template <class Check, class... Args>
+std::vector<int> findings(const QueuePtr& queue, const Check& check, offset_t turns, const Args&... args) {
+  const auto found = Buffer<int>::zeros(queue, COLUMNS_OUT_OF_ORDER + 1);
+  launch(queue, check, turns, args..., found);
+  return found.to_host();
+}
+
+std::vector<int> coo_order(const Buffer<index_t>& row, const Buffer<index_t>& column) {
+  return findings(row.queue(), SPARGO_KERNEL(Kernels, check_coo_order), row.size() - 1, row.size() - 1, row, column);
+}
+
+/// Leaves one of each pair of row and column, and gives the start of each one's repeats.
+Buffer<offset_t> merge_repeats(Buffer<index_t>& row, Buffer<index_t>& column) {
+  const QueuePtr queue = row.queue();
+  const offset_t count = row.size();
+  const Buffer<offset_t> place(queue, count + 1);
+  launch(queue, SPARGO_KERNEL(Kernels, mark_firsts), count + 1, count, row, column, place);
+  exclusive_scan(place);
+  const offset_t kept = place.read(count);
+  const Buffer<index_t> kept_row(queue, kept), kept_column(queue, kept);
+  Buffer<offset_t> repeats(queue, kept + 1);
+  launch(queue, SPARGO_KERNEL(Kernels, keep_firsts), count + 1, count, place, row, column, kept_row, kept_column,
+         repeats);
+  row = kept_row;
+  column = kept_column;
+  return repeats;
+}
+
+Array gather_values(offset_t entries, const Array& given, const Buffer<offset_t>& order,
+                    const Buffer<offset_t>& repeats) {
+  Array values = make_array(queue_of(given), given.type, entries);
+  with_type(given.type, [&]<class V>() {
+    using Typed = dialect::ValueKernels<V>;
+    launch(queue_of(given), SPARGO_KERNEL(Typed, gather_values), entries, entries, given, order, repeats, values);
+  });
+  return values;
+}
+
+}  // namespace
+
+void check_shape(offset_t rows, offset_t cols) {
+  if (rows < 0 || cols < 0) fail("a matrix cannot be {} x {}", rows, cols);
+  if (rows > largest_index || cols > largest_index)
+    fail("a {} x {} matrix is too large: one device holds at most {} rows and columns", rows, cols, largest_index);
+}
+
+bool all_below(const Buffer<index_t>& index, offset_t limit) {
+  return !findings(index.queue(), SPARGO_KERNEL(Kernels, check_range), index.size(), index.size(),
+                   static_cast<index_t>(limit), index)[OUT_OF_RANGE];
+}
+
+bool never_fall(const Buffer<offset_t>& offsets) {
+  const auto rows = static_cast<index_t>(offsets.size() - 1);
+  return !findings(offsets.queue(), SPARGO_KERNEL(Kernels, check_offsets), rows, rows, offsets)[OUT_OF_RANGE];
+}
+
+Assembly assemble_coo(offset_t rows, offset_t cols, Buffer<index_t> row, Buffer<index_t> column) {
+  Assembly assembly{nullptr, row.size()};
+  std::vector<int> found = coo_order(row, column);
+  if (found[OUT_OF_ORDER]) {
+    assembly.order = sorted_order({row, rows}, found[COLUMNS_OUT_OF_ORDER] ? Keys{column, cols} : Keys{});
+    row = gathered(row, assembly.order);
+    column = gathered(column, assembly.order);
+    found = coo_order(row, column);
+  }
+  if (found[REPEATED]) assembly.repeats = merge_repeats(row, column);
+  assembly.structure = std::make_shared<Structure>(cols, offsets_of_rows(row, rows), column);
+  return assembly;
+}
+
+Assembly assemble_csr(offset_t cols, const Buffer<offset_t>& row_start, const Buffer<index_t>& column) {
+  const offset_t entries = column.size(), runs = divide_up(entries, entries_in_run);
+  const auto rows = static_cast<index_t>(row_start.size() - 1);
+  if (findings(column.queue(), SPARGO_KERNEL(Kernels, check_csr_order), runs, runs, entries, rows, row_start,
+               column)[OUT_OF_ORDER])
+    return assemble_coo(rows, cols, rows_of_entries(row_start, entries), column);
+  return {std::make_shared<Structure>(cols, row_start, column), entries};
+}
+
+Array assembled_values(const Assembly& assembly, const Array& given) {
+  if (!assembly.order && !assembly.repeats) return given;
+  return gather_values(assembly.structure->entries(), given, assembly.order, assembly.repeats);
+}
+
+Array gathered(const Array& values, const Buffer<offset_t>& order) {
+  return gather_values(order.size(), values, order, {});
+}
+
+}  // namespace spargo::detail

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "expression/leaf.hpp"
+#include "sparse/structure.hpp"
+
+namespace spargo::detail {
+
+/// A matrix's values, arranged for products. It refers to its layout, which the structure keeps.
+class Packed {
+ public:
+  virtual ~Packed() = default;
+  virtual std::string_view name() const = 0;
+  /// What one product reads of the matrix.
+  virtual offset_t bytes_read() const = 0;
+  /// True where packing found the matrix equal to its adjoint. False says nothing.
+  virtual bool is_known_hermitian() const { return false; }
+  virtual BoundLeaf bind(const LeafSite& site) const = 0;
+};
+
+/// The part of an arrangement that depends on the structure alone.
+class Layout {
+ public:
+  virtual ~Layout() = default;
+  /// From the values in CSR order.
+  virtual std::unique_ptr<const Packed> pack(const Array& values) const = 0;
+};
+
+using LayoutPtr = std::shared_ptr<const Layout>;
+
+/// Whole diagonals with no indices. Null where the entries do not fill a few diagonals well.
+LayoutPtr diagonal_layout(const Structure& structure);
+/// Slices of 32 rows for a thread each.
+LayoutPtr slice_layout(const Structure& structure);
+/// Bundles of rows of like length, for SIMD lanes on the host.
+LayoutPtr bundle_layout(const Structure& structure);
+
+inline LayoutPtr choose_layout(const Structure& structure) {
+  if (LayoutPtr diagonals = diagonal_layout(structure)) return diagonals;
+  return structure.queue()->context().is_host() ? bundle_layout(structure) : slice_layout(structure);
+}
+
+}  // namespace spargo::detail

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "kernels/dialect.hpp"
+#include "sparse/layout.hpp"
+
+namespace spargo::dialect {
+#include "sparse/long_rows_piece.kernel"
+}  // namespace spargo::dialect
+
+namespace spargo::detail {
+
+/// The rows that are too long for one thread. They are cut into pieces at fixed places, and multiplied
+/// straight from the CSR arrays before the pass that needs them.
+class LongRows {
+ public:
+  /// Takes the rows with more than `longest_short` entries.
+  LongRows(const Structure& structure, int longest_short);
+
+  /// Sets leaf.before. Gives the array in which entry i will be the product of long row i: one with no
+  /// memory where there is no long row.
+  Array bind(const LeafSite& site, const Array& values, BoundLeaf& leaf) const;
+
+ private:
+  const Structure& structure_;
+  Buffer<dialect::piece_t> pieces_;  // Of entries. A row of one piece is that piece's target.
+  Buffer<dialect::piece_t> joins_;   // Of the sums of a longer row's pieces, which follow the rows' results.
+};
+
+}  // namespace spargo::detail

@@ -1,0 +1,87 @@
+#include "sparse/matrix.hpp"
+
+#include "core/error.hpp"
+#include "core/log.hpp"
+#include "kernels/launch.hpp"
+#include "sparse/assembly.hpp"
+
+namespace spargo::dialect {
+template <class V>
+struct MatrixKernels {
+  SPARGO_KERNEL_FILE("sparse/search sparse/matrix", V);
+#include "sparse/search.kernel"
+
+#include "sparse/matrix.kernel"
+};
+}  // namespace spargo::dialect
+
+namespace spargo::detail {
+
+const Packed& Matrix::packed() const {
+  return *packed_.get([&] {
+    auto packed = structure_->layout().pack(values_);
+    log(Level::debug, "packed a {} x {} matrix of {} entries as {}", rows(), cols(), values_.size, packed->name());
+    return packed;
+  });
+}
+
+MatrixPtr Matrix::in_mode(Mode mode) const {
+  if (mode == Mode::plain) return shared_from_this();
+  const bool conjugated = mode == Mode::adjoint && is_complex(type());
+  return (conjugated ? adjoint_ : transposed_).get([&] {
+    const Transposed& transposed = structure_->transposed();
+    const Array values = gathered(values_, transposed.source);
+    if (conjugated) evaluate(values, conj(values));
+    return std::make_shared<const Matrix>(transposed.structure, values);
+  });
+}
+
+Array Matrix::diagonal() const {
+  const index_t count = std::min(structure_->rows(), structure_->cols());
+  Array diagonal = make_array(queue(), type(), count);
+  with_type(type(), [&]<class V>() {
+    using Kernels = dialect::MatrixKernels<V>;
+    launch(queue(), SPARGO_KERNEL(Kernels, find_diagonal), count, count, structure_->row_start(), structure_->column(),
+           values_, diagonal);
+  });
+  return diagonal;
+}
+
+bool Matrix::equals_its(Mode mode, double tolerance) const {
+  if (rows() != cols()) return false;
+  const auto differ = Buffer<int>::zeros(queue(), 1);
+  const offset_t runs = divide_up(values_.size, entries_in_run);
+  with_type(type(), [&]<class V>() {
+    using Kernels = dialect::MatrixKernels<V>;
+    launch(queue(), SPARGO_KERNEL(Kernels, compare_with_mirror), runs, runs, values_.size, structure_->rows(),
+           int{mode == Mode::adjoint}, static_cast<dialect::RealOf<V>>(tolerance), structure_->row_start(),
+           structure_->column(), values_, differ);
+  });
+  return differ.read(0) == 0;
+}
+
+void Matrix::check_finite() const {
+  const offset_t k = first_not_finite(values_);
+  if (k < 0) return;
+  const std::vector<offset_t> starts = structure_->row_start().to_host();
+  const offset_t row = std::upper_bound(starts.begin(), starts.end(), k) - starts.begin() - 1;
+  fail("the matrix holds NaN or Inf at row {}, column {} (counting from 0)", row, structure_->column().read(k));
+}
+
+Array sent_to(const Array& values, const QueuePtr& queue, Type type) {
+  Array converted = values.type == type ? values : evaluated(queue_of(values), convert(values, type));
+  if (queue == queue_of(values)) return converted;
+  Array copy = make_array(queue, type, values.size);
+  upload(copy, host_address(converted), values.size);
+  return copy;
+}
+
+MatrixPtr sent_to(const Matrix& matrix, const QueuePtr& queue, Type type) {
+  StructurePtr structure = matrix.structure();
+  if (queue != matrix.queue())
+    structure = std::make_shared<Structure>(matrix.cols(), structure->row_start().sent_to(queue),
+                                            structure->column().sent_to(queue));
+  return std::make_shared<Matrix>(structure, sent_to(matrix.values(), queue, type));
+}
+
+}  // namespace spargo::detail

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "sparse/layout.hpp"
+#include "vector/linear_operator.hpp"
+
+namespace spargo::detail {
+
+class Matrix;
+using MatrixPtr = std::shared_ptr<const Matrix>;
+
+/// A structure with one set of values, which never change: new values make a new Matrix.
+class Matrix final : public LinearOperator, public Leaf, public std::enable_shared_from_this<Matrix> {
+ public:
+  /// The values are in CSR order on the structure's queue, and start their memory.
+  Matrix(StructurePtr structure, Array values) : structure_(std::move(structure)), values_(std::move(values)) {}
+
+  const QueuePtr& queue() const override { return structure_->queue(); }
+  Type type() const override { return values_.type; }
+  offset_t rows() const override { return structure_->rows(); }
+  offset_t cols() const override { return structure_->cols(); }
+  const StructurePtr& structure() const { return structure_; }
+  const Array& values() const { return values_; }
+
+  Term formula(Mode mode, const Array& x) const override { return leaf_term(in_mode(mode), x); }
+  BoundLeaf bind(const LeafSite& site) const override { return packed().bind(site); }
+
+  /// These two are made at first use, and kept.
+  const Packed& packed() const;
+  MatrixPtr in_mode(Mode mode) const;
+
+  Array diagonal() const;
+  /// Whether the matrix equals its transpose or adjoint, entry by entry within the relative tolerance.
+  bool equals_its(Mode mode, double tolerance) const;
+
+  /// Throws with the row and column of the first NaN or infinity.
+  void check_finite() const;
+
+ private:
+  StructurePtr structure_;
+  Array values_;
+  Lazy<std::unique_ptr<const Packed>> packed_;
+  Lazy<MatrixPtr> transposed_, adjoint_;
+};
+
+/// A matrix of the host's, on that queue and in that type.
+MatrixPtr sent_to(const Matrix& matrix, const QueuePtr& queue, Type type);
+Array sent_to(const Array& values, const QueuePtr& queue, Type type);
+
+}  // namespace spargo::detail

@@ -1,0 +1,101 @@
+// The general layout on a GPU: a thread for each short row, reading with its neighbours. See slice.kernel.
+
+#include "kernels/launch.hpp"
+#include "sparse/long_rows.hpp"
+
+#include <fmt/core.h>
+
+namespace spargo::dialect {
+#include "sparse/slice.kernel"
+
+template <class V>
+struct SliceKernels {
+  SPARGO_KERNEL_FILE("sparse/slice sparse/slices", V);
+#include "sparse/slices.kernel"
+};
+}  // namespace spargo::dialect
+
+namespace spargo::detail {
+namespace {
+
+/// A slice takes as long as its longest row, so a row well above the average goes to a team instead.
+int longest_short_row(const Structure& structure) {
+  const offset_t average = structure.entries() / std::max(structure.rows(), 1);
+  return static_cast<int>(std::clamp<offset_t>(2 * average, 32, (1 << LENGTH_BITS) - 1));
+}
+
+class SliceLayout final : public Layout {
+ public:
+  explicit SliceLayout(const Structure& source)
+      : structure(source),
+        long_rows(source, longest_short_row(source)),
+        slices(source.queue(), divide_up(source.rows(), SLICE_ROWS)),
+        low(source.queue(), source.entries()) {
+    using Kernels = dialect::SliceKernels<float>;
+    const QueuePtr& queue = structure.queue();
+    const index_t rows = structure.rows();
+    const Buffer<u16> kind(queue, rows);
+    const Buffer<index_t> first_column(queue, rows);
+    const auto any_wide = Buffer<int>::zeros(queue, 1);
+    launch(queue, SPARGO_KERNEL(Kernels, describe_rows), rows, rows, longest_short_row(source), structure.row_start(),
+           structure.column(), kind, first_column);
+    launch(queue, SPARGO_KERNEL(Kernels, describe_slices), slices.size(), slices.size(), rows, structure.row_start(),
+           kind, first_column, slices, any_wide);
+    if (any_wide.read(0)) high = {queue, structure.entries()};
+    launch(queue, SPARGO_KERNEL(Kernels, pack_slices), rows, rows, slices, structure.row_start(), structure.column(),
+           Buffer<float>(), low, high, Buffer<float>());
+  }
+
+  std::unique_ptr<const Packed> pack(const Array& values) const override;
+
+  const Structure& structure;
+  const LongRows long_rows;
+  Buffer<dialect::slice_t> slices;
+  Buffer<u16> low, high;
+};
+
+class PackedSlices final : public Packed {
+ public:
+  PackedSlices(const SliceLayout& layout, const Array& values)
+      : layout_(layout), values_(values), packed_(make_array(queue_of(values), values.type, values.size)) {
+    const Structure& structure = layout.structure;
+    with_type(values.type, [&]<class V>() {
+      using Kernels = dialect::SliceKernels<V>;
+      launch(structure.queue(), SPARGO_KERNEL(Kernels, pack_slices), structure.rows(), structure.rows(), layout.slices,
+             structure.row_start(), structure.column(), values, Buffer<u16>(), Buffer<u16>(), packed_);
+    });
+  }
+
+  std::string_view name() const override { return "slices"; }
+  offset_t bytes_read() const override {
+    return packed_.size * static_cast<offset_t>(size_of(packed_.type) + (layout_.high ? 4 : 2)) +
+           layout_.slices.size() * offset_t{sizeof(dialect::slice_t)};
+  }
+
+  BoundLeaf bind(const LeafSite& site) const override {
+    BoundLeaf leaf;
+    const Array sums = layout_.long_rows.bind(site, values_, leaf);
+    const std::string values = fmt::format("IN({})", suffix_of(packed_.type));
+    leaf.file = "sparse/slice sparse/slices_product";
+    leaf.defines = fmt::format("#define HAS_WIDE {:d}\n#define HAS_LONG {:d}\n", bool(layout_.high), bool(sums.memory));
+    leaf.parameters = {"IN(slice_t)", "IN(u16)", "IN(u16)", values, values};
+    leaf.arguments = arguments_of(layout_.slices, layout_.low, layout_.high, *packed_.memory,
+                                  sums.memory ? sums.memory->handle() : nullptr);
+    leaf.loads = 16;
+    return leaf;
+  }
+
+ private:
+  const SliceLayout& layout_;
+  Array values_, packed_;
+};
+
+std::unique_ptr<const Packed> SliceLayout::pack(const Array& values) const {
+  return std::make_unique<PackedSlices>(*this, values);
+}
+
+}  // namespace
+
+LayoutPtr slice_layout(const Structure& structure) { return std::make_shared<SliceLayout>(structure); }
+
+}  // namespace spargo::detail

@@ -1,0 +1,77 @@
+#include "sparse/structure.hpp"
+
+#include "kernels/launch.hpp"
+#include "kernels/sort.hpp"
+#include "sparse/layout.hpp"
+
+namespace spargo::dialect {
+struct StructureKernels {
+  SPARGO_KERNEL_FILE("sparse/search sparse/structure", f32);
+#include "sparse/search.kernel"
+
+#include "sparse/structure.kernel"
+};
+static_assert(RUN == detail::entries_in_run);
+}  // namespace spargo::dialect
+
+namespace spargo::detail {
+
+using Kernels = dialect::StructureKernels;
+
+Structure::Structure(offset_t cols, Buffer<offset_t> row_start, Buffer<index_t> column)
+    : cols_(static_cast<index_t>(cols)), row_start_(std::move(row_start)), column_(std::move(column)) {}
+
+int Structure::longest_row() const {
+  return longest_row_.get([&] {
+    const auto longest = Buffer<int>::zeros(queue(), 1);
+    launch(queue(), SPARGO_KERNEL(Kernels, find_longest_row), rows(), rows(), row_start_, longest);
+    return longest.read(0);
+  });
+}
+
+const Layout& Structure::layout() const {
+  return *layout_.get([&] { return choose_layout(*this); });
+}
+
+const Transposed& Structure::transposed() const {
+  return transposed_.get([&] {
+    const Buffer<offset_t> source = sorted_order({column_, cols_});
+    Buffer<offset_t> starts = offsets_of_rows(gathered(column_, source), cols_);
+    Buffer<index_t> columns = gathered(rows_of_entries(row_start_, entries()), source);
+    return Transposed{std::make_shared<Structure>(rows(), std::move(starts), std::move(columns)), source};
+  });
+}
+
+bool same_positions(const Structure& a, const Structure& b) {
+  if (&a == &b) return true;
+  if (a.rows() != b.rows() || a.cols() != b.cols() || a.entries() != b.entries()) return false;
+  if (b.queue() != a.queue()) b.queue()->finish();
+  const auto differ = Buffer<int>::zeros(a.queue(), 1);
+  const offset_t turns = std::max<offset_t>(a.rows(), a.entries());
+  launch(a.queue(), SPARGO_KERNEL(Kernels, compare_positions), turns, turns, a.rows(), a.entries(), a.row_start(),
+         b.row_start(), a.column(), b.column(), differ);
+  return differ.read(0) == 0;
+}
+
+Buffer<index_t> rows_of_entries(const Buffer<offset_t>& row_start, offset_t entries) {
+  Buffer<index_t> row(row_start.queue(), entries);
+  const offset_t runs = divide_up(entries, entries_in_run);
+  launch(row.queue(), SPARGO_KERNEL(Kernels, number_rows), runs, runs, entries,
+         static_cast<index_t>(row_start.size() - 1), row_start, row);
+  return row;
+}
+
+Buffer<offset_t> offsets_of_rows(const Buffer<index_t>& row, offset_t rows) {
+  Buffer<offset_t> row_start(row.queue(), rows + 1);
+  launch(row.queue(), SPARGO_KERNEL(Kernels, find_row_starts), row.size() + 1, row.size(), static_cast<index_t>(rows),
+         row, row_start);
+  return row_start;
+}
+
+Buffer<index_t> gathered(const Buffer<index_t>& values, const Buffer<offset_t>& order) {
+  Buffer<index_t> result(values.queue(), order.size());
+  launch(values.queue(), SPARGO_KERNEL(Kernels, gather_indices), order.size(), order.size(), values, order, result);
+  return result;
+}
+
+}  // namespace spargo::detail

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "core/lazy.hpp"
+#include "device/array.hpp"
+
+#include <memory>
+
+namespace spargo::detail {
+
+class Layout;
+class Structure;
+using StructurePtr = std::shared_ptr<const Structure>;
+
+/// A structure's transpose, whose entry k is the structure's entry source[k].
+struct Transposed {
+  StructurePtr structure;
+  Buffer<offset_t> source;
+};
+
+/// CSR positions with each row's columns ascending and distinct, and what depends on them alone.
+class Structure {
+ public:
+  Structure(offset_t cols, Buffer<offset_t> row_start, Buffer<index_t> column);
+
+  const QueuePtr& queue() const { return row_start_.queue(); }
+  index_t rows() const { return static_cast<index_t>(row_start_.size() - 1); }
+  index_t cols() const { return cols_; }
+  offset_t entries() const { return column_.size(); }
+  const Buffer<offset_t>& row_start() const { return row_start_; }
+  const Buffer<index_t>& column() const { return column_; }
+
+  int longest_row() const;
+  const Layout& layout() const;
+  const Transposed& transposed() const;
+
+ private:
+  index_t cols_;
+  Buffer<offset_t> row_start_;
+  Buffer<index_t> column_;
+  Lazy<int> longest_row_;
+  Lazy<std::shared_ptr<const Layout>> layout_;
+  Lazy<Transposed> transposed_;
+};
+
+bool same_positions(const Structure& a, const Structure& b);
+
+/// The row of each entry, for valid offsets.
+Buffer<index_t> rows_of_entries(const Buffer<offset_t>& row_start, offset_t entries);
+/// The reverse, for ascending rows.
+Buffer<offset_t> offsets_of_rows(const Buffer<index_t>& row, offset_t rows);
+/// values[order[0]], values[order[1]], …
+Buffer<index_t> gathered(const Buffer<index_t>& values, const Buffer<offset_t>& order);
+
+/// Entries a thread takes where a kernel goes by entry, so that a huge row is shared. RUN in kernel files.
+inline constexpr offset_t entries_in_run = 16;
+
+}  // namespace spargo::detail

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "expression/program.hpp"
+
+namespace spargo::detail {
+
+/// What matrices, preconditioners, solvers and callbacks have in common. It never changes.
+class LinearOperator {
+ public:
+  virtual ~LinearOperator() = default;
+  virtual const QueuePtr& queue() const = 0;
+  virtual Type type() const = 0;
+  virtual offset_t rows() const = 0;
+  virtual offset_t cols() const = 0;
+
+  /// The product as a formula that can share a pass with others, or an empty Term where it has none.
+  virtual Term formula(Mode, const Array& /*x*/) const { return {}; }
+  /// Adds y = A x to the program; x and y do not overlap. An operator with no formula overrides it.
+  virtual void append(Program& program, Mode mode, const Array& x, const Array& y) const {
+    program.assign(y, formula(mode, x));
+  }
+  /// Whether it is one fixed linear map, unlike an inner iteration.
+  virtual bool is_fixed() const { return true; }
+};
+
+using OperatorPtr = std::shared_ptr<const LinearOperator>;
+
+/// An operator with no other base, which holds its shape.
+class ShapedOperator : public LinearOperator {
+ public:
+  ShapedOperator(QueuePtr queue, Type type, offset_t rows, offset_t cols)
+      : queue_(std::move(queue)), type_(type), rows_(rows), cols_(cols) {}
+
+  const QueuePtr& queue() const override { return queue_; }
+  Type type() const override { return type_; }
+  offset_t rows() const override { return rows_; }
+  offset_t cols() const override { return cols_; }
+
+ private:
+  QueuePtr queue_;
+  Type type_;
+  offset_t rows_, cols_;
+};
+
+/// An operator in one mode.
+struct Applied {
+  OperatorPtr op;
+  Mode mode = Mode::plain;
+
+  /// y = A x.
+  void into(Program& program, const Array& x, const Array& y) const { op->append(program, mode, x, y); }
+
+  /// A x for use in the statements that follow: a formula, or else `spare`, which is made where needed.
+  Term operator()(Program& program, const Array& x, Array& spare) const {
+    if (Term formula = op->formula(mode, x)) return formula;
+    if (!spare.memory) spare = make_array(program.queue(), x.type, x.size);
+    into(program, x, spare);
+    return spare;
+  }
+
+  /// A x in memory: x itself for the identity, or else `spare`.
+  Array stored(Program& program, const Array& x, Array& spare) const {
+    if (const Term formula = op->formula(mode, x); formula && formula->op == Op::array) return formula->array;
+    if (!spare.memory) spare = make_array(program.queue(), x.type, x.size);
+    into(program, x, spare);
+    return spare;
+  }
+};
+
+/// Gives an empty owning vector `size` zeros, and otherwise checks its size. `name` is for the message.
+void fit_result(Array& result, bool is_view, const QueuePtr& queue, offset_t size, std::string_view name);
+
+}  // namespace spargo::detail

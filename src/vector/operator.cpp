@@ -1,0 +1,116 @@
+#include <spargo/operator.hpp>
+
+#include "core/error.hpp"
+#include "vector/linear_operator.hpp"
+
+namespace spargo {
+namespace detail {
+namespace {
+
+class Callback final : public ShapedOperator {
+ public:
+  using Function = std::function<void(const Array& x, const Array& y)>;
+
+  Callback(const QueuePtr& queue, Type type, offset_t rows, offset_t cols, std::array<Function, 3> functions)
+      : ShapedOperator(queue, type, rows, cols), functions_(std::move(functions)) {
+    if (rows < 0 || cols < 0) fail("an operator cannot be {} x {}", rows, cols);
+    if (!function(Mode::plain)) fail("an operator needs a function");
+  }
+
+  void append(Program& program, Mode mode, const Array& x, const Array& y) const override {
+    const Mode other = mode == Mode::adjoint ? Mode::transposed : Mode::adjoint;
+    if (function(mode) || (function(other) && !is_complex(type())))
+      return program.call([apply = function(function(mode) ? mode : other), x, y] { apply(x, y); });
+    if (!function(other)) fail("this operator was given no function for its transpose or adjoint");
+    // Either one is the other between two conjugations.
+    const Array conjugated = make_array(program.queue(), x.type, x.size);
+    program.assign(conjugated, conj(x));
+    append(program, other, conjugated, y);
+    program.assign(y, conj(y));
+  }
+
+  bool is_fixed() const override { return false; }
+
+ private:
+  const Function& function(Mode mode) const { return functions_[static_cast<int>(mode)]; }
+
+  std::array<Function, 3> functions_;
+};
+
+template <Value T>
+Callback::Function on_arrays(typename Operator<T>::Function function) {
+  if (!function) return nullptr;
+  // Shared, so that a function with state has one state however many programs call it.
+  return [shared = std::make_shared<decltype(function)>(std::move(function))](const Array& x, const Array& y) {
+    auto result = Access::make<Vector<T>>(y, true);
+    (*shared)(Access::make<Vector<T>>(x, true), result);
+  };
+}
+
+void apply_now(const LinearOperator& op, Mode mode, Array x, Array& y, bool y_is_view) {
+  const offset_t inputs = mode == Mode::plain ? op.cols() : op.rows();
+  if (x.size != inputs) fail("the operator takes a vector of length {}, and x has length {}", inputs, x.size);
+  check_same_device(*op.queue(), *queue_of(x));
+  fit_result(y, y_is_view, op.queue(), mode == Mode::plain ? op.rows() : op.cols(), "y");
+  if (overlap(x, y)) x = evaluated(queue_of(y), x);
+  Program program(queue_of(y));
+  op.append(program, mode, x, y);
+  program.run();
+}
+
+}  // namespace
+
+void fit_result(Array& result, bool is_view, const QueuePtr& queue, offset_t size, std::string_view name) {
+  if (result.memory) check_same_device(*queue, *queue_of(result));
+  if (result.size == 0 && !is_view) {
+    result = make_array(result.memory ? queue_of(result) : queue, result.type, size);
+    evaluate(result, 0.0);
+  }
+  if (result.size != size) fail("{} has length {}, and should have length {}", name, result.size, size);
+}
+
+}  // namespace detail
+
+using detail::Access;
+
+template <Value T>
+Operator<T>::Operator(const Device& device, std::int64_t rows, std::int64_t cols, Function plain, Function transposed,
+                      Function adjoint)
+    : inner_(std::make_shared<detail::Callback>(
+          Access::queue(device), detail::type_of<T>, rows, cols,
+          std::array{detail::on_arrays<T>(std::move(plain)), detail::on_arrays<T>(std::move(transposed)),
+                     detail::on_arrays<T>(std::move(adjoint))})) {}
+
+template <Value T>
+std::int64_t Operator<T>::rows() const {
+  return inner_->rows();
+}
+
+template <Value T>
+std::int64_t Operator<T>::cols() const {
+  return inner_->cols();
+}
+
+template <Value T>
+Device Operator<T>::device() const {
+  return Access::make<Device>(inner_->queue());
+}
+
+template <Value T>
+void Operator<T>::apply(const Vector<T>& x, Vector<T>& y, Mode mode) const {
+  detail::apply_now(*inner_, mode, Access::inner(x), Access::inner(y), Access::is_view(y));
+}
+
+template <Value T>
+void Operator<T>::apply(const DenseMatrix<T>& x, DenseMatrix<T>& y, Mode mode) const {
+  if (x.cols() != y.cols()) detail::fail("x has {} columns and y has {}", x.cols(), y.cols());
+  for (std::int64_t j = 0; j < x.cols(); ++j) {
+    Vector<T> result = y.column(j);
+    apply(x.column(j), result, mode);
+  }
+}
+
+#define SPARGO_INSTANTIATE(T) template class Operator<T>;
+SPARGO_FOR_EACH_VALUE(SPARGO_INSTANTIATE)
+
+}  // namespace spargo
