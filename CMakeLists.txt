@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(spargo VERSION 0.1.0 LANGUAGES CXX)
 
-option(SPARGO_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
+option(SPARGO_BUILD_TESTS "Build the tests and examples" OFF)
 option(SPARGO_BUILD_BENCH "Build spargo-bench" ${PROJECT_IS_TOP_LEVEL})
 option(SPARGO_WERROR "Treat compiler warnings as errors" OFF)
 

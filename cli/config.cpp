@@ -14,7 +14,8 @@ template <class T>
 bool holds(const Json& value) {
   if constexpr (std::is_integral_v<T>) {
     const double number = value.is_number() ? value.get<double>() : 0.5;
-    return number == std::floor(number) && std::abs(number) < static_cast<double>(std::numeric_limits<T>::max());
+    return number == std::floor(number) &&
+           std::abs(number) < static_cast<double>(std::numeric_limits<T>::max());
   } else {
     return std::is_floating_point_v<T> ? value.is_number() : value.is_string();
   }
@@ -41,7 +42,10 @@ void read_config(const std::string& path, Settings& settings) {
     if (value.is_null()) return;
     if (!holds<T>(value))
       detail::fail("{}: {} must be {}, and is {}", path, key,
-                   std::is_integral_v<T> ? "a whole number" : std::is_floating_point_v<T> ? "a number" : "a string", value.dump());
+                   std::is_integral_v<T>         ? "a whole number"
+                   : std::is_floating_point_v<T> ? "a number"
+                                                 : "a string",
+                   value.dump());
     if (!setting) setting = value.get<T>();
   };
   take("device", settings.device);
@@ -52,7 +56,8 @@ void read_config(const std::string& path, Settings& settings) {
   take("atol", settings.atol);
   take("max_iters", settings.max_iters);
   take("restart", settings.restart);
-  if (!config.empty()) detail::fail("{}: there is no setting '{}'; choose from {}", path, config.begin().key(), known);
+  if (!config.empty())
+    detail::fail("{}: there is no setting '{}'; choose from {}", path, config.begin().key(), known);
 }
 
 }  // namespace spargo::cli

@@ -23,7 +23,11 @@ Json row_lengths(const detail::Structure& structure) {
 Json diagonal_signs(const detail::Matrix& matrix) {
   std::int64_t positive = 0, negative = 0, zero = 0, other = 0;
   for (const std::complex<double> value : to_complex_host(matrix.diagonal()))
-    ++(value == 0.0 ? zero : value.imag() != 0 ? other : value.real() > 0 ? positive : value.real() < 0 ? negative : other);
+    ++(value == 0.0        ? zero
+       : value.imag() != 0 ? other
+       : value.real() > 0  ? positive
+       : value.real() < 0  ? negative
+                           : other);
   return {{"positive", positive}, {"negative", negative}, {"zero", zero}, {"other", other}};
 }
 
@@ -42,20 +46,28 @@ Json plan(const detail::MatrixPtr& matrix) {
 
 void print_text(const Json& facts) {
   const Json &lengths = facts["row_lengths"], &diagonal = facts["diagonal"], &solve = facts["solve"];
-  const auto text = [](const Json& value) { return value.is_string() ? value.get<std::string>() : value.dump(); };
+  const auto text = [](const Json& value) {
+    return value.is_string() ? value.get<std::string>() : value.dump();
+  };
   const bool complex = facts["complex"];
   std::cout << fmt::format("size      {} x {}, {} {} entries\n", text(facts["rows"]), text(facts["cols"]),
                            text(facts["entries"]), complex ? "complex" : "real")
-            << fmt::format("symmetry  {}\n", complex && facts["hermitian"] ? "Hermitian" : facts["symmetric"] ? "symmetric" : "none")
-            << fmt::format("diagonal  {} positive, {} negative, {} zero or missing{}\n", text(diagonal["positive"]),
-                           text(diagonal["negative"]), text(diagonal["zero"]),
-                           diagonal["other"] == 0 ? "" : fmt::format(", {} not real", text(diagonal["other"])))
+            << fmt::format("symmetry  {}\n", complex && facts["hermitian"] ? "Hermitian"
+                                             : facts["symmetric"]          ? "symmetric"
+                                                                           : "none")
+            << fmt::format(
+                   "diagonal  {} positive, {} negative, {} zero or missing{}\n", text(diagonal["positive"]),
+                   text(diagonal["negative"]), text(diagonal["zero"]),
+                   diagonal["other"] == 0 ? "" : fmt::format(", {} not real", text(diagonal["other"])))
             << fmt::format("rows      {} to {} entries, {:.1f} on average; {} empty\n", text(lengths["min"]),
                            text(lengths["max"]), lengths["mean"].get<double>(), text(lengths["empty"]))
-            << fmt::format("b         {}\n", facts["right_hand_sides"] == 0 ? "none in the file" : text(facts["right_hand_sides"]) + " in the file")
-            << (solve.contains("refused") ? fmt::format("solve     would refuse: {}\n", text(solve["refused"]))
-                                          : fmt::format("solve     method {}, precond {}, device {}\n", text(solve["method"]),
-                                                        text(solve["precond"]), text(solve["device"])));
+            << fmt::format("b         {}\n", facts["right_hand_sides"] == 0
+                                                 ? "none in the file"
+                                                 : text(facts["right_hand_sides"]) + " in the file")
+            << (solve.contains("refused")
+                    ? fmt::format("solve     would refuse: {}\n", text(solve["refused"]))
+                    : fmt::format("solve     method {}, precond {}, device {}\n", text(solve["method"]),
+                                  text(solve["precond"]), text(solve["device"])));
 }
 
 }  // namespace
@@ -65,17 +77,18 @@ void info(const std::string& source, bool json) {
   const detail::Matrix& matrix = *problem.matrix;
   const bool complex = is_complex(matrix.type());
   const double rounding = 100 * epsilon_of(matrix.type());
-  const Json facts = {{"matrix", source},
-                      {"rows", matrix.rows()},
-                      {"cols", matrix.cols()},
-                      {"entries", matrix.values().size},
-                      {"complex", complex},
-                      {"symmetric", matrix.equals_its(Mode::transposed, rounding)},
-                      {"hermitian", matrix.equals_its(Mode::adjoint, rounding)},
-                      {"diagonal", diagonal_signs(matrix)},
-                      {"row_lengths", row_lengths(*matrix.structure())},
-                      {"right_hand_sides", problem.right_sides.cols},
-                      {"solve", complex ? plan<std::complex<double>>(problem.matrix) : plan<double>(problem.matrix)}};
+  const Json facts = {
+      {"matrix", source},
+      {"rows", matrix.rows()},
+      {"cols", matrix.cols()},
+      {"entries", matrix.values().size},
+      {"complex", complex},
+      {"symmetric", matrix.equals_its(Mode::transposed, rounding)},
+      {"hermitian", matrix.equals_its(Mode::adjoint, rounding)},
+      {"diagonal", diagonal_signs(matrix)},
+      {"row_lengths", row_lengths(*matrix.structure())},
+      {"right_hand_sides", problem.right_sides.cols},
+      {"solve", complex ? plan<std::complex<double>>(problem.matrix) : plan<double>(problem.matrix)}};
   json ? print(facts) : print_text(facts);
 }
 

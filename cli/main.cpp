@@ -11,7 +11,8 @@ namespace {
 using namespace spargo::cli;
 
 constexpr const char* matrix_help =
-    "A Matrix Market, Harwell-Boeing or Rutherford-Boeing file, gzipped or not, or a generated problem such as "
+    "A Matrix Market, Harwell-Boeing or Rutherford-Boeing file, gzipped or not, or a generated problem such "
+    "as "
     "gallery:poisson3d:100";
 
 void add_solve_options(CLI::App& command, SolveRequest& request) {
@@ -20,18 +21,21 @@ void add_solve_options(CLI::App& command, SolveRequest& request) {
     command.add_option(flag, target, help)->type_name(value);
   };
   command.add_option("MATRIX", request.matrix, matrix_help)->required()->type_name("");
-  add("-b", request.b, "FILE", "Right-hand sides: Matrix Market or a column of numbers [the matrix file's own, else ones]");
+  add("-b", request.b, "FILE",
+      "Right-hand sides: Matrix Market or a column of numbers [the matrix file's own, else ones]");
   add("-o", request.output, "FILE", "Write the solution as a Matrix Market array");
   add("--x0", request.x0, "FILE", "First guess [zero]");
   add("--device", settings.device, "D", "auto, cpu, cuda, cuda:N, opencl or opencl:N [auto]");
   add("--method", settings.method, "M", "auto, cg, bicgstab or gmres [auto]");
   add("--precond", settings.precond, "P", "auto, none or jacobi [auto]");
-  add("--rtol", settings.rtol, "R", "Stop at |b - Ax| <= max(rtol |b|, atol) [1e-8; 1e-5 in single precision]");
+  add("--rtol", settings.rtol, "R",
+      "Stop at |b - Ax| <= max(rtol |b|, atol) [1e-8; 1e-5 in single precision]");
   add("--atol", settings.atol, "A", "[0]");
   add("--max-iters", settings.max_iters, "N", "[10000]");
   add("--restart", settings.restart, "N", "GMRES's iterations between restarts, up to 1000 [30]");
   add("--precision", settings.precision, "P", "single or double [double]");
-  add("--config", request.config, "FILE", "A JSON object of these settings, such as {\"max_iters\": 500}; flags win");
+  add("--config", request.config, "FILE",
+      "A JSON object of these settings, such as {\"max_iters\": 500}; flags win");
   command.add_flag("--json", request.json, "Print the report as one JSON object");
   command.footer("Exit status: 0 converged, 1 not converged, 2 bad input, bad usage or no such device.");
 }
@@ -51,10 +55,14 @@ int run(int argc, char** argv) {
   CLI::App* info_command = app.add_subcommand("info", "Describe a matrix, and what solve would pick for it");
   info_command->add_option("MATRIX", matrix, matrix_help)->required()->type_name("");
   info_command->add_flag("--json", json, "Print one JSON object");
-  CLI::App* convert_command = app.add_subcommand("convert", "Write a matrix as general coordinate Matrix Market");
+  CLI::App* convert_command =
+      app.add_subcommand("convert", "Write a matrix as general coordinate Matrix Market");
   convert_command->add_option("MATRIX", matrix, matrix_help)->required()->type_name("");
-  convert_command->add_option("OUT", output, "The file to write; gzipped where it ends in .gz")->required()->type_name("");
-  CLI::App* devices_command = app.add_subcommand("devices", "List the devices, and why a back end is missing");
+  convert_command->add_option("OUT", output, "The file to write; gzipped where it ends in .gz")
+      ->required()
+      ->type_name("");
+  CLI::App* devices_command =
+      app.add_subcommand("devices", "List the devices, and why a back end is missing");
   devices_command->add_flag("--json", json, "Print one JSON list");
 
   try {

@@ -58,7 +58,8 @@ Input read_input(const SolveRequest& request, bool single) {
   const detail::Problem problem = detail::load_problem(request.matrix, limits);
   const std::int64_t rows = problem.matrix->rows();
   if (rows != problem.matrix->cols())
-    fail("{}: the matrix is {} x {}, and only a square one can be solved", request.matrix, rows, problem.matrix->cols());
+    fail("{}: the matrix is {} x {}, and only a square one can be solved", request.matrix, rows,
+         problem.matrix->cols());
   Input input{problem.matrix, problem.right_sides, {}, "the matrix file's own"};
   if (request.b) {
     input.b = read_columns(*request.b, rows, limits);
@@ -79,7 +80,8 @@ std::vector<Report> solve_as(const Device& device, Input& input, const Options& 
                              const std::optional<std::string>& output) {
   const auto& queue = Access::queue(device);
   const auto on_device = [&](const Columns& columns) {
-    return Access::make<DenseMatrix<T>>(sent_to(columns.values, queue, detail::type_of<T>), columns.rows, columns.cols);
+    return Access::make<DenseMatrix<T>>(sent_to(columns.values, queue, detail::type_of<T>), columns.rows,
+                                        columns.cols);
   };
   const auto matrix = Access::make<SparseMatrix<T>>(sent_to(*input.matrix, queue, detail::type_of<T>));
   const DenseMatrix<T> b = on_device(input.b);
@@ -91,7 +93,8 @@ std::vector<Report> solve_as(const Device& device, Input& input, const Options& 
 
 /// All columns as one: the first failure's reason, the most iterations, the worst residuals, the total time.
 Report summary_of(const std::vector<Report>& reports) {
-  const auto failed = std::find_if(reports.begin(), reports.end(), [](const Report& r) { return !r.converged(); });
+  const auto failed =
+      std::find_if(reports.begin(), reports.end(), [](const Report& r) { return !r.converged(); });
   Report summary = failed == reports.end() ? reports.front() : *failed;
   summary.solve_seconds = 0;
   for (const Report& report : reports) {
@@ -130,7 +133,8 @@ ExitStatus solve(SolveRequest request) {
   Settings& settings = request.settings;
   if (request.config) read_config(*request.config, settings);
   const std::string precision = settings.precision.value_or("double");
-  if (precision != "single" && precision != "double") fail("there is no precision '{}'; choose from single, double", precision);
+  if (precision != "single" && precision != "double")
+    fail("there is no precision '{}'; choose from single, double", precision);
   Options options{.method = parse_method(settings.method.value_or("auto")),
                   .precond = parse_precond(settings.precond.value_or("auto")),
                   .rtol = settings.rtol,
@@ -147,7 +151,8 @@ ExitStatus solve(SolveRequest request) {
   Input input = read_input(request, single);
   const std::int64_t rows = input.matrix->rows(), entries = input.matrix->values().size;
   if (!device) device.emplace(automatic_device(entries * input.b.cols));
-  const bool complex = is_complex(input.matrix->type()) || is_complex(input.b.values.type) || is_complex(input.x0.values.type);
+  const bool complex =
+      is_complex(input.matrix->type()) || is_complex(input.b.values.type) || is_complex(input.x0.values.type);
 
   ProgressLine line;
   if (isatty(STDERR_FILENO)) options.progress = [&](const Progress& progress) { line.show(progress); };
@@ -159,8 +164,13 @@ ExitStatus solve(SolveRequest request) {
   const Report summary = summary_of(reports);
   if (request.json) {
     Json json = json_of(summary);
-    json.update({{"precision", precision}, {"complex", complex}, {"matrix", request.matrix}, {"rows", rows},
-                 {"entries", entries}, {"b", input.b_source}, {"columns", Json::array()}});
+    json.update({{"precision", precision},
+                 {"complex", complex},
+                 {"matrix", request.matrix},
+                 {"rows", rows},
+                 {"entries", entries},
+                 {"b", input.b_source},
+                 {"columns", Json::array()}});
     for (const Report& report : reports) json["columns"].push_back(json_of(report));
     print(json);
   } else {
@@ -168,7 +178,8 @@ ExitStatus solve(SolveRequest request) {
                              complex ? "complex" : "real", precision, input.b_source);
     if (reports.size() > 1)
       std::cout << fmt::format("{} of {} right-hand sides converged; at worst:\n",
-                               std::count_if(reports.begin(), reports.end(), std::mem_fn(&Report::converged)), reports.size());
+                               std::count_if(reports.begin(), reports.end(), std::mem_fn(&Report::converged)),
+                               reports.size());
     std::cout << summary << '\n';
     if (request.output) std::cout << "x is in " << *request.output << '\n';
   }

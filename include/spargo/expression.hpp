@@ -60,7 +60,7 @@ using Promoted = std::conditional_t<is_complex_v<ValueOf<A>> || is_complex_v<Val
 
 /// Anything but a complex value into a real one, which needs real() or abs().
 template <class X, class T>
-concept AssignableTo = (Operand<X> || Number<X>) && (is_complex_v<T> || !is_complex_v<ValueOf<X>>);
+concept AssignableTo = (Operand<X> || Number<X>)&&(is_complex_v<T> || !is_complex_v<ValueOf<X>>);
 
 template <class X>
 Term term_of(const X& x) {
@@ -81,16 +81,16 @@ Expression<T> expression(Op op, const X&... x) {
 // + − * / work entry by entry. A Scalar or a host number stands for every entry. Mixed precisions give the
 // wider one, and a host number takes the precision of the other side.
 // NOLINTBEGIN(bugprone-macro-parentheses): these make declarations.
-#define SPARGO_BINARY(symbol, op)                                              \
-  template <class A, class B>                                                  \
-  requires detail::Operands<A, B>                                              \
-  Expression<detail::Promoted<A, B>> operator symbol(const A& a, const B& b) { \
-    return detail::expression<detail::Promoted<A, B>>(detail::Op::op, a, b);   \
+#define SPARGO_BINARY(symbol, op)                                            \
+  template <class A, class B>                                                \
+  requires detail::Operands<A, B> Expression<detail::Promoted<A, B>>         \
+  operator symbol(const A& a, const B& b) {                                  \
+    return detail::expression<detail::Promoted<A, B>>(detail::Op::op, a, b); \
   }
-#define SPARGO_UNARY(name, op, Result)                         \
-  template <detail::Operand X, class T = detail::ValueOf<X>>   \
-  Expression<Result> name(const X& x) {                        \
-    return detail::expression<Result>(detail::Op::op, x);      \
+#define SPARGO_UNARY(name, op, Result)                       \
+  template <detail::Operand X, class T = detail::ValueOf<X>> \
+  Expression<Result> name(const X& x) {                      \
+    return detail::expression<Result>(detail::Op::op, x);    \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

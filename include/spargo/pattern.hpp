@@ -23,7 +23,9 @@ class Indices {
   template <class Container>
   requires detail::IndexValue<std::remove_cvref_t<decltype(*std::data(std::declval<const Container&>()))>>
   Indices(const Container& values)
-      : data_(std::data(values)), size_(std::ssize(values)), wide_(sizeof(*std::data(values)) == 8),
+      : data_(std::data(values)),
+        size_(std::ssize(values)),
+        wide_(sizeof(*std::data(values)) == 8),
         signed_(std::is_signed_v<std::remove_cvref_t<decltype(*std::data(values))>>) {}
   Indices(std::initializer_list<std::int64_t> values) : data_(values.begin()), size_(std::ssize(values)) {}
 

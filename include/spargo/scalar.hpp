@@ -10,7 +10,8 @@ class Scalar {
  public:
   using value_type = T;
 
-  explicit Scalar(const Device& device, T value = T{}) : inner_(detail::make_scalar(device, detail::type_of<T>)) {
+  explicit Scalar(const Device& device, T value = T{})
+      : inner_(detail::make_scalar(device, detail::type_of<T>)) {
     *this = value;
   }
   /// From a formula on scalars.

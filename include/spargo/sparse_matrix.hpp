@@ -79,8 +79,10 @@ class SparseMatrix {
 
 /// The product, as a part of a formula.
 template <Value T, detail::AssignableTo<T> X>
-requires detail::Operand<X> Expression<T> operator*(const SparseMatrix<T>& matrix, const X& x) {
-  return detail::Access::make<Expression<T>>(detail::product(detail::Access::inner(matrix), detail::term_of(x)));
+requires detail::Operand<X> Expression<T>
+operator*(const SparseMatrix<T>& matrix, const X& x) {
+  return detail::Access::make<Expression<T>>(
+      detail::product(detail::Access::inner(matrix), detail::term_of(x)));
 }
 
 }  // namespace spargo

@@ -28,7 +28,8 @@ namespace detail {
 enum class Type : std::uint8_t { f32, f64, c32, c64 };
 
 template <class T>
-inline constexpr bool is_complex_v = std::same_as<T, std::complex<float>> || std::same_as<T, std::complex<double>>;
+inline constexpr bool is_complex_v =
+    std::same_as<T, std::complex<float>> || std::same_as<T, std::complex<double>>;
 
 template <Value T>
 inline constexpr Type type_of = std::same_as<T, float>                 ? Type::f32

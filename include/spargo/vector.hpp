@@ -25,7 +25,8 @@ class Vector {
       : inner_(detail::make_array(device, detail::type_of<T>, std::ssize(values))) {
     from_host(values);
   }
-  Vector(const Device& device, std::initializer_list<T> values) : Vector(device, std::span<const T>(values)) {}
+  Vector(const Device& device, std::initializer_list<T> values)
+      : Vector(device, std::span<const T>(values)) {}
   /// On the device and stream of the formula's first operand.
   template <detail::AssignableTo<T> X>
   requires detail::Operand<X> Vector(const X& value) { *this = value; }
@@ -35,7 +36,8 @@ class Vector {
         view_(std::exchange(other.view_, false)) {}
 
   Vector& operator=(const Vector& other) {
-    if (this != &other && (inner_.memory || other.inner_.memory)) detail::assign(inner_, other.inner_, !view_);
+    if (this != &other && (inner_.memory || other.inner_.memory))
+      detail::assign(inner_, other.inner_, !view_);
     return *this;
   }
   // NOLINTNEXTLINE(performance-noexcept-move-constructor): it copies into a vector that has a length.

@@ -22,7 +22,8 @@ Enum parse(std::string_view what, const std::array<std::string_view, N>& names, 
     if (names[i] == name) return static_cast<Enum>(i);
     choices.push_back(names[i]);
   }
-  detail::fail("there is no {} '{}'; choose from {}", what, name, fmt::format("{}", fmt::join(choices, ", ")));
+  detail::fail("there is no {} '{}'; choose from {}", what, name,
+               fmt::format("{}", fmt::join(choices, ", ")));
 }
 
 }  // namespace

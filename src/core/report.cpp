@@ -21,7 +21,8 @@ std::string_view to_string(Reason reason) {
 }
 
 std::ostream& operator<<(std::ostream& out, const Report& report) {
-  out << (report.converged() ? "converged in" : fmt::format("not converged ({}) after", to_string(report.reason)))
+  out << (report.converged() ? "converged in"
+                             : fmt::format("not converged ({}) after", to_string(report.reason)))
       << fmt::format(" {} iteration{}, relative residual {:.2e}\n", report.iterations,
                      report.iterations == 1 ? "" : "s", report.relative_residual)
       << fmt::format("method {}, precond {}, device {}; set-up {}, solve {}", to_string(report.method),

@@ -11,7 +11,9 @@ namespace {
 std::atomic<bool> forked = false;
 }
 
-void watch_forks() { [[maybe_unused]] static const int once = pthread_atfork(nullptr, nullptr, [] { forked = true; }); }
+void watch_forks() {
+  [[maybe_unused]] static const int once = pthread_atfork(nullptr, nullptr, [] { forked = true; });
+}
 
 bool is_forked_child() { return forked.load(std::memory_order_relaxed); }
 

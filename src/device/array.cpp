@@ -30,7 +30,8 @@ std::shared_ptr<Memory> allocate(const QueuePtr& queue, offset_t count, std::siz
 Array make_array(const QueuePtr& queue, Type type, offset_t size) {
   const DeviceInfo& info = queue->context().info();
   if (is_double(type) && !info.doubles)
-    fail("{} ({}) has no double precision; use single precision or another device", info.name, info.description);
+    fail("{} ({}) has no double precision; use single precision or another device", info.name,
+         info.description);
   return {allocate(queue, size, size_of(type)), type, false, 0, size};
 }
 
@@ -63,13 +64,15 @@ Device device_of(const Array& array) { return Access::make<Device>(queue_of(arra
 void upload(const Array& target, const void* values, offset_t count) {
   check_count(target, count);
   const std::size_t item = size_of(target.type);
-  if (count > 0) queue_of(target)->upload(target.memory->handle(), target.offset * item, values, count * item);
+  if (count > 0)
+    queue_of(target)->upload(target.memory->handle(), target.offset * item, values, count * item);
 }
 
 void download(const Array& source, void* values, offset_t count) {
   check_count(source, count);
   const std::size_t item = size_of(source.type);
-  if (count > 0) queue_of(source)->download(values, source.memory->handle(), source.offset * item, count * item);
+  if (count > 0)
+    queue_of(source)->download(values, source.memory->handle(), source.offset * item, count * item);
 }
 
 std::vector<std::complex<double>> to_complex_host(const Array& array) {

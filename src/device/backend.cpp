@@ -83,8 +83,9 @@ void* Queue::zeros() {
 
 void refuse_after_fork() {
   if (is_forked_child())
-    fail("a GPU cannot be used in a process that was forked after spargo had started; start the process "
-         "with spawn instead of fork, or use the device 'cpu'");
+    fail(
+        "a GPU cannot be used in a process that was forked after spargo had started; start the process "
+        "with spawn instead of fork, or use the device 'cpu'");
 }
 
 }  // namespace spargo::detail

@@ -74,7 +74,8 @@ QueuePtr open_named(std::string_view name) {
     const auto parsed = std::from_chars(name.begin() + colon + 1, name.end(), index);
     well_formed = well_formed && parsed.ec == std::errc() && parsed.ptr == name.end() && index >= 0;
   }
-  if (!well_formed) fail("there is no device '{}'; choose from auto, cpu, cuda, cuda:N, opencl, opencl:N", name);
+  if (!well_formed)
+    fail("there is no device '{}'; choose from auto, cpu, cuda, cuda:N, opencl, opencl:N", name);
 
   std::vector<DeviceInfo> found;
   try {
@@ -84,7 +85,8 @@ QueuePtr open_named(std::string_view name) {
   }
   const auto best = std::find_if(found.begin(), found.end(), suits_auto);
   if (colon == std::string_view::npos && best != found.end()) index = static_cast<int>(best - found.begin());
-  if (index >= std::ssize(found)) fail("there is no device '{}'; the last one is {}", name, found.back().name);
+  if (index >= std::ssize(found))
+    fail("there is no device '{}'; the last one is {}", name, found.back().name);
   return open(*backend, index, found[index]);
 }
 

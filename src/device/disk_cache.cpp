@@ -22,7 +22,9 @@ std::string checksum(std::string_view text) {
   return fmt::format("{:08x}", crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size()));
 }
 
-std::string file_name(const std::string& key) { return fmt::format("{:016x}", std::hash<std::string>{}(key)); }
+std::string file_name(const std::string& key) {
+  return fmt::format("{:016x}", std::hash<std::string>{}(key));
+}
 
 /// Empty where there is no cache.
 fs::path cache_folder() {

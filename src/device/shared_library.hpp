@@ -9,7 +9,8 @@ namespace spargo::detail {
 /// A driver that is opened at run time. It stays loaded, since objects may outlive everything else at exit.
 class SharedLibrary {
  public:
-  explicit SharedLibrary(const std::string& name) : name_(name), handle_(dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL)) {
+  explicit SharedLibrary(const std::string& name)
+      : name_(name), handle_(dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL)) {
     if (!handle_) fail("{}", dlerror());
   }
 

@@ -4,9 +4,9 @@ namespace spargo::detail {
 
 /// Launch shapes. They fix the order of sums, so each is a constant of the device.
 struct Tuning {
-  int group_size = 256;      ///< Threads in a work-group: a power of two.
-  int groups_per_unit = 4;   ///< Work-groups that a reduction keeps on each compute unit.
-  int loads_in_flight = 8;   ///< Independent loads that a thread of an expression aims for.
+  int group_size = 256;     ///< Threads in a work-group: a power of two.
+  int groups_per_unit = 4;  ///< Work-groups that a reduction keeps on each compute unit.
+  int loads_in_flight = 8;  ///< Independent loads that a thread of an expression aims for.
 };
 
 /// For a device whose work-groups hold at most `largest_group` threads.

@@ -63,7 +63,8 @@ class Generator {
     arguments.add(array.memory->handle());
     arguments.add(array.offset);
     return variables_.emplace_back(Variable{array, fmt::format("{0} + {0}_at", name),
-                                            fmt::format("{0}[{0}_at{1}]", name, array.scalar ? "" : " + i"), ""});
+                                            fmt::format("{0}[{0}_at{1}]", name, array.scalar ? "" : " + i"),
+                                            ""});
   }
 
   const std::string& address(const Array& array) { return variable_for(array).address; }
@@ -97,11 +98,12 @@ class Generator {
   }
 
   std::string constant(const Node& node) {
-    std::string name = new_name('c');
+    std::string name = new_name('k');
     parameters += fmt::format(",\n    {} {}", suffix_of(node.type), name);
     with_type(node.type, [&]<class V>() {
       using R = dialect::RealOf<V>;
-      arguments.add(dialect::make_value<V>(static_cast<R>(node.constant.real()), static_cast<R>(node.constant.imag())));
+      arguments.add(
+          dialect::make_value<V>(static_cast<R>(node.constant.real()), static_cast<R>(node.constant.imag())));
     });
     return name;
   }
@@ -112,7 +114,8 @@ class Generator {
     const BoundLeaf& bound = pass_.leaves.at(&node);
     const std::string function = fmt::format("leaf{}", leaves.size());
     leaves.emplace_back(
-        fmt::format("#define LEAF {}\n#define VALUE {}\n{}", function, suffix_of(node.type), bound.defines), bound.file);
+        fmt::format("#define LEAF {}\n#define VALUE {}\n{}", function, suffix_of(node.type), bound.defines),
+        bound.file);
     std::string call = fmt::format("{}((index_t)i, {}", function, variable_for(node.operands[0]->array).base);
     for (std::string type : bound.parameters) {
       const std::string name = new_name('m');
@@ -138,11 +141,13 @@ class Generator {
     const std::string_view from = suffix_of(node.operands[0]->type);
     const std::string first = formula(node.operands[0]);
     if (node.op == Op::convert) {
-      if (!is_complex(node.operands[0]->type)) return fmt::format("from_parts_{}(({}){}, 0)", type, real, first);
+      if (!is_complex(node.operands[0]->type))
+        return fmt::format("from_parts_{}(({}){}, 0)", type, real, first);
       return fmt::format("from_parts_{0}(({1}){2}.x, ({1}){2}.y)", type, real, first);
     }
     std::string call = fmt::format("{}_{}({}", name_of(node.op), from, first);
-    for (std::size_t i = 1; i < node.operands.size() && node.operands[i]; ++i) call += ", " + formula(node.operands[i]);
+    for (std::size_t i = 1; i < node.operands.size() && node.operands[i]; ++i)
+      call += ", " + formula(node.operands[i]);
     return call + ")";
   }
 
@@ -154,16 +159,20 @@ class Generator {
     sum_type = real_of(type);
     const std::string name = new_name('t');
     body += fmt::format("      const {} {} = {};\n", suffix_of(type), name, value);
-    const std::vector<std::string> parts = is_complex(type) ? std::vector{name + ".x", name + ".y"} : std::vector{name};
+    const std::vector<std::string> parts =
+        is_complex(type) ? std::vector{name + ".x", name + ".y"} : std::vector{name};
     if (statement.reduction == Reduction::norm2) {
       for (const std::string& part : parts)
         body += fmt::format("      add_square_{}(sums + {}, {});\n", suffix_of(sum_type), sums, part);
-      totals_.emplace_back(statement.target, fmt::format("norm_from_sums_{}(sums + {})", suffix_of(sum_type), sums));
-    } else {
-      for (std::size_t k = 0; k < parts.size(); ++k) body += fmt::format("      sums[{}] += {};\n", sums + k, parts[k]);
       totals_.emplace_back(statement.target,
-                           is_complex(type) ? fmt::format("from_parts_{}(sums[{}], sums[{}])", suffix_of(type), sums, sums + 1)
-                                            : fmt::format("sums[{}]", sums));
+                           fmt::format("norm_from_sums_{}(sums + {})", suffix_of(sum_type), sums));
+    } else {
+      for (std::size_t k = 0; k < parts.size(); ++k)
+        body += fmt::format("      sums[{}] += {};\n", sums + k, parts[k]);
+      totals_.emplace_back(
+          statement.target,
+          is_complex(type) ? fmt::format("from_parts_{}(sums[{}], sums[{}])", suffix_of(type), sums, sums + 1)
+                           : fmt::format("sums[{}]", sums));
     }
     sums += sum_count(statement);
   }
@@ -179,7 +188,8 @@ class Generator {
 
 }  // namespace
 
-GeneratedPass::GeneratedPass(const Pass& pass, const QueuePtr& queue, Scratch& scratch) : context_(&queue->context()) {
+GeneratedPass::GeneratedPass(const Pass& pass, const QueuePtr& queue, Scratch& scratch)
+    : context_(&queue->context()) {
   Generator code(pass);
   const Capabilities& can = context_->capabilities();
   const offset_t resident = offset_t{can.compute_units} * can.tuning.groups_per_unit;
@@ -188,12 +198,15 @@ GeneratedPass::GeneratedPass(const Pass& pass, const QueuePtr& queue, Scratch& s
   needs_second_launch_ = code.sums > 0 && groups_ > 1 && !can.last_group_sees_all;
 
   void* partial = nullptr;
-  if (code.sums > 0) partial = scratch.get(queue, Scratch::partial_sums, code.sum_type, resident * Pass::most_sums).memory->handle();
+  if (code.sums > 0)
+    partial =
+        scratch.get(queue, Scratch::partial_sums, code.sum_type, resident * Pass::most_sums).memory->handle();
   arguments_ = arguments_of(pass.size, static_cast<int>(groups_), partial, queue->zeros());
   arguments_.append(code.arguments);
 
   leaves_ = std::move(code.leaves);
-  header_ = fmt::format("#define DEPTH {}\n#define SUMS {}\ntypedef {} sum_t;\n", depth, code.sums, suffix_of(code.sum_type));
+  header_ = fmt::format("#define DEPTH {}\n#define SUMS {}\ntypedef {} sum_t;\n", depth, code.sums,
+                        suffix_of(code.sum_type));
   parts_ = {{"$parameters", std::move(code.parameters)}, {"$stopped", std::move(code.stopped)},
             {"$uniforms", std::move(code.uniforms)},     {"$registers", std::move(code.registers)},
             {"$loads", std::move(code.loads)},           {"$body", std::move(code.body)},

@@ -23,10 +23,12 @@ void map(int count, void* result, const void* a, const void* b, const void* c) {
   for (int i = 0; i < count; ++i) out[i] = entry(i);
 }
 
-#define SPARGO_FUNCTION(name, operands, real)                     \
-  struct name##_function {                                        \
-    template <class... V>                                         \
-    auto operator()(V... x) const { return dialect::name(x...); } \
+#define SPARGO_FUNCTION(name, operands, real) \
+  struct name##_function {                    \
+    template <class... V>                     \
+    auto operator()(V... x) const {           \
+      return dialect::name(x...);             \
+    }                                         \
   };
 SPARGO_OPERATIONS(SPARGO_FUNCTION)
 #undef SPARGO_FUNCTION
@@ -44,7 +46,8 @@ struct Convert {
   template <class From>
   To operator()(From x) const {
     using R = RealOf<To>;
-    return dialect::make_value<To>(static_cast<R>(dialect::real_part(x)), static_cast<R>(dialect::imag_part(x)));
+    return dialect::make_value<To>(static_cast<R>(dialect::real_part(x)),
+                                   static_cast<R>(dialect::imag_part(x)));
   }
 };
 
@@ -56,7 +59,8 @@ void fill(int count, void* result, const void* a, const void*, const void*) {
 
 template <class R>
 void number(int count, void* result, const void* a, const void*, const void*) {
-  for (int i = 0; i < count; ++i) static_cast<R*>(result)[i] = static_cast<R>(*static_cast<const offset_t*>(a) + i);
+  for (int i = 0; i < count; ++i)
+    static_cast<R*>(result)[i] = static_cast<R>(*static_cast<const offset_t*>(a) + i);
 }
 
 /// Sums term(0) … term(count - 1) over a fixed number of lanes, so the SIMD width never changes the bits.
@@ -111,9 +115,7 @@ Loop operation_loop(Op op, Type type) {
     switch (op) {
 #define SPARGO_CASE(name, operands, real) \
   case Op::name: return vectorised<&map<V, operands, name##_function>>();
-      SPARGO_OPERATIONS(SPARGO_CASE)
-#undef SPARGO_CASE
-      default: return nullptr;
+      SPARGO_OPERATIONS(SPARGO_CASE) #undef SPARGO_CASE default : return nullptr;
     }
   });
 }
@@ -143,7 +145,9 @@ SumLoop sum_loop(Reduction reduction, Type type) {
   });
 }
 
-SumLoop dot_loop(Type type) { return is_double(type) ? vectorised<&dot<double>>() : vectorised<&dot<float>>(); }
+SumLoop dot_loop(Type type) {
+  return is_double(type) ? vectorised<&dot<double>>() : vectorised<&dot<float>>();
+}
 
 void finish_reduction(Reduction reduction, Type type, const double* sums, void* result) {
   with_type(type, [&]<class V>() {

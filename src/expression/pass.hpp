@@ -69,7 +69,7 @@ class GeneratedPass {
 
   Context* context_;
   std::string header_;
-  std::vector<std::pair<std::string_view, std::string>> parts_;  // What fills the gaps of pass.kernel.
+  std::vector<std::pair<std::string_view, std::string>> parts_;   // What fills the gaps of pass.kernel.
   std::vector<std::pair<std::string, std::string_view>> leaves_;  // Defines, and the file that follows them.
   std::string key_;
   Arguments arguments_;

@@ -34,13 +34,14 @@ bool can_join(const Pass& pass, const Statement& next) {
   int sums = 0;
   for (const Statement& statement : pass.sweep) sums += sum_count(statement);
   // Only a reduction has a moment at which all threads are done, and one of them can go on alone.
-  if (is_scalar_statement(next)) return (pass.sweep.empty() || sums > 0) && pass.scalars.size() < Pass::most_statements;
+  if (is_scalar_statement(next))
+    return (pass.sweep.empty() || sums > 0) && pass.scalars.size() < Pass::most_statements;
   if (!pass.scalars.empty() || pass.size != sweep_size(next) || pass.sweep.size() >= Pass::most_statements ||
       sums + sum_count(next) > Pass::most_sums)
     return false;
   return std::none_of(pass.sweep.begin(), pass.sweep.end(), [&](const Statement& earlier) {
-    const bool precisions_differ =
-        sum_count(earlier) > 0 && sum_count(next) > 0 && is_double(earlier.value->type) != is_double(next.value->type);
+    const bool precisions_differ = sum_count(earlier) > 0 && sum_count(next) > 0 &&
+                                   is_double(earlier.value->type) != is_double(next.value->type);
     return precisions_differ || disturbs(earlier.target, next.value) || clash(earlier.target, next.target) ||
            (!next.target.scalar && disturbs(next.target, earlier.value));
   });
@@ -100,7 +101,8 @@ void Program::add(Statement statement) {
   assert(!prepared_);
   note_queue(queue_of(statement.target));
   check_shape(statement);
-  if (statement.reduction != Reduction::norm2) statement.value = convert(statement.value, statement.target.type);
+  if (statement.reduction != Reduction::norm2)
+    statement.value = convert(statement.value, statement.target.type);
   statement.value = with_stored_inputs(statement.value);
 
   if (!statement.target.scalar) {
@@ -137,7 +139,8 @@ void Program::bind_leaves(Pass& pass, std::list<Item>::iterator item) {
       if (node.op != Op::leaf || pass.leaves.contains(&node)) return;
       const int slot = static_cast<int>(pass.leaves.size());
       const auto room = [&](offset_t size) { return scratch().get(queue_, slot, node.type, size); };
-      const BoundLeaf& bound = pass.leaves[&node] = node.leaf->bind({queue_, node.operands[0]->array, stop_, room});
+      const BoundLeaf& bound = pass.leaves[&node] =
+          node.leaf->bind({queue_, node.operands[0]->array, stop_, room});
       if (bound.before) items_.insert(item, {nullptr, bound.before});
     });
   }
@@ -159,7 +162,8 @@ void Program::prepare(std::initializer_list<Program*> programs) {
       if (generated.is_compiled()) {
         item->step = generated.step();
       } else {
-        compiling.emplace_back(&item->step, std::async(std::launch::async, &GeneratedPass::step, std::move(generated)));
+        compiling.emplace_back(&item->step,
+                               std::async(std::launch::async, &GeneratedPass::step, std::move(generated)));
       }
     }
   }
@@ -228,7 +232,9 @@ Array evaluate_scalar(const Term& value, Type type, Reduction reduction) {
 offset_t first_not_finite(const Array& values) {
   if (std::isfinite(value_of(evaluate_scalar(values * 0.0, values.type, Reduction::sum)))) return -1;
   const auto on_host = to_complex_host(values);
-  const auto is_finite = [](std::complex<double> z) { return std::isfinite(z.real()) && std::isfinite(z.imag()); };
+  const auto is_finite = [](std::complex<double> z) {
+    return std::isfinite(z.real()) && std::isfinite(z.imag());
+  };
   return std::find_if_not(on_host.begin(), on_host.end(), is_finite) - on_host.begin();
 }
 

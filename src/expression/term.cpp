@@ -55,7 +55,8 @@ std::string_view name_of(Op op) { return operations[static_cast<int>(op)].name; 
 
 void check_same_device(const Queue& a, const Queue& b) {
   if (&a.context() != &b.context())
-    fail("the operands are on different devices: {} and {}", a.context().info().name, b.context().info().name);
+    fail("the operands are on different devices: {} and {}", a.context().info().name,
+         b.context().info().name);
 }
 
 Term combine(Op op, const Term& a, const Term& b, const Term& c) {
@@ -81,8 +82,8 @@ Term combine(Op op, const Term& a, const Term& b, const Term& c) {
 Term convert(const Term& value, Type type) {
   if (value->type == type) return value;
   if (value->op == Op::constant) return constant(value->constant, type);
-  return Term(std::make_shared<Node>(
-      Node{.op = Op::convert, .type = type, .size = value->size, .queue = value->queue, .operands = {value}}));
+  return Term(std::make_shared<Node>(Node{
+      .op = Op::convert, .type = type, .size = value->size, .queue = value->queue, .operands = {value}}));
 }
 
 Term positions(Type type, offset_t size) {

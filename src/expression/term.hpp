@@ -15,8 +15,8 @@ struct Node {
 
   Op op = Op::constant;
   Type type = Type::f64;
-  offset_t size = uniform;       ///< Entries; `uniform` for one value that stands for all.
-  const QueuePtr* queue = nullptr;  ///< Of its first operand on a device, which the tree keeps alive.
+  offset_t size = uniform;            ///< Entries; `uniform` for one value that stands for all.
+  const QueuePtr* queue = nullptr;    ///< Of its first operand on a device, which the tree keeps alive.
   std::array<Term, 3> operands = {};  ///< Already converted to one type.
   Array array = {};
   std::complex<double> constant = 0;
@@ -57,6 +57,8 @@ inline Term abs_squared(const Term& a) { return combine(Op::squared_magnitude, a
 inline Term real(const Term& a) { return combine(Op::real_part, a); }
 inline Term less(const Term& a, const Term& b) { return combine(Op::less, a, b); }
 inline Term equal(const Term& a, const Term& b) { return combine(Op::equal, a, b); }
-inline Term where(const Term& truth, const Term& a, const Term& b) { return combine(Op::choose, truth, a, b); }
+inline Term where(const Term& truth, const Term& a, const Term& b) {
+  return combine(Op::choose, truth, a, b);
+}
 
 }  // namespace spargo::detail

@@ -43,7 +43,9 @@ struct Place {
   std::size_t item_size = 0;
   int tile = 0;
 
-  void* at(offset_t first, Tile* tiles) const { return array ? array + first * item_size : tiles[tile].bytes; }
+  void* at(offset_t first, Tile* tiles) const {
+    return array ? array + first * item_size : tiles[tile].bytes;
+  }
 };
 
 Place place_of(const Array& array) { return {host_address(array), size_of(array.type)}; }
@@ -115,11 +117,14 @@ class Walker {
   }
 
   void store(const Node& node, const Place& result) {
-    const auto is_product = [](const Term& term) { return term->op == Op::mul && term->size != Node::uniform; };
+    const auto is_product = [](const Term& term) {
+      return term->op == Op::mul && term->size != Node::uniform;
+    };
     const auto& [a, b, c] = node.operands;
     if (node.size == Node::uniform || node.op == Op::array) {
       std::vector<int> none;
-      instructions_.push_back({.loop = convert_loop(node.type, node.type), .result = result, .operands = {load(node, none)}});
+      instructions_.push_back(
+          {.loop = convert_loop(node.type, node.type), .result = result, .operands = {load(node, none)}});
     } else if (node.op == Op::leaf) {
       const BoundLeaf& leaf = pass_.leaves.at(&node);
       work_ += leaf.work;
@@ -130,7 +135,8 @@ class Walker {
     } else if (node.op == Op::convert) {
       emit({.loop = convert_loop(a->type, node.type), .result = result}, {&a});
     } else if ((node.op == Op::add || node.op == Op::sub) && is_product(b)) {
-      emit({.loop = product_loop(node.op, node.type), .result = result}, {&a, &b->operands[0], &b->operands[1]});
+      emit({.loop = product_loop(node.op, node.type), .result = result},
+           {&a, &b->operands[0], &b->operands[1]});
     } else {
       emit({.loop = operation_loop(node.op, a->type), .result = result}, {&a, &b, &c});
     }

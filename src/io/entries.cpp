@@ -27,7 +27,8 @@ std::string refusal(double value, std::string_view text) {
                      std::isfinite(value) ? "too large for single precision" : "not a finite number");
 }
 
-Entries::Entries(const TextFile& file, offset_t rows, offset_t cols, offset_t declared, bool complex, Symmetry symmetry)
+Entries::Entries(const TextFile& file, offset_t rows, offset_t cols, offset_t declared, bool complex,
+                 Symmetry symmetry)
     : rows_(rows), cols_(cols), parts_(complex ? 2 : 1), symmetry_(symmetry) {
   const offset_t longer = std::max(rows, cols);
   if (longer > largest_index)
@@ -35,8 +36,9 @@ Entries::Entries(const TextFile& file, offset_t rows, offset_t cols, offset_t de
   if (symmetry != Symmetry::general && rows != cols)
     file.fail("the header says the matrix is symmetric, skew or Hermitian, but it is {} x {}", rows, cols);
   if (longer > freely_declared && longer / rows_per_entry > declared)
-    file.fail("{} x {} is too large for {} entries: past {} rows or columns there must be an entry for every {}", rows,
-              cols, declared, freely_declared, rows_per_entry);
+    file.fail(
+        "{} x {} is too large for {} entries: past {} rows or columns there must be an entry for every {}",
+        rows, cols, declared, freely_declared, rows_per_entry);
   // Untouched pages cost nothing, so there is room for the mirror image from the start.
   const offset_t room = file.plausible(declared) * (symmetry == Symmetry::general ? 1 : 2);
   const QueuePtr host = host_queue();
@@ -91,13 +93,15 @@ void Entries::mirror() {
   });
   for (std::size_t p = 1; p < start.size(); ++p) start[p] += start[p - 1];
   resize(start.back());
-  const double signs[2] = {symmetry_ == Symmetry::skew ? -1.0 : 1.0, symmetry_ == Symmetry::symmetric ? 1.0 : -1.0};
+  const double signs[2] = {symmetry_ == Symmetry::skew ? -1.0 : 1.0,
+                           symmetry_ == Symmetry::symmetric ? 1.0 : -1.0};
   for_each_mirrored([&, i = row(), j = column(), number = value()](offset_t p, offset_t k, offset_t count) {
     if (k < 0) return;
     const offset_t to = start[p] + count;
     i[to] = j[k];
     j[to] = i[k];
-    for (int part = 0; part < parts_; ++part) number[to * parts_ + part] = signs[part] * number[k * parts_ + part];
+    for (int part = 0; part < parts_; ++part)
+      number[to * parts_ + part] = signs[part] * number[k * parts_ + part];
   });
 }
 
@@ -121,10 +125,11 @@ Array Entries::to_dense() {
 
 void TriangleCheck::check(const TextFile& file) const {
   if (lower_line == 0 || upper_line == 0) return;
-  file.fail_at(std::max(lower_line, upper_line),
-               "the header says symmetric, skew or Hermitian, but both triangles are stored (see also line {}); "
-               "keep one triangle, or call the matrix general",
-               std::min(lower_line, upper_line));
+  file.fail_at(
+      std::max(lower_line, upper_line),
+      "the header says symmetric, skew or Hermitian, but both triangles are stored (see also line {}); "
+      "keep one triangle, or call the matrix general",
+      std::min(lower_line, upper_line));
 }
 
 }  // namespace spargo::detail

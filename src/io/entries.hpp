@@ -22,7 +22,8 @@ std::string refusal(double value, std::string_view text);
 class Entries {
  public:
   /// Refuses, at the file's current line, a shape that is impossible or past the limits.
-  Entries(const TextFile& file, offset_t rows, offset_t cols, offset_t declared, bool complex, Symmetry symmetry);
+  Entries(const TextFile& file, offset_t rows, offset_t cols, offset_t declared, bool complex,
+          Symmetry symmetry);
 
   offset_t rows() const { return rows_; }
   offset_t cols() const { return cols_; }

@@ -75,7 +75,9 @@ struct Grid {
   offset_t nodes() const { return axes == 2 ? n * n : n * n * n; }
   Point point(offset_t node) const { return {node % n, node / n % n, node / (n * n)}; }
   offset_t node(const Point& p) const { return p[0] + n * (p[1] + n * p[2]); }
-  bool has(const Point& p) const { return std::min({p[0], p[1], p[2]}) >= 0 && std::max({p[0], p[1], p[2]}) < n; }
+  bool has(const Point& p) const {
+    return std::min({p[0], p[1], p[2]}) >= 0 && std::max({p[0], p[1], p[2]}) < n;
+  }
 
   /// Calls visit(point) for the nodes at most `reach` steps from p along each axis, p too, in order.
   template <class Visit>
@@ -134,11 +136,13 @@ MatrixPtr cloud(const Grid& grid) {
   const Buffer<std::array<double, 3>> places(host_queue(), grid.nodes());
   auto* place = places.data();
   for (offset_t i = 0; i < grid.nodes(); ++i)
-    for (int axis = 0; axis < 3; ++axis) place[i][axis] = static_cast<double>(grid.point(i)[axis]) + uniform(-1 - axis, i);
+    for (int axis = 0; axis < 3; ++axis)
+      place[i][axis] = static_cast<double>(grid.point(i)[axis]) + uniform(-1 - axis, i);
   return from_rows(grid.nodes(), [&](offset_t i, Row& row) {
     grid.for_each_near(grid.point(i), 2, [&](const Point& q) {
       const offset_t j = grid.node(q);
-      const double x = place[i][0] - place[j][0], y = place[i][1] - place[j][1], z = place[i][2] - place[j][2];
+      const double x = place[i][0] - place[j][0], y = place[i][1] - place[j][1],
+                   z = place[i][2] - place[j][2];
       if (x * x + y * y + z * z < 1.5 * 1.5) row.emplace_back(j, 0);
     });
     weigh_randomly(i, row);
@@ -163,10 +167,11 @@ MatrixPtr rmat(int scale) {
   }
   for (index_t i = 0; i < rows; ++i) from.data()[2 * edges + i] = to.data()[2 * edges + i] = i;
   const StructurePtr graph = assemble_coo(rows, rows, from, to).structure;
-  return from_rows(rows, [start = graph->row_start().data(), column = graph->column().data()](offset_t i, Row& row) {
-    for (offset_t k = start[i]; k < start[i + 1]; ++k) row.emplace_back(column[k], 0);
-    weigh_randomly(i, row);
-  });
+  return from_rows(
+      rows, [start = graph->row_start().data(), column = graph->column().data()](offset_t i, Row& row) {
+        for (offset_t k = start[i]; k < start[i + 1]; ++k) row.emplace_back(column[k], 0);
+        weigh_randomly(i, row);
+      });
 }
 
 /// The stiffness of a unit cube with E = 1 and ν = 0.3, by corner and axis. Bit k of a corner is its k-th
@@ -176,7 +181,10 @@ double cube_stiffness(int corner_a, int axis_a, int corner_b, int axis_b) {
     double product = 1;
     for (int k = 0; k < 3; ++k) {
       const double a = corner_a >> k & 1 ? 1 : -1, b = corner_b >> k & 1 ? 1 : -1;
-      product *= k == slope_a && k == slope_b ? a * b : k == slope_a ? a / 2 : k == slope_b ? b / 2 : (3 + a * b) / 12;
+      product *= k == slope_a && k == slope_b ? a * b
+                 : k == slope_a               ? a / 2
+                 : k == slope_b               ? b / 2
+                                              : (3 + a * b) / 12;
     }
     return product;
   };
@@ -193,14 +201,18 @@ Problem elasticity(const Grid& grid) {
   Problem problem{from_rows(3 * grid.nodes(), [&](offset_t i, Row& row) {
     const Point p = grid.point(i / 3);
     grid.for_each_near(p, 1, [&](const Point& q) {
-      const auto low = [&](int axis) { return std::max<offset_t>(std::max(p[axis], q[axis]) - 1, axis == 0 ? -1 : 0); };
+      const auto low = [&](int axis) {
+        return std::max<offset_t>(std::max(p[axis], q[axis]) - 1, axis == 0 ? -1 : 0);
+      };
       const auto high = [&](int axis) { return std::min({p[axis], q[axis], grid.n - 2}); };
       for (int axis = 0; axis < 3; ++axis) {
         double sum = 0;
         for (offset_t z = low(2); z <= high(2); ++z)
           for (offset_t y = low(1); y <= high(1); ++y)
             for (offset_t x = low(0); x <= high(0); ++x) {
-              const auto corner = [&](const Point& at) { return at[0] - x + 2 * (at[1] - y) + 4 * (at[2] - z); };
+              const auto corner = [&](const Point& at) {
+                return at[0] - x + 2 * (at[1] - y) + 4 * (at[2] - z);
+              };
               sum += cube[3 * corner(p) + i % 3][3 * corner(q) + axis];
             }
         row.emplace_back(3 * grid.node(q) + axis, sum);
@@ -210,7 +222,8 @@ Problem elasticity(const Grid& grid) {
   problem.coordinates = {make_array(host_queue(), Type::f64, 3 * grid.nodes()), grid.nodes(), 3};
   double* coordinate = buffer_of<double>(problem.coordinates.values).data();
   for (int axis = 0; axis < 3; ++axis)
-    for (offset_t i = 0; i < grid.nodes(); ++i) *coordinate++ = static_cast<double>(grid.point(i)[axis] + (axis == 0));
+    for (offset_t i = 0; i < grid.nodes(); ++i)
+      *coordinate++ = static_cast<double>(grid.point(i)[axis] + (axis == 0));
   return problem;
 }
 
@@ -233,12 +246,15 @@ const Kind kinds[] = {
     {"jump3d", 3, 1, 7, [](const Grid& grid) { return Problem{jump(grid)}; }},
     {"aniso2d", 2, 1, 5,
      [](const Grid& grid) {
-       return Problem{star(grid, false, [](const Point&, const Point&, int axis) { return axis == 0 ? 1000.0 : 1.0; })};
+       return Problem{
+           star(grid, false, [](const Point&, const Point&, int axis) { return axis == 0 ? 1000.0 : 1.0; })};
      }},
     // The flow is along (1, 1, 1), with a cell Péclet number of 10 on each axis.
     {"convdiff3d", 3, 1, 7,
      [](const Grid& grid) {
-       return Problem{star(grid, false, [](const Point& p, const Point& q, int axis) { return q[axis] < p[axis] ? 11.0 : 1.0; })};
+       return Problem{star(grid, false, [](const Point& p, const Point& q, int axis) {
+         return q[axis] < p[axis] ? 11.0 : 1.0;
+       })};
      }},
     {"elasticity3d", 3, 3, 81, elasticity},
 };
@@ -247,22 +263,27 @@ const Kind kinds[] = {
 
 Problem make_gallery_problem(std::string_view name_and_size) {
   const std::size_t colon = name_and_size.find(':');
-  const auto* kind = std::find_if(std::begin(kinds), std::end(kinds),
-                                  [&](const Kind& known) { return known.name == name_and_size.substr(0, colon); });
+  const auto* kind = std::find_if(std::begin(kinds), std::end(kinds), [&](const Kind& known) {
+    return known.name == name_and_size.substr(0, colon);
+  });
   if (kind == std::end(kinds)) {
     std::string names;
     for (const Kind& known : kinds) names.append(names.empty() ? "" : ", ").append(known.name);
     fail("gallery:{}: there is no such problem; choose from {}", name_and_size, names);
   }
   const offset_t least = kind->name == "elasticity3d" ? 2 : 1;
-  const offset_t n = colon == std::string_view::npos ? 0 : parse_integer(name_and_size.substr(colon + 1)).value_or(0);
-  if (n < least) fail("gallery:{}: give a size of {} or more, as in gallery:{}:16", name_and_size, least, kind->name);
+  const offset_t n =
+      colon == std::string_view::npos ? 0 : parse_integer(name_and_size.substr(colon + 1)).value_or(0);
+  if (n < least)
+    fail("gallery:{}: give a size of {} or more, as in gallery:{}:16", name_and_size, least, kind->name);
   const double rows = kind->unknowns * (kind->axes == 0 ? std::pow(2.0, n) : std::pow(n, kind->axes));
-  if (rows > largest_index) fail("gallery:{}: {:.3g} rows are past the limit of {}", name_and_size, rows, largest_index);
-  const double bytes = rows * (8 + 12 * kind->row_length), limit = static_cast<double>(host_queue()->context().pool().use().limit);
+  if (rows > largest_index)
+    fail("gallery:{}: {:.3g} rows are past the limit of {}", name_and_size, rows, largest_index);
+  const double bytes = rows * (8 + 12 * kind->row_length),
+               limit = static_cast<double>(host_queue()->context().pool().use().limit);
   if (bytes > limit)
-    throw OutOfMemory(fmt::format("gallery:{}: it needs about {:.0f} GB, and the host's limit is {:.0f} GB", name_and_size,
-                                  bytes / 1e9, limit / 1e9));
+    throw OutOfMemory(fmt::format("gallery:{}: it needs about {:.0f} GB, and the host's limit is {:.0f} GB",
+                                  name_and_size, bytes / 1e9, limit / 1e9));
   return kind->make({n, kind->axes});
 }
 

@@ -49,7 +49,8 @@ Format parse_format(const TextFile& file, std::string_view text) {
 /// The fields of one section, which starts on a new line.
 class Fields {
  public:
-  Fields(TextFile& file, const Format& format, std::string_view section) : file_(file), format_(format), section_(section) {}
+  Fields(TextFile& file, const Format& format, std::string_view section)
+      : file_(file), format_(format), section_(section) {}
 
   /// A number from `least` to `most`, less one.
   offset_t index(offset_t least, offset_t most) {
@@ -63,7 +64,8 @@ class Fields {
   double real(const ReadLimits& limits) {
     std::string text = next();
     const bool has_exponent = text.find_first_of("eEdD+-", 1) != std::string::npos;
-    const offset_t shift = (text.find('.') == std::string::npos ? format_.decimals : 0) + (has_exponent ? 0 : format_.scale);
+    const offset_t shift =
+        (text.find('.') == std::string::npos ? format_.decimals : 0) + (has_exponent ? 0 : format_.scale);
     const std::optional<double> number = parse_real(text);
     if (!number) file_.fail("{}", not_a_number(text));
     const double value = *number / std::pow(10.0, shift);
@@ -85,7 +87,9 @@ class Fields {
     std::optional<std::string_view> line;
     for (fields_.clear(), used_ = 0; fields_.empty(); fields_ = split_words(*line))
       if (!(line = file_.next_line())) file_.fail("the file ends in the middle of the {}", section_);
-    const auto is_field = [&](std::string_view word) { return std::ssize(word) <= format_.width && parse_real(word); };
+    const auto is_field = [&](std::string_view word) {
+      return std::ssize(word) <= format_.width && parse_real(word);
+    };
     if (std::ssize(fields_) <= format_.per_line && std::all_of(fields_.begin(), fields_.end(), is_field))
       return;
     fields_.clear();
@@ -128,14 +132,18 @@ class Reader {
   bool is_elemental() const { return type_[2] == 'e'; }
 
   [[noreturn]] void not_this_format() const {
-    file_.fail_at(1, "the file has no %%MatrixMarket banner, and no Harwell-Boeing or Rutherford-Boeing header; a "
-                     "coordinate file starts with '%%MatrixMarket matrix coordinate real general'");
+    file_.fail_at(
+        1,
+        "the file has no %%MatrixMarket banner, and no Harwell-Boeing or Rutherford-Boeing header; a "
+        "coordinate file starts with '%%MatrixMarket matrix coordinate real general'");
   }
 
   /// The whole numbers of a header line after `skipped` words, padded with zeros.
-  std::vector<offset_t> counts(std::vector<std::string_view> words, std::size_t skipped, std::size_t least) const {
+  std::vector<offset_t> counts(std::vector<std::string_view> words, std::size_t skipped,
+                               std::size_t least) const {
     std::vector<offset_t> numbers;
-    for (std::size_t k = skipped; k < words.size(); ++k) numbers.push_back(parse_integer(words[k]).value_or(-1));
+    for (std::size_t k = skipped; k < words.size(); ++k)
+      numbers.push_back(parse_integer(words[k]).value_or(-1));
     if (numbers.size() < least || *std::min_element(numbers.begin(), numbers.end()) < 0) not_this_format();
     numbers.resize(5);
     return numbers;
@@ -147,10 +155,14 @@ class Reader {
     const std::vector<std::string_view> words = next_words();
     const std::vector<offset_t> sizes = counts(words, 1, 3);
     type_ = lower_case(words[0]);
-    const auto is_one_of = [](char c, std::string_view letters) { return letters.find(c) != std::string_view::npos; };
-    if (type_.size() != 3 || !is_one_of(type_[0], "rcipq") || !is_one_of(type_[1], "suhzr") || !is_one_of(type_[2], "ae"))
+    const auto is_one_of = [](char c, std::string_view letters) {
+      return letters.find(c) != std::string_view::npos;
+    };
+    if (type_.size() != 3 || !is_one_of(type_[0], "rcipq") || !is_one_of(type_[1], "suhzr") ||
+        !is_one_of(type_[2], "ae"))
       file_.fail("{} is not a Harwell-Boeing matrix type, such as RUA or RSA", quoted(words[0]));
-    if (is_elemental() && type_[1] == 'r') file_.fail("rectangular elements are not supported; assemble the matrix first");
+    if (is_elemental() && type_[1] == 'r')
+      file_.fail("rectangular elements are not supported; assemble the matrix first");
     rows_ = sizes[0], cols_ = sizes[1], indices_ = sizes[2], element_values_ = sizes[3];
 
     std::string_view line = file_.next_line().value_or("");
@@ -176,7 +188,8 @@ class Reader {
     Fields fields(file_, formats_[0], "column pointers");
     std::vector<offset_t> starts = {fields.index(1, 1)};
     const offset_t end = std::min(indices, std::numeric_limits<offset_t>::max() - 1) + 1;
-    for (offset_t j = 1; j <= count; ++j) starts.push_back(fields.index(j == count ? end : starts.back() + 1, end));
+    for (offset_t j = 1; j <= count; ++j)
+      starts.push_back(fields.index(j == count ? end : starts.back() + 1, end));
     return starts;
   }
 

@@ -61,7 +61,9 @@ class PieceParser {
     while (is_blank(*next_)) ++next_;
   }
   static bool ends_word(char c) { return is_blank(c) || c == '\n'; }
-  bool at_comment() const { return *next_ == shape_.comment_marks.front() || *next_ == shape_.comment_marks.back(); }
+  bool at_comment() const {
+    return *next_ == shape_.comment_marks.front() || *next_ == shape_.comment_marks.back();
+  }
 
   std::string_view take_word() {
     const char* start = next_;
@@ -97,10 +99,12 @@ class PieceParser {
     if (word.empty()) return refuse_count("less");
     const std::optional<double> number = parse_real(word);
     if (!number) return refuse(not_a_number(word));
-    if (*number != std::floor(*number)) return refuse(fmt::format("the {} {} is not a whole number", kind, quoted(word)));
+    if (*number != std::floor(*number))
+      return refuse(fmt::format("the {} {} is not a whole number", kind, quoted(word)));
     if (*number == 0) return refuse(fmt::format("the {} index is 0, but Matrix Market counts from 1", kind));
     if (*number < 1 || *number > static_cast<double>(shape_.limit[which]))
-      return refuse(fmt::format("the {} index {} is outside 1 to {}", kind, quoted(word), shape_.limit[which]));
+      return refuse(
+          fmt::format("the {} index {} is outside 1 to {}", kind, quoted(word), shape_.limit[which]));
     index = static_cast<offset_t>(*number);
     return true;
   }
@@ -151,7 +155,8 @@ class PieceParser {
 };
 
 /// Reads to the end of the file. Without indices in the lines, those of `entries` are left unset.
-void read_lines(TextFile& file, const LineShape& shape, const ReadLimits& limits, offset_t most, Entries& entries) {
+void read_lines(TextFile& file, const LineShape& shape, const ReadLimits& limits, offset_t most,
+                Entries& entries) {
   constexpr std::size_t piece_size = std::size_t{1} << 16;
   std::vector<Piece> pieces;
   std::vector<offset_t> starts;
@@ -210,7 +215,8 @@ Banner read_banner(TextFile& file) {
   const std::vector<std::string_view> words = split_words(line);
   if (words.size() < 5)
     file.fail("the banner needs four words after %%MatrixMarket, such as 'matrix coordinate real general'");
-  const auto choice = [&](std::string_view word, std::string_view what, std::initializer_list<std::string_view> known) {
+  const auto choice = [&](std::string_view word, std::string_view what,
+                          std::initializer_list<std::string_view> known) {
     const auto* found = std::find(known.begin(), known.end(), word);
     if (found != known.end()) return static_cast<int>(found - known.begin());
     std::string choices;
@@ -220,10 +226,11 @@ Banner read_banner(TextFile& file) {
   Banner banner;
   banner.vector = choice(words[1], "object", {"matrix", "vector"}) == 1;
   banner.array = choice(words[2], "format", {"coordinate", "array"}) == 1;
-  const int field = choice(words[3], "field", {"pattern", "real", "complex", "integer", "double", "unsigned-integer"});
+  const int field =
+      choice(words[3], "field", {"pattern", "real", "complex", "integer", "double", "unsigned-integer"});
   banner.numbers = field <= 2 ? field : 1;
-  banner.symmetry =
-      static_cast<Symmetry>(choice(words[4], "symmetry", {"general", "symmetric", "skew-symmetric", "hermitian"}));
+  banner.symmetry = static_cast<Symmetry>(
+      choice(words[4], "symmetry", {"general", "symmetric", "skew-symmetric", "hermitian"}));
   if (banner.array && banner.numbers == 0) file.fail("an array has values, so its field cannot be pattern");
   if (banner.vector && banner.symmetry != Symmetry::general) file.fail("a vector's symmetry must be general");
   return banner;
@@ -238,7 +245,8 @@ std::array<offset_t, 3> read_sizes(TextFile& file, const Banner& banner) {
     words = split_words(line->substr(0, line->find('%')));
   }
   if (words.size() != (banner.vector ? 1U : 2U) + (banner.array ? 0U : 1U))
-    file.fail("the size line should give {}{}, and has {} words", banner.vector ? "the length" : "rows and columns",
+    file.fail("the size line should give {}{}, and has {} words",
+              banner.vector ? "the length" : "rows and columns",
               banner.array ? "" : ", then the number of entries", words.size());
   std::vector<offset_t> sizes;
   for (const std::string_view word : words) {
@@ -267,8 +275,8 @@ Entries read_matrix_market(TextFile& file, const ReadLimits& limits, bool keep_z
   const int indices = banner.array ? 0 : banner.vector ? 1 : 2;
   read_lines(file, {indices, banner.numbers, {rows, cols}, banner.symmetry}, limits, declared, entries);
   if (entries.size() < declared)
-    file.fail("the file ends after {} entries, fewer than the {} that line {} declares", entries.size(), declared,
-              size_line);
+    file.fail("the file ends after {} entries, fewer than the {} that line {} declares", entries.size(),
+              declared, size_line);
   if (banner.array) place_array(entries, banner.symmetry);
   if (banner.array && !keep_zeros) entries.drop_zeros();
   return entries;

@@ -18,7 +18,8 @@ std::string_view first_words(TextFile& file) {
 ReadLimits limits_for(Type type) { return is_double(type) ? ReadLimits{} : ReadLimits{largest_of(type)}; }
 
 void check_fits(const std::string& path, Type found, Type wanted) {
-  if (is_complex(found) && !is_complex(wanted)) fail("{}: its values are complex; read it with a complex type", path);
+  if (is_complex(found) && !is_complex(wanted))
+    fail("{}: its values are complex; read it with a complex type", path);
 }
 
 Columns read_columns(const Device& device, const std::string& path, Type type) {
@@ -32,7 +33,8 @@ Columns read_columns(const Device& device, const std::string& path, Type type) {
 
 Problem load_problem(const std::string& source, const ReadLimits& limits) {
   constexpr std::string_view gallery = "gallery:";
-  if (source.starts_with(gallery)) return make_gallery_problem(std::string_view(source).substr(gallery.size()));
+  if (source.starts_with(gallery))
+    return make_gallery_problem(std::string_view(source).substr(gallery.size()));
   TextFile file(source);
   if (is_matrix_market(first_words(file))) return {read_matrix_market(file, limits, false).to_sparse()};
   // A Harwell-Boeing title may be blank. Then the line that was found is the counts, which are all numbers.
@@ -43,8 +45,8 @@ Problem load_problem(const std::string& source, const ReadLimits& limits) {
 
 Columns load_columns(const std::string& path, const ReadLimits& limits) {
   TextFile file(path);
-  Entries entries =
-      is_matrix_market(first_words(file)) ? read_matrix_market(file, limits, true) : read_plain_column(file, limits);
+  Entries entries = is_matrix_market(first_words(file)) ? read_matrix_market(file, limits, true)
+                                                        : read_plain_column(file, limits);
   try {
     return {entries.to_dense(), entries.rows(), entries.cols()};
   } catch (const OutOfMemory&) {
@@ -75,7 +77,8 @@ template <Value T>
 Vector<T> read_vector(const Device& device, const std::string& path) {
   const detail::Columns columns = detail::read_columns(device, path, type_of<T>);
   if (columns.rows != 1 && columns.cols != 1)
-    detail::fail("{}: it is {} x {}, which is not a vector; use read_dense", path, columns.rows, columns.cols);
+    detail::fail("{}: it is {} x {}, which is not a vector; use read_dense", path, columns.rows,
+                 columns.cols);
   return Access::make<Vector<T>>(columns.values, false);
 }
 

@@ -18,11 +18,13 @@ constexpr std::size_t longest_line = std::size_t{1} << 20;
 /// What to tell someone who passed a file that is not text; "" for text.
 std::string_view foreign_format(std::string_view start) {
   constexpr std::size_t tar_magic_at = 257;
-  if (start.size() > tar_magic_at && start.substr(tar_magic_at).starts_with("ustar") && start.find('\0') < tar_magic_at)
+  if (start.size() > tar_magic_at && start.substr(tar_magic_at).starts_with("ustar") &&
+      start.find('\0') < tar_magic_at)
     return "this is a tar archive; unpack it with `tar xf` and pass the .mtx or .rb file inside";
   if (start.starts_with("PK\3\4")) return "this is a zip archive; unzip it and pass the matrix file inside";
   if (start.starts_with("MATLAB "))
-    return "this is a MATLAB file; download the Matrix Market form instead, or convert it with SciPy's loadmat "
+    return "this is a MATLAB file; download the Matrix Market form instead, or convert it with SciPy's "
+           "loadmat "
            "and mmwrite";
   if (start.substr(0, 4096).find('\0') != std::string_view::npos)
     return "this is binary or UTF-16 data; pass Matrix Market or Harwell-Boeing as plain or gzipped text";
@@ -34,7 +36,8 @@ std::string_view foreign_format(std::string_view start) {
 TextFile::TextFile(std::string path) : path_(std::move(path)), file_(gzopen(path_.c_str(), "rb"), gzclose) {
   if (!file_) detail::fail("{}: cannot open it: {}", path_, std::strerror(errno));
   std::error_code unknown;
-  if (const auto size = std::filesystem::file_size(path_, unknown); !unknown) file_size_ = static_cast<offset_t>(size);
+  if (const auto size = std::filesystem::file_size(path_, unknown); !unknown)
+    file_size_ = static_cast<offset_t>(size);
   gzbuffer(file_.get(), 1 << 17);
   read(next_, "");
   const std::string_view start(next_.bytes.get(), next_.size);
@@ -56,8 +59,9 @@ void TextFile::read(Block& block, std::string_view unfinished_line) {
   block.last = got < static_cast<int>(block_size) || status != Z_OK;
   if (status == Z_ERRNO) block.error = fmt::format("cannot read it: {}", std::strerror(errno));
   if (status != Z_OK && status != Z_ERRNO)
-    block.error = status == Z_BUF_ERROR ? "the gzip data is truncated; fetch or compress the file again"
-                                        : fmt::format("the gzip data is damaged ({})", std::strrchr(why, ':') + 2);
+    block.error = status == Z_BUF_ERROR
+                      ? "the gzip data is truncated; fetch or compress the file again"
+                      : fmt::format("the gzip data is damaged ({})", std::strrchr(why, ':') + 2);
   if (block.last && block.size > 0 && block.bytes[block.size - 1] != '\n') block.bytes[block.size++] = '\n';
 }
 
@@ -67,11 +71,13 @@ bool TextFile::refill() {
   if (reading_.valid()) reading_.get();
   std::swap(current_, next_);
   const std::string_view text(current_.bytes.get(), current_.size);
-  if (!current_.error.empty()) fail_at(line_ + std::count(text.begin(), text.end(), '\n'), "{}", current_.error);
+  if (!current_.error.empty())
+    fail_at(line_ + std::count(text.begin(), text.end(), '\n'), "{}", current_.error);
   unread_ = text.substr(0, text.rfind('\n') + 1);
   const std::string_view rest = text.substr(unread_.size());
   if (rest.size() > longest_line)
-    fail_at(line_ + 1 + std::count(text.begin(), text.end(), '\n'), "a line is longer than {} bytes", longest_line);
+    fail_at(line_ + 1 + std::count(text.begin(), text.end(), '\n'), "a line is longer than {} bytes",
+            longest_line);
   if (!current_.last) reading_ = std::async(std::launch::async, [this, rest] { read(next_, rest); });
   return !unread_.empty();
 }
@@ -98,7 +104,8 @@ offset_t TextFile::plausible(offset_t declared) const { return std::min(declared
 std::string quoted(std::string_view text) {
   constexpr std::size_t longest = 60;
   std::string shown(text.substr(0, longest));
-  std::replace_if(shown.begin(), shown.end(), [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
+  std::replace_if(
+      shown.begin(), shown.end(), [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
   return fmt::format("'{}{}'", shown, text.size() > longest ? "..." : "");
 }
 

@@ -36,7 +36,8 @@ class TextFile {
 
   template <class... Args>
   [[noreturn]] void fail_at(offset_t line, fmt::format_string<Args...> message, Args&&... args) const {
-    detail::fail("{}:{}: {}", path_, std::max<offset_t>(line, 1), fmt::format(message, std::forward<Args>(args)...));
+    detail::fail("{}:{}: {}", path_, std::max<offset_t>(line, 1),
+                 fmt::format(message, std::forward<Args>(args)...));
   }
   template <class... Args>
   [[noreturn]] void fail(fmt::format_string<Args...> message, Args&&... args) const {

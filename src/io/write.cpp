@@ -31,12 +31,17 @@ struct Content {
 class Writer {
  public:
   Writer(const std::string& path, Content content, const WriteOptions& options)
-      : path_(path), content_(std::move(content)), options_(options), values_(to_complex_host(content_.values)) {
+      : path_(path),
+        content_(std::move(content)),
+        options_(options),
+        values_(to_complex_host(content_.values)) {
     array_ = options.format == Format::array || (options.format == Format::automatic && content_.dense);
     if (array_ && options.field == Field::pattern) refuse("an array cannot have the field pattern");
     if (options.vector_object && (content_.cols != 1 || options.symmetry != Symmetry::general))
       refuse("only one column, with general symmetry, can be written as a vector");
-    const auto is_whole = [](std::complex<double> z) { return z.imag() == 0 && std::fmod(z.real(), 1.0) == 0; };
+    const auto is_whole = [](std::complex<double> z) {
+      return z.imag() == 0 && std::fmod(z.real(), 1.0) == 0;
+    };
     if (options.field == Field::integer && !std::all_of(values_.begin(), values_.end(), is_whole))
       refuse("the values are not all integers");
     if (array_ && !content_.dense) spread();
@@ -66,7 +71,9 @@ class Writer {
 
   offset_t row(offset_t k) const { return content_.dense ? k % content_.rows : content_.row[k]; }
   offset_t column(offset_t k) const { return content_.dense ? k / content_.rows : content_.column[k]; }
-  bool has_imaginary_parts() const { return is_complex(content_.values.type) && options_.field == Field::automatic; }
+  bool has_imaginary_parts() const {
+    return is_complex(content_.values.type) && options_.field == Field::automatic;
+  }
 
   bool is_written(offset_t k) const {
     return options_.symmetry == Symmetry::general || row(k) > column(k) ||
@@ -75,7 +82,8 @@ class Writer {
 
   void spread() {
     constexpr offset_t most = offset_t{1} << 28;
-    if (content_.rows * content_.cols > most) refuse(fmt::format("a sparse matrix as an array may have {} places", most));
+    if (content_.rows * content_.cols > most)
+      refuse(fmt::format("a sparse matrix as an array may have {} places", most));
     std::vector<std::complex<double>> all(content_.rows * content_.cols);
     for (offset_t k = 0; k < std::ssize(values_); ++k) all[column(k) * content_.rows + row(k)] = values_[k];
     values_ = std::move(all);
@@ -97,7 +105,8 @@ class Writer {
       if (values_[k] != (options_.symmetry == Symmetry::symmetric   ? opposite
                          : options_.symmetry == Symmetry::hermitian ? std::conj(opposite)
                                                                     : -opposite))
-        refuse(fmt::format("row {}, column {} (counting from 0) does not have that symmetry", row(k), column(k)));
+        refuse(fmt::format("row {}, column {} (counting from 0) does not have that symmetry", row(k),
+                           column(k)));
     }
   }
 
@@ -105,10 +114,11 @@ class Writer {
     constexpr std::string_view fields[] = {"real", "integer", "pattern"};
     constexpr std::string_view symmetries[] = {"general", "symmetric", "skew-symmetric", "hermitian"};
     const bool plainly_symmetric = options_.symmetry == Symmetry::hermitian && !has_imaginary_parts();
-    std::string text = fmt::format("%%MatrixMarket {} {} {} {}\n{}", options_.vector_object ? "vector" : "matrix",
-                                   array_ ? "array" : "coordinate",
-                                   has_imaginary_parts() ? "complex" : fields[static_cast<int>(options_.field)],
-                                   symmetries[plainly_symmetric ? 1 : static_cast<int>(options_.symmetry)], content_.rows);
+    std::string text =
+        fmt::format("%%MatrixMarket {} {} {} {}\n{}", options_.vector_object ? "vector" : "matrix",
+                    array_ ? "array" : "coordinate",
+                    has_imaginary_parts() ? "complex" : fields[static_cast<int>(options_.field)],
+                    symmetries[plainly_symmetric ? 1 : static_cast<int>(options_.symmetry)], content_.rows);
     if (!options_.vector_object) text += fmt::format(" {}", content_.cols);
     offset_t written = 0;
     for (offset_t k = 0; k < std::ssize(values_); ++k) written += is_written(k);
@@ -137,8 +147,12 @@ class Writer {
 
 Content content_of(const Matrix& matrix) {
   const Structure& structure = *matrix.structure();
-  return {matrix.rows(), matrix.cols(), matrix.values(),
-          rows_of_entries(structure.row_start(), structure.entries()).to_host(), structure.column().to_host(), false};
+  return {matrix.rows(),
+          matrix.cols(),
+          matrix.values(),
+          rows_of_entries(structure.row_start(), structure.entries()).to_host(),
+          structure.column().to_host(),
+          false};
 }
 
 }  // namespace
@@ -162,7 +176,7 @@ void write_vector(const std::string& path, const Vector<T>& vector, const WriteO
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
-#define SPARGO_INSTANTIATE(T)                                                                      \
+#define SPARGO_INSTANTIATE(T)                                                                     \
   template void write_matrix<T>(const std::string&, const SparseMatrix<T>&, const WriteOptions&); \
   template void write_dense<T>(const std::string&, const DenseMatrix<T>&, const WriteOptions&);   \
   template void write_vector<T>(const std::string&, const Vector<T>&, const WriteOptions&);

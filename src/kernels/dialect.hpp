@@ -34,7 +34,8 @@ struct Complex {
 using c32 = Complex<f32>;
 using c64 = Complex<f64>;
 
-using std::copysign, std::cos, std::cosh, std::exp, std::fabs, std::fma, std::hypot, std::sin, std::sinh, std::sqrt;
+using std::copysign, std::cos, std::cosh, std::exp, std::fabs, std::fma, std::hypot, std::sin, std::sinh,
+    std::sqrt;
 
 inline int count_bits(u32 word) { return std::popcount(word); }
 inline u32 bits_of_f32(f32 x) { return std::bit_cast<u32>(x); }
@@ -54,7 +55,8 @@ void poke(T* flag, std::type_identity_t<T> value) {
 inline int fetch_add(int* counter, int amount) { return std::atomic_ref(*counter).fetch_add(amount); }
 
 inline void raise_to(int* largest, int value) {
-  for (int seen = peek(largest); seen < value && !std::atomic_ref(*largest).compare_exchange_weak(seen, value);) {
+  for (int seen = peek(largest);
+       seen < value && !std::atomic_ref(*largest).compare_exchange_weak(seen, value);) {
   }
 }
 
@@ -116,10 +118,10 @@ decltype(auto) with_type(detail::Type type, const Body& body) {
 }
 
 /// A file that has no values in it takes f32, which every device has.
-#define SPARGO_KERNEL_FILE(path, V)                                                                \
-  using value_t = V; /* NOLINT(bugprone-macro-parentheses) */                                      \
-  using real_t = RealOf<V>;                                                                        \
-  static value_t from_parts(real_t re, real_t im) { return make_value<value_t>(re, im); }          \
+#define SPARGO_KERNEL_FILE(path, V)                                                       \
+  using value_t = V; /* NOLINT(bugprone-macro-parentheses) */                             \
+  using real_t = RealOf<V>;                                                               \
+  static value_t from_parts(real_t re, real_t im) { return make_value<value_t>(re, im); } \
   static constexpr std::string_view file = path
 
 }  // namespace spargo::dialect

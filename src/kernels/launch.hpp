@@ -65,7 +65,8 @@ inline offset_t groups_for(const Context& context, offset_t items) {
 
 /// The launch of a kernel whose FOR_EACH has `items` turns. The caller keeps the buffers alive.
 template <class... Parameters, class... Args>
-Step bind_kernel(Context& context, const PortableKernel<Parameters...>& kernel, offset_t items, const Args&... args) {
+Step bind_kernel(Context& context, const PortableKernel<Parameters...>& kernel, offset_t items,
+                 const Args&... args) {
   if (context.is_host()) {
     return [function = kernel.on_host, items, ... parameters = parameter_from<Parameters>(args)](Queue&) {
       constexpr offset_t typical_work = 16;
@@ -81,7 +82,8 @@ Step bind_kernel(Context& context, const PortableKernel<Parameters...>& kernel, 
 }
 
 template <class... Parameters, class... Args>
-void launch(const QueuePtr& queue, const PortableKernel<Parameters...>& kernel, offset_t items, const Args&... args) {
+void launch(const QueuePtr& queue, const PortableKernel<Parameters...>& kernel, offset_t items,
+            const Args&... args) {
   if (items > 0) bind_kernel(queue->context(), kernel, items, args...)(*queue);
 }
 

@@ -11,7 +11,8 @@ void scan_on_host(offset_t* numbers, offset_t count) {
   constexpr offset_t tile = offset_t{1} << 16;
   const auto end_of = [&](offset_t t) { return numbers + std::min(count, (t + 1) * tile); };
   std::vector<offset_t> starts(divide_up(count, tile));
-  parallel_tasks(std::ssize(starts), [&](offset_t t) { starts[t] = std::reduce(numbers + t * tile, end_of(t)); });
+  parallel_tasks(std::ssize(starts),
+                 [&](offset_t t) { starts[t] = std::reduce(numbers + t * tile, end_of(t)); });
   const auto scan = [](offset_t* first, const offset_t* last, offset_t sum) {
     for (; first != last; ++first) sum += std::exchange(*first, sum);
   };

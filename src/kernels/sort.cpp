@@ -3,7 +3,6 @@
 #include "kernels/launch.hpp"
 #include "kernels/scan.hpp"
 
-
 namespace spargo::detail {
 namespace {
 
@@ -30,7 +29,9 @@ Buffer<offset_t> order_on_host(const Keys& major, const Keys& minor) {
   if (!minor.values) return result;
 
   const index_t* second = minor.values.data();
-  const auto before = [=](offset_t a, offset_t b) { return second[a] != second[b] ? second[a] < second[b] : a < b; };
+  const auto before = [=](offset_t a, offset_t b) {
+    return second[a] != second[b] ? second[a] < second[b] : a < b;
+  };
 #pragma omp parallel for schedule(dynamic, 1024) num_threads(threads_for(count))
   for (offset_t k = 0; k < limit; ++k) {
     offset_t* first = order + (k == 0 ? 0 : next[k * parts - 1]);
@@ -53,7 +54,8 @@ void radix_sort(const Keys& by, Buffer<offset_t>& order) {
   Buffer<index_t> keys = by.values;
   if (order) {
     keys = Buffer<index_t>(queue, count);
-    queue->launch(kernels.kernel("gather_keys"), groups_for(context, count), arguments_of(count, by.values, order, keys));
+    queue->launch(kernels.kernel("gather_keys"), groups_for(context, count),
+                  arguments_of(count, by.values, order, keys));
   }
   const Buffer<offset_t> digits(queue, tiles << digit_bits);
   for (int shift = 0; shift == 0 || (by.limit - 1) >> shift != 0; shift += digit_bits) {

@@ -15,10 +15,11 @@ std::string prelude(Dialect dialect, const Tuning& tuning) {
     return fmt::format("#define R f{0}\n#define C c{0}\n{1}#undef R\n#undef C\n", bits,
                        kernel_text("kernels/arithmetic"));
   };
-  return fmt::format("#define GROUP_SIZE {}\n#define GROUPS_PER_UNIT {}\n{}{}{}#if HAS_DOUBLE\n{}#endif\n{}",
-                     tuning.group_size, tuning.groups_per_unit,
-                     kernel_text(dialect == Dialect::cuda ? "kernels/cuda_prelude" : "kernels/opencl_prelude"),
-                     kernel_text("kernels/common_prelude"), arithmetic(32), arithmetic(64), end_of_prelude);
+  return fmt::format(
+      "#define GROUP_SIZE {}\n#define GROUPS_PER_UNIT {}\n{}{}{}#if HAS_DOUBLE\n{}#endif\n{}",
+      tuning.group_size, tuning.groups_per_unit,
+      kernel_text(dialect == Dialect::cuda ? "kernels/cuda_prelude" : "kernels/opencl_prelude"),
+      kernel_text("kernels/common_prelude"), arithmetic(32), arithmetic(64), end_of_prelude);
 }
 
 Module& module_for(Context& context, const std::string& key, std::string_view name,

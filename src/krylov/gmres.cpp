@@ -22,7 +22,7 @@ class Gmres final : public Krylov {
   explicit Gmres(const System& system)
       : Krylov(system),
         queue_(system.queue),
-        length_(static_cast<int>(std::min<offset_t>(system.restart, size))),
+        length_(static_cast<int>(std::clamp<offset_t>(size, 1, system.restart))),
         triangle_(make_array(queue_, type, offset_t{length_} * (length_ + 1) / 2)),
         cosines_(make_array(queue_, type, length_)),
         sines_(make_array(queue_, real_of(type), length_)),
@@ -57,8 +57,8 @@ class Gmres final : public Krylov {
     body.norm2(norm_, w);
     body.launch(with_type(type, [&]<class V>() {
       const auto tiny = static_cast<dialect::RealOf<V>>(4 * epsilon_of(type));
-      return bind_kernel(queue_->context(), SPARGO_KERNEL(dialect::GmresKernels<V>, rotate_column), 1, j, tiny,
-                         triangle_, cosines_, sines_, g_, note_);
+      return bind_kernel(queue_->context(), SPARGO_KERNEL(dialect::GmresKernels<V>, rotate_column), 1, j,
+                         tiny, triangle_, cosines_, sines_, g_, note_);
     }));
     count_iteration(body, element(note_, 1));
     stop_if(body, element(note_, 2), Stop::breakdown);

@@ -48,8 +48,9 @@ void Krylov::count_iteration(Program& program, const Term& residual) const {
   program.assign(iterations_, iterations_ + 1.0);
   program.assign(estimate_, residual);
   // Past 1 / epsilon, rounding has wiped out the right-hand side. NaN counts as past it.
-  const Term otherwise = where(less(estimate_, 1 / epsilon_of(type)),
-                               where(less(iterations_, budget_), stop, code(Stop::budget)), code(Stop::diverged));
+  const Term otherwise =
+      where(less(estimate_, 1 / epsilon_of(type)),
+            where(less(iterations_, budget_), stop, code(Stop::budget)), code(Stop::diverged));
   program.assign(stop, where(less(estimate_, target_), code(Stop::reached), otherwise));
 }
 
@@ -66,7 +67,8 @@ Outcome Krylov::repeat(Program& body, const Goal& goal) const {
   const int batch = body.involves_host() ? 1 : 8;
   Outcome outcome;
   while (outcome.stop == Stop::running) {
-    const offset_t wanted = body.involves_host() ? 1 : std::clamp<offset_t>(outcome.iterations / (2 * offset_t{batch}), 1, 8);
+    const offset_t wanted =
+        body.involves_host() ? 1 : std::clamp<offset_t>(outcome.iterations / (2 * offset_t{batch}), 1, 8);
     const offset_t batches = std::min(wanted, divide_up(goal.budget - outcome.iterations, batch));
     for (offset_t k = 0; k < batches; ++k) body.replay(batch);
     outcome = look(goal);

@@ -15,7 +15,7 @@ struct System {
 enum class Stop { running, reached, budget, indefinite, breakdown, diverged };
 
 struct Goal {
-  double unit = 1;      ///< A power of two near ‖r‖. The method divides r by it, so no square leaves the range.
+  double unit = 1;  ///< A power of two near ‖r‖. The method divides r by it, so no square leaves the range.
   double target = 0;    ///< For the residual's norm, in that unit.
   offset_t budget = 0;  ///< Of iterations.
   int restarts = 0;     ///< After a breakdown, in this solve.

@@ -24,9 +24,10 @@ Preconditioner jacobi(const Matrix& matrix) {
   const Array inverse = matrix.diagonal();
   evaluate(inverse, 1.0 / inverse);
   if (const offset_t row = first_not_finite(inverse); row >= 0)
-    return {nullptr, fmt::format("Jacobi divides by the diagonal, which is zero, missing or too small in row {} "
-                                 "(counting from 0). Try precond none.",
-                                 row)};
+    return {nullptr,
+            fmt::format("Jacobi divides by the diagonal, which is zero, missing or too small in row {} "
+                        "(counting from 0). Try precond none.",
+                        row)};
   return {std::make_shared<Jacobi>(inverse)};
 }
 

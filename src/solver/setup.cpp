@@ -13,7 +13,8 @@ constexpr int default_restart = 30, longest_restart = 1000;
 
 /// Hermitian to within rounding, with a diagonal of one sign: all that can be said cheaply of definiteness.
 bool may_be_definite(const Matrix& matrix) {
-  if (!matrix.packed().is_known_hermitian() && !matrix.equals_its(Mode::adjoint, 100 * epsilon_of(matrix.type())))
+  if (!matrix.packed().is_known_hermitian() &&
+      !matrix.equals_its(Mode::adjoint, 100 * epsilon_of(matrix.type())))
     return false;
   const Array diagonal = matrix.diagonal();
   if (diagonal.size == 0) return true;
@@ -33,8 +34,10 @@ std::unique_ptr<Krylov> make_krylov(Method method, const System& system) {
 }  // namespace
 
 void check_options(const Options& options) {
-  for (const auto& [name, value] : {std::pair{"rtol", options.rtol.value_or(0)}, std::pair{"atol", options.atol}})
-    if (!std::isfinite(value) || value < 0) fail("{} must be a finite number, 0 or more, and is {}", name, value);
+  for (const auto& [name, value] :
+       {std::pair{"rtol", options.rtol.value_or(0)}, std::pair{"atol", options.atol}})
+    if (!std::isfinite(value) || value < 0)
+      fail("{} must be a finite number, 0 or more, and is {}", name, value);
   if (options.max_iters.value_or(0) < 0) fail("max_iters must be 0 or more, and is {}", *options.max_iters);
   if (const int restart = options.restart.value_or(1); restart < 1 || restart > longest_restart)
     fail("restart must be from 1 to {}, and is {}", longest_restart, restart);
@@ -70,18 +73,21 @@ Setup::Setup(OperatorPtr matrix, const Options& options, const OperatorPtr& kept
   if (method_ == Method::automatic)
     method_ = sparse && precond_ != Precond::custom && may_be_definite(*sparse) ? Method::cg : Method::gmres;
   seconds_ = watch.seconds();
-  log(Level::info, "set up {} with precond {} for {} unknowns", to_string(method_), to_string(precond_), matrix_->rows());
+  log(Level::info, "set up {} with precond {} for {} unknowns", to_string(method_), to_string(precond_),
+      matrix_->rows());
 }
 
 Setup::Lease Setup::lease(Method method, Mode mode, const QueuePtr& queue) const {
   std::unique_lock lock(mutex_);
   auto found = std::find_if(workspaces_.begin(), workspaces_.end(), [&](const Workspace& workspace) {
-    return !workspace.busy && workspace.method == method && workspace.mode == mode && workspace.queue == queue.get();
+    return !workspace.busy && workspace.method == method && workspace.mode == mode &&
+           workspace.queue == queue.get();
   });
   if (found == workspaces_.end()) {
     lock.unlock();
     auto made = make_krylov(
-        method, {{matrix_, mode}, {preconditioner_.op, mode}, queue, options_.restart.value_or(default_restart)});
+        method,
+        {{matrix_, mode}, {preconditioner_.op, mode}, queue, options_.restart.value_or(default_restart)});
     lock.lock();
     found = workspaces_.insert(workspaces_.end(), {method, mode, queue.get(), std::move(made), false});
   }

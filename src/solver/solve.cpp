@@ -32,10 +32,13 @@ class Solve {
   Report run() {
     if (setup_.preconditioner().op) krylov_ = setup_.lease(report_.method, A_.mode, queue_of(x_));
     begin();
-    report_.reason = report_.residual <= target_ ? Reason::converged : krylov_ ? correct() : Reason::zero_pivot;
+    report_.reason = report_.residual <= target_ ? Reason::converged
+                     : krylov_                   ? correct()
+                                                 : Reason::zero_pivot;
     const bool cg_was_a_guess = report_.method == Method::cg && setup_.options().method == Method::automatic;
     if (cg_was_a_guess && (report_.reason == Reason::indefinite || report_.reason == Reason::diverged)) {
-      log(Level::info, "the matrix is not definite; going on with gmres after {} iterations", report_.iterations);
+      log(Level::info, "the matrix is not definite; going on with gmres after {} iterations",
+          report_.iterations);
       report_.method = Method::gmres;
       krylov_ = setup_.lease(report_.method, A_.mode, queue_of(x_));
       measure(x_);
@@ -131,7 +134,9 @@ class Solve {
       idle_runs = after < before * (at_precision_ ? 0.75 : 0.9999) ? 0 : idle_runs + 1;
       const bool would_repeat = !keep && outcome.stop == Stop::diverged && report_.method != Method::bicgstab;
       if (idle_runs == most_idle_runs || would_repeat)
-        return !broke ? Reason::stagnated : outcome.stop == Stop::diverged ? Reason::diverged : Reason::breakdown;
+        return !broke                           ? Reason::stagnated
+               : outcome.stop == Stop::diverged ? Reason::diverged
+                                                : Reason::breakdown;
       if (!keep) measure(x_);
     }
     return Reason::max_iters;
@@ -143,21 +148,26 @@ class Solve {
       case Reason::converged: return "";
       case Reason::zero_pivot: return setup_.preconditioner().failure;
       case Reason::max_iters:
-        return fmt::format("The cap of {} iterations was reached. Raise max-iters, or try {}.", max_iters_,
-                           gmres ? "a longer restart or method bicgstab" : "another method or preconditioner");
+        return fmt::format(
+            "The cap of {} iterations was reached. Raise max-iters, or try {}.", max_iters_,
+            gmres ? "a longer restart or method bicgstab" : "another method or preconditioner");
       case Reason::indefinite:
-        return "The matrix or the preconditioner is indefinite, singular or not Hermitian, so CG cannot go on. "
+        return "The matrix or the preconditioner is indefinite, singular or not Hermitian, so CG cannot go "
+               "on. "
                "Try method gmres.";
       case Reason::stagnated:
         if (at_precision_)
           return fmt::format("The tolerance is below what {} precision allows for this matrix. Raise rtol{}.",
-                             is_double(x_.type) ? "double" : "single", is_double(x_.type) ? "" : ", or use double");
-        return "Restarting no longer lowers the residual. Try a longer restart or method bicgstab; or the matrix "
+                             is_double(x_.type) ? "double" : "single",
+                             is_double(x_.type) ? "" : ", or use double");
+        return "Restarting no longer lowers the residual. Try a longer restart or method bicgstab; or the "
+               "matrix "
                "is singular, and this b has no solution.";
       default:
         return fmt::format("{}. The matrix may be singular, with no solution for this b{}",
-                           report_.reason == Reason::diverged ? "The iterates grew without bound or became NaN"
-                                                              : "The method broke down, and again after restarting",
+                           report_.reason == Reason::diverged
+                               ? "The iterates grew without bound or became NaN"
+                               : "The method broke down, and again after restarting",
                            gmres ? "." : "; otherwise try method gmres.");
     }
   }

@@ -80,9 +80,10 @@ template <Value T>
 Solver<T>::Solver(const Operator<T>& matrix, const Operator<T>& preconditioner, const Options& options) {
   detail::check_fits(*Access::inner(matrix), *Access::inner(preconditioner), "the preconditioner");
   if (options.precond != Precond::automatic && options.precond != Precond::custom)
-    detail::fail("the options name precond {}, and a preconditioner was also given", to_string(options.precond));
-  inner_ = std::make_shared<detail::SolverState>(
-      std::make_shared<Setup>(Access::inner(matrix), options, Access::inner(preconditioner), Precond::custom));
+    detail::fail("the options name precond {}, and a preconditioner was also given",
+                 to_string(options.precond));
+  inner_ = std::make_shared<detail::SolverState>(std::make_shared<Setup>(
+      Access::inner(matrix), options, Access::inner(preconditioner), Precond::custom));
 }
 
 template <Value T>
@@ -119,7 +120,8 @@ void Solver<T>::update(const Operator<T>& matrix, Reuse reuse) {
   if (bool(was) != bool(is) || (is && !same_positions(*was->structure(), *is->structure())))
     detail::fail("update needs a matrix with the solver's own pattern; make a new Solver for another");
   const bool keep = reuse == Reuse::everything || old->precond() == Precond::custom;
-  inner_->set(std::make_shared<Setup>(next, old->options(), keep ? old->preconditioner().op : nullptr, old->precond()));
+  inner_->set(std::make_shared<Setup>(next, old->options(), keep ? old->preconditioner().op : nullptr,
+                                      old->precond()));
 }
 
 template <Value T>

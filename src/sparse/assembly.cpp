@@ -34,7 +34,8 @@ std::vector<int> findings(const QueuePtr& queue, const Check& check, offset_t tu
 }
 
 std::vector<int> coo_order(const Buffer<index_t>& row, const Buffer<index_t>& column) {
-  return findings(row.queue(), SPARGO_KERNEL(Kernels, check_coo_order), row.size() - 1, row.size() - 1, row, column);
+  return findings(row.queue(), SPARGO_KERNEL(Kernels, check_coo_order), row.size() - 1, row.size() - 1, row,
+                  column);
 }
 
 /// Leaves one of each pair of row and column, and gives the start of each one's repeats.
@@ -47,8 +48,8 @@ Buffer<offset_t> merge_repeats(Buffer<index_t>& row, Buffer<index_t>& column) {
   const offset_t kept = place.read(count);
   const Buffer<index_t> kept_row(queue, kept), kept_column(queue, kept);
   Buffer<offset_t> repeats(queue, kept + 1);
-  launch(queue, SPARGO_KERNEL(Kernels, keep_firsts), count + 1, count, place, row, column, kept_row, kept_column,
-         repeats);
+  launch(queue, SPARGO_KERNEL(Kernels, keep_firsts), count + 1, count, place, row, column, kept_row,
+         kept_column, repeats);
   row = kept_row;
   column = kept_column;
   return repeats;
@@ -59,7 +60,8 @@ Array gather_values(offset_t entries, const Array& given, const Buffer<offset_t>
   Array values = make_array(queue_of(given), given.type, entries);
   with_type(given.type, [&]<class V>() {
     using Typed = dialect::ValueKernels<V>;
-    launch(queue_of(given), SPARGO_KERNEL(Typed, gather_values), entries, entries, given, order, repeats, values);
+    launch(queue_of(given), SPARGO_KERNEL(Typed, gather_values), entries, entries, given, order, repeats,
+           values);
   });
   return values;
 }
@@ -69,7 +71,8 @@ Array gather_values(offset_t entries, const Array& given, const Buffer<offset_t>
 void check_shape(offset_t rows, offset_t cols) {
   if (rows < 0 || cols < 0) fail("a matrix cannot be {} x {}", rows, cols);
   if (rows > largest_index || cols > largest_index)
-    fail("a {} x {} matrix is too large: one device holds at most {} rows and columns", rows, cols, largest_index);
+    fail("a {} x {} matrix is too large: one device holds at most {} rows and columns", rows, cols,
+         largest_index);
 }
 
 bool all_below(const Buffer<index_t>& index, offset_t limit) {

@@ -7,7 +7,6 @@
 #include "kernels/launch.hpp"
 #include "sparse/long_rows.hpp"
 
-
 namespace spargo::detail {
 namespace {
 
@@ -104,7 +103,8 @@ class BundleLayout final : public Layout {
   template <class Body>
   void for_each_tile(const Body& body) {
     parallel_tasks(std::ssize(tiles) - 1, [&](offset_t t) {
-      body(t * tile_size, static_cast<int>(std::min<offset_t>(tile_size, structure.rows() - t * tile_size)), tiles[t]);
+      body(t * tile_size, static_cast<int>(std::min<offset_t>(tile_size, structure.rows() - t * tile_size)),
+           tiles[t]);
     });
   }
 
@@ -159,21 +159,26 @@ class PackedBundles final : public Packed {
   std::string_view name() const override { return "bundles"; }
   offset_t bytes_read() const override {
     const offset_t long_entries = values_.size - packed_.size();
-    return values_.size * offset_t{sizeof(V)} + 2 * layout_.distances.size() + 4 * (long_entries + layout_.rows.size());
+    return values_.size * offset_t{sizeof(V)} + 2 * layout_.distances.size() +
+           4 * (long_entries + layout_.rows.size());
   }
 
   BoundLeaf bind(const LeafSite& site) const override {
     BoundLeaf leaf;
     const Array sums = layout_.long_rows.bind(site, values_, leaf);
     leaf.work = packed_.size();
-    leaf.uneven = layout_.structure.longest_row() > 4 * (1 + leaf.work / std::max(layout_.structure.rows(), 1));
-    leaf.tile = [this, narrow = vectorised<&multiply_tile<V, u16>>(), wide = vectorised<&multiply_tile<V, u32>>(),
+    leaf.uneven =
+        layout_.structure.longest_row() > 4 * (1 + leaf.work / std::max(layout_.structure.rows(), 1));
+    leaf.tile = [this, narrow = vectorised<&multiply_tile<V, u16>>(),
+                 wide = vectorised<&multiply_tile<V, u32>>(),
                  x = reinterpret_cast<const V*>(host_address(site.input)),
-                 long_sums = sums.memory ? buffer_of<V>(sums).data() : nullptr](offset_t first, int count, void* out) {
+                 long_sums = sums.memory ? buffer_of<V>(sums).data() : nullptr](offset_t first, int count,
+                                                                                void* out) {
       const TileShape& tile = layout_.tiles[first / tile_size];
       V* result = static_cast<V*>(out);
-      (tile.wide ? wide : narrow)(layout_.rows.data() + first, count, layout_.distances.data() + tile.distance_start,
-                                  packed_.data() + tile.start, x + tile.base, result);
+      (tile.wide ? wide : narrow)(layout_.rows.data() + first, count,
+                                  layout_.distances.data() + tile.distance_start, packed_.data() + tile.start,
+                                  x + tile.base, result);
       const offset_t* start = layout_.structure.row_start().data() + first;
       for (int i = 0; tile.has_long && i < count; ++i)
         if (start[i + 1] - start[i] > longest_short) result[i] = long_sums[first + i];

@@ -30,12 +30,14 @@ struct Band {
 
 /// On the host: 8 bytes an entry in double precision, or 4 where mirrored, and 24 a row for x and the result.
 template <class V, bool conjugated>
-void multiply_tile(std::span<const Band> bands, const V* packed, const V* x, offset_t first, int count, V* result) {
+void multiply_tile(std::span<const Band> bands, const V* packed, const V* x, offset_t first, int count,
+                   V* result) {
   constexpr int lanes = 128 / sizeof(V);
   constexpr offset_t ahead = 1024 / sizeof(V);
   const auto term = [&](const Band& band, offset_t row, V sum) {
     const V stored = packed[band.value + row];
-    const V next = dialect::mul_add(conjugated && band.mirror ? dialect::conjugate(stored) : stored, x[band.x + row], sum);
+    const V next = dialect::mul_add(conjugated && band.mirror ? dialect::conjugate(stored) : stored,
+                                    x[band.x + row], sum);
     return dialect::has_negative_zero(stored) ? sum : next;
   };
   for (int done = 0; done < count; done += lanes) {
@@ -104,7 +106,9 @@ class PackedDiagonals final : public Packed {
     });
   }
 
-  std::string_view name() const override { return lower_ == Lower::stored ? "diagonals" : "mirrored diagonals"; }
+  std::string_view name() const override {
+    return lower_ == Lower::stored ? "diagonals" : "mirrored diagonals";
+  }
   offset_t bytes_read() const override {
     const offset_t read = lower_ == Lower::stored ? layout_.count() : (layout_.count() + 1) / 2;
     return read * layout_.structure.rows() * static_cast<offset_t>(size_of(packed_.type));
@@ -121,7 +125,8 @@ class PackedDiagonals final : public Packed {
     leaf.file = "sparse/diagonals_product";
     leaf.defines = fmt::format("#define DIAGONALS {}\n#define MIRRORED {:d}\n#define CONJUGATED {:d}\n",
                                layout_.count(), lower_ != Lower::stored, lower_ == Lower::conjugated);
-    leaf.parameters = {"index_t", "offset_t", fmt::format("IN({})", suffix_of(packed_.type)), "const LEAF_offsets"};
+    leaf.parameters = {"index_t", "offset_t", fmt::format("IN({})", suffix_of(packed_.type)),
+                       "const LEAF_offsets"};
     leaf.arguments = arguments_of(layout_.structure.cols(), layout_.stride, *packed_.memory);
     leaf.arguments.add_bytes(layout_.offsets.data(), layout_.offsets.size() * sizeof(int));
     leaf.loads = layout_.count();
@@ -134,7 +139,8 @@ class PackedDiagonals final : public Packed {
     for (int d = 0; d < layout_.count(); ++d) {
       const offset_t offset = layout_.offsets[d];
       const bool mirror = lower_ != Lower::stored && offset < 0;
-      const offset_t value = mirror ? (layout_.count() - 1 - d) * layout_.stride + offset : d * layout_.stride;
+      const offset_t value =
+          mirror ? (layout_.count() - 1 - d) * layout_.stride + offset : d * layout_.stride;
       bands.push_back({value, offset, std::max<offset_t>(0, -offset), std::min(rows, cols - offset), mirror});
     }
     BoundLeaf leaf;
@@ -144,7 +150,8 @@ class PackedDiagonals final : public Packed {
       const auto loop = lower_ == Lower::conjugated ? vectorised<&multiply_tile<V, complex>>()
                                                     : vectorised<&multiply_tile<V, false>>();
       leaf.tile = [loop, bands, packed = buffer_of<V>(packed_).data(),
-                   input = reinterpret_cast<const V*>(host_address(x))](offset_t first, int count, void* result) {
+                   input = reinterpret_cast<const V*>(host_address(x))](offset_t first, int count,
+                                                                        void* result) {
         loop(bands, packed, input, first, count, static_cast<V*>(result));
       };
     });
@@ -175,7 +182,8 @@ LayoutPtr diagonal_layout(const Structure& structure) {
   const QueuePtr& queue = structure.queue();
   const auto seen = Buffer<u8>::zeros(queue, divide_up(offset_t{rows} + structure.cols(), 4) * 4);
   const auto found = Buffer<int>::zeros(queue, 1 + MOST_DIAGONALS);
-  launch(queue, SPARGO_KERNEL(Kernels, mark_diagonals), rows, rows, structure.row_start(), structure.column(), seen);
+  launch(queue, SPARGO_KERNEL(Kernels, mark_diagonals), rows, rows, structure.row_start(), structure.column(),
+         seen);
   launch(queue, SPARGO_KERNEL(Kernels, list_diagonals), seen.size(), seen.size(), rows, seen, found);
   const std::vector<int> list = found.to_host();
   if (!pays(list[0])) return nullptr;

@@ -28,8 +28,8 @@ V multiply_piece(int length, const index_t* column, const V* value, const V* x) 
 }
 
 template <class V>
-Step host_products(const Buffer<piece_t>& pieces, const Buffer<piece_t>& joins, const index_t* column, const V* value,
-                   const V* x, V* sums) {
+Step host_products(const Buffer<piece_t>& pieces, const Buffer<piece_t>& joins, const index_t* column,
+                   const V* value, const V* x, V* sums) {
   return [=, loop = vectorised<&multiply_piece<V>>()](Queue&) {
     constexpr offset_t typical_length = 256;
 #pragma omp parallel for schedule(dynamic, 8) num_threads(threads_for(pieces.size() * typical_length))
@@ -80,14 +80,16 @@ Array LongRows::bind(const LeafSite& site, const Array& values, BoundLeaf& leaf)
   const bool watches_stop = site.stop.memory && site.stop.type == real_of(values.type);
   const auto step_for = [&](const char* name, const Buffer<piece_t>& list, const Arguments& more) -> Step {
     if (list.size() == 0) return [](Queue&) {};
-    Arguments arguments = arguments_of(list.size(), list, watches_stop ? site.stop.memory->handle() : site.queue->zeros(),
-                                       watches_stop ? site.stop.offset : 0, *sums.memory);
+    Arguments arguments =
+        arguments_of(list.size(), list, watches_stop ? site.stop.memory->handle() : site.queue->zeros(),
+                     watches_stop ? site.stop.offset : 0, *sums.memory);
     arguments.append(more);
     const offset_t group = context.capabilities().tuning.group_size;
     return [&kernel = kernels.kernel(name), groups = divide_up(list.size() * std::min(team, group), group),
             arguments](Queue& queue) { queue.launch(kernel, groups, arguments); };
   };
-  const Arguments operands = arguments_of(structure_.column(), *values.memory, *site.input.memory, site.input.offset);
+  const Arguments operands =
+      arguments_of(structure_.column(), *values.memory, *site.input.memory, site.input.offset);
   leaf.before = [multiply = step_for("multiply_pieces", pieces_, operands),
                  join = step_for("join_pieces", joins_, {})](Queue& queue) {
     multiply(queue);

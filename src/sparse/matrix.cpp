@@ -20,7 +20,8 @@ namespace spargo::detail {
 const Packed& Matrix::packed() const {
   return *packed_.get([&] {
     auto packed = structure_->layout().pack(values_);
-    log(Level::debug, "packed a {} x {} matrix of {} entries as {}", rows(), cols(), values_.size, packed->name());
+    log(Level::debug, "packed a {} x {} matrix of {} entries as {}", rows(), cols(), values_.size,
+        packed->name());
     return packed;
   });
 }
@@ -41,8 +42,8 @@ Array Matrix::diagonal() const {
   Array diagonal = make_array(queue(), type(), count);
   with_type(type(), [&]<class V>() {
     using Kernels = dialect::MatrixKernels<V>;
-    launch(queue(), SPARGO_KERNEL(Kernels, find_diagonal), count, count, structure_->row_start(), structure_->column(),
-           values_, diagonal);
+    launch(queue(), SPARGO_KERNEL(Kernels, find_diagonal), count, count, structure_->row_start(),
+           structure_->column(), values_, diagonal);
   });
   return diagonal;
 }
@@ -65,7 +66,8 @@ void Matrix::check_finite() const {
   if (k < 0) return;
   const std::vector<offset_t> starts = structure_->row_start().to_host();
   const offset_t row = std::upper_bound(starts.begin(), starts.end(), k) - starts.begin() - 1;
-  fail("the matrix holds NaN or Inf at row {}, column {} (counting from 0)", row, structure_->column().read(k));
+  fail("the matrix holds NaN or Inf at row {}, column {} (counting from 0)", row,
+       structure_->column().read(k));
 }
 
 Array sent_to(const Array& values, const QueuePtr& queue, Type type) {

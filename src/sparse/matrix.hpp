@@ -12,7 +12,8 @@ using MatrixPtr = std::shared_ptr<const Matrix>;
 class Matrix final : public LinearOperator, public Leaf, public std::enable_shared_from_this<Matrix> {
  public:
   /// The values are in CSR order on the structure's queue, and start their memory.
-  Matrix(StructurePtr structure, Array values) : structure_(std::move(structure)), values_(std::move(values)) {}
+  Matrix(StructurePtr structure, Array values)
+      : structure_(std::move(structure)), values_(std::move(values)) {}
 
   const QueuePtr& queue() const override { return structure_->queue(); }
   Type type() const override { return values_.type; }

@@ -15,7 +15,8 @@ template <class T>
 Buffer<T> uploaded(const QueuePtr& queue, const Indices& given) {
   const offset_t count = given.size();
   if (given.wide() == (sizeof(T) == 8))
-    return Buffer<T>::from_host(queue, {static_cast<const T*>(given.data()), static_cast<std::size_t>(count)});
+    return Buffer<T>::from_host(queue,
+                                {static_cast<const T*>(given.data()), static_cast<std::size_t>(count)});
   const Buffer<T> converted(queue->context().is_host() ? queue : host_queue(), count);
   T* values = converted.data();
 #pragma omp parallel for num_threads(threads_for(count))
@@ -23,16 +24,20 @@ Buffer<T> uploaded(const QueuePtr& queue, const Indices& given) {
   return converted.sent_to(queue);
 }
 
-Buffer<index_t> checked_indices(const QueuePtr& queue, const Indices& given, offset_t limit, std::string_view kind) {
+Buffer<index_t> checked_indices(const QueuePtr& queue, const Indices& given, offset_t limit,
+                                std::string_view kind) {
   Buffer<index_t> index = uploaded<index_t>(queue, given);
   if (all_below(index, limit)) return index;
   offset_t k = 0;
   while (given[k] >= 0 && given[k] < limit) ++k;
-  fail("the entry at position {} has {} {}, but the matrix has {} {}s, counted from 0", k, kind, given[k], limit, kind);
+  fail("the entry at position {} has {} {}, but the matrix has {} {}s, counted from 0", k, kind, given[k],
+       limit, kind);
 }
 
-Buffer<offset_t> checked_offsets(const QueuePtr& queue, const Indices& given, offset_t rows, offset_t entries) {
-  if (given.size() != rows + 1) fail("{} rows need {} row offsets, and there are {}", rows, rows + 1, given.size());
+Buffer<offset_t> checked_offsets(const QueuePtr& queue, const Indices& given, offset_t rows,
+                                 offset_t entries) {
+  if (given.size() != rows + 1)
+    fail("{} rows need {} row offsets, and there are {}", rows, rows + 1, given.size());
   if (given[0] != 0) fail("the row offset at position 0 is {}, and must be 0", given[0]);
   if (given[rows] != entries)
     fail("the last row offset, at position {}, is {}, but there are {} entries", rows, given[rows], entries);
@@ -52,8 +57,8 @@ Pattern Pattern::from_csr(const Device& device, std::int64_t rows, std::int64_t 
   check_shape(rows, cols);
   const QueuePtr& queue = Access::queue(device);
   const auto row_start = checked_offsets(queue, row_offsets, rows, columns.size());
-  return Pattern(
-      std::make_shared<Assembly>(assemble_csr(cols, row_start, checked_indices(queue, columns, cols, "column"))));
+  return Pattern(std::make_shared<Assembly>(
+      assemble_csr(cols, row_start, checked_indices(queue, columns, cols, "column"))));
 }
 
 Pattern Pattern::from_coo(const Device& device, std::int64_t rows, std::int64_t cols, Indices row_ids,

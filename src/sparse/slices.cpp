@@ -37,13 +37,13 @@ class SliceLayout final : public Layout {
     const Buffer<u16> kind(queue, rows);
     const Buffer<index_t> first_column(queue, rows);
     const auto any_wide = Buffer<int>::zeros(queue, 1);
-    launch(queue, SPARGO_KERNEL(Kernels, describe_rows), rows, rows, longest_short_row(source), structure.row_start(),
-           structure.column(), kind, first_column);
-    launch(queue, SPARGO_KERNEL(Kernels, describe_slices), slices.size(), slices.size(), rows, structure.row_start(),
-           kind, first_column, slices, any_wide);
+    launch(queue, SPARGO_KERNEL(Kernels, describe_rows), rows, rows, longest_short_row(source),
+           structure.row_start(), structure.column(), kind, first_column);
+    launch(queue, SPARGO_KERNEL(Kernels, describe_slices), slices.size(), slices.size(), rows,
+           structure.row_start(), kind, first_column, slices, any_wide);
     if (any_wide.read(0)) high = {queue, structure.entries()};
-    launch(queue, SPARGO_KERNEL(Kernels, pack_slices), rows, rows, slices, structure.row_start(), structure.column(),
-           Buffer<float>(), low, high, Buffer<float>());
+    launch(queue, SPARGO_KERNEL(Kernels, pack_slices), rows, rows, slices, structure.row_start(),
+           structure.column(), Buffer<float>(), low, high, Buffer<float>());
   }
 
   std::unique_ptr<const Packed> pack(const Array& values) const override;
@@ -61,8 +61,9 @@ class PackedSlices final : public Packed {
     const Structure& structure = layout.structure;
     with_type(values.type, [&]<class V>() {
       using Kernels = dialect::SliceKernels<V>;
-      launch(structure.queue(), SPARGO_KERNEL(Kernels, pack_slices), structure.rows(), structure.rows(), layout.slices,
-             structure.row_start(), structure.column(), values, Buffer<u16>(), Buffer<u16>(), packed_);
+      launch(structure.queue(), SPARGO_KERNEL(Kernels, pack_slices), structure.rows(), structure.rows(),
+             layout.slices, structure.row_start(), structure.column(), values, Buffer<u16>(), Buffer<u16>(),
+             packed_);
     });
   }
 
@@ -77,7 +78,8 @@ class PackedSlices final : public Packed {
     const Array sums = layout_.long_rows.bind(site, values_, leaf);
     const std::string values = fmt::format("IN({})", suffix_of(packed_.type));
     leaf.file = "sparse/slice sparse/slices_product";
-    leaf.defines = fmt::format("#define HAS_WIDE {:d}\n#define HAS_LONG {:d}\n", bool(layout_.high), bool(sums.memory));
+    leaf.defines =
+        fmt::format("#define HAS_WIDE {:d}\n#define HAS_LONG {:d}\n", bool(layout_.high), bool(sums.memory));
     leaf.parameters = {"IN(slice_t)", "IN(u16)", "IN(u16)", values, values};
     leaf.arguments = arguments_of(layout_.slices, layout_.low, layout_.high, *packed_.memory,
                                   sums.memory ? sums.memory->handle() : nullptr);

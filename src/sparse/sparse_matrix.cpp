@@ -46,8 +46,8 @@ SparseMatrix<T>::SparseMatrix(const Pattern& pattern, std::span<const T> values)
 
 template <Value T>
 SparseMatrix<T>::SparseMatrix(detail::MatrixPtr inner)
-    : pattern_(Access::make<Pattern>(
-          std::make_shared<const detail::Assembly>(detail::Assembly{inner->structure(), inner->values().size}))),
+    : pattern_(Access::make<Pattern>(std::make_shared<const detail::Assembly>(
+          detail::Assembly{inner->structure(), inner->values().size}))),
       inner_(std::move(inner)) {}
 
 template <Value T>

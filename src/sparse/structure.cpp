@@ -48,8 +48,8 @@ bool same_positions(const Structure& a, const Structure& b) {
   if (b.queue() != a.queue()) b.queue()->finish();
   const auto differ = Buffer<int>::zeros(a.queue(), 1);
   const offset_t turns = std::max<offset_t>(a.rows(), a.entries());
-  launch(a.queue(), SPARGO_KERNEL(Kernels, compare_positions), turns, turns, a.rows(), a.entries(), a.row_start(),
-         b.row_start(), a.column(), b.column(), differ);
+  launch(a.queue(), SPARGO_KERNEL(Kernels, compare_positions), turns, turns, a.rows(), a.entries(),
+         a.row_start(), b.row_start(), a.column(), b.column(), differ);
   return differ.read(0) == 0;
 }
 
@@ -63,14 +63,15 @@ Buffer<index_t> rows_of_entries(const Buffer<offset_t>& row_start, offset_t entr
 
 Buffer<offset_t> offsets_of_rows(const Buffer<index_t>& row, offset_t rows) {
   Buffer<offset_t> row_start(row.queue(), rows + 1);
-  launch(row.queue(), SPARGO_KERNEL(Kernels, find_row_starts), row.size() + 1, row.size(), static_cast<index_t>(rows),
-         row, row_start);
+  launch(row.queue(), SPARGO_KERNEL(Kernels, find_row_starts), row.size() + 1, row.size(),
+         static_cast<index_t>(rows), row, row_start);
   return row_start;
 }
 
 Buffer<index_t> gathered(const Buffer<index_t>& values, const Buffer<offset_t>& order) {
   Buffer<index_t> result(values.queue(), order.size());
-  launch(values.queue(), SPARGO_KERNEL(Kernels, gather_indices), order.size(), order.size(), values, order, result);
+  launch(values.queue(), SPARGO_KERNEL(Kernels, gather_indices), order.size(), order.size(), values, order,
+         result);
   return result;
 }
 

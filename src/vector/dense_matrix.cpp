@@ -20,7 +20,8 @@ DenseMatrix<T>::DenseMatrix(const Device& device, std::int64_t rows, std::int64_
     : rows_(rows), cols_(cols), inner_(device, entry_count(rows, cols), value) {}
 
 template <Value T>
-DenseMatrix<T>::DenseMatrix(const Device& device, std::int64_t rows, std::int64_t cols, std::span<const T> values)
+DenseMatrix<T>::DenseMatrix(const Device& device, std::int64_t rows, std::int64_t cols,
+                            std::span<const T> values)
     : DenseMatrix(detail::make_array(device, detail::type_of<T>, entry_count(rows, cols)), rows, cols) {
   inner_.from_host(values);
 }
@@ -31,7 +32,9 @@ DenseMatrix<T>::DenseMatrix(detail::Array values, std::int64_t rows, std::int64_
 
 template <Value T>
 DenseMatrix<T>::DenseMatrix(DenseMatrix&& other) noexcept
-    : rows_(std::exchange(other.rows_, 0)), cols_(std::exchange(other.cols_, 0)), inner_(std::move(other.inner_)) {}
+    : rows_(std::exchange(other.rows_, 0)),
+      cols_(std::exchange(other.cols_, 0)),
+      inner_(std::move(other.inner_)) {}
 
 template <Value T>
 DenseMatrix<T>& DenseMatrix<T>::operator=(const DenseMatrix& other) {
@@ -47,7 +50,8 @@ DenseMatrix<T>& DenseMatrix<T>::operator=(const DenseMatrix& other) {
 template <Value T>
 Vector<T> DenseMatrix<T>::column(std::int64_t index) {
   if (index < 0 || index >= cols_) detail::fail("there is no column {} among {}", index, cols_);
-  return detail::Access::make<Vector<T>>(detail::slice(detail::Access::inner(inner_), index * rows_, rows_), true);
+  return detail::Access::make<Vector<T>>(detail::slice(detail::Access::inner(inner_), index * rows_, rows_),
+                                         true);
 }
 
 template <Value T>

@@ -41,10 +41,11 @@ template <Value T>
 Callback::Function on_arrays(typename Operator<T>::Function function) {
   if (!function) return nullptr;
   // Shared, so that a function with state has one state however many programs call it.
-  return [shared = std::make_shared<decltype(function)>(std::move(function))](const Array& x, const Array& y) {
-    auto result = Access::make<Vector<T>>(y, true);
-    (*shared)(Access::make<Vector<T>>(x, true), result);
-  };
+  return
+      [shared = std::make_shared<decltype(function)>(std::move(function))](const Array& x, const Array& y) {
+        auto result = Access::make<Vector<T>>(y, true);
+        (*shared)(Access::make<Vector<T>>(x, true), result);
+      };
 }
 
 void apply_now(const LinearOperator& op, Mode mode, Array x, Array& y, bool y_is_view) {
@@ -74,8 +75,8 @@ void fit_result(Array& result, bool is_view, const QueuePtr& queue, offset_t siz
 using detail::Access;
 
 template <Value T>
-Operator<T>::Operator(const Device& device, std::int64_t rows, std::int64_t cols, Function plain, Function transposed,
-                      Function adjoint)
+Operator<T>::Operator(const Device& device, std::int64_t rows, std::int64_t cols, Function plain,
+                      Function transposed, Function adjoint)
     : inner_(std::make_shared<detail::Callback>(
           Access::queue(device), detail::type_of<T>, rows, cols,
           std::array{detail::on_arrays<T>(std::move(plain)), detail::on_arrays<T>(std::move(transposed)),

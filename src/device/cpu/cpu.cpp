@@ -29,7 +29,8 @@ void in_pieces(std::size_t bytes, const Work& work) {
 
 void copy(void* target, const void* source, std::size_t bytes) {
   in_pieces(bytes, [&](std::size_t offset, std::size_t size) {
-    std::memcpy(static_cast<std::byte*>(target) + offset, static_cast<const std::byte*>(source) + offset, size);
+    std::memcpy(static_cast<std::byte*>(target) + offset, static_cast<const std::byte*>(source) + offset,
+                size);
   });
 }
 
@@ -86,7 +87,8 @@ class CpuContext final : public Context {
 std::vector<DeviceInfo> list_cpu() {
   const int threads = thread_count();
   return {{.name = "cpu",
-           .description = fmt::format("{} thread{}, {}", threads, threads == 1 ? "" : "s", to_string(simd_level())),
+           .description =
+               fmt::format("{} thread{}, {}", threads, threads == 1 ? "" : "s", to_string(simd_level())),
            .available = true,
            .doubles = true,
            .memory = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE))}};
@@ -95,8 +97,9 @@ std::vector<DeviceInfo> list_cpu() {
 }  // namespace
 
 Backend cpu_backend() {
-  return {"cpu", list_cpu,
-          [](int, const DeviceInfo& info) -> std::shared_ptr<Context> { return std::make_shared<CpuContext>(info); }};
+  return {"cpu", list_cpu, [](int, const DeviceInfo& info) -> std::shared_ptr<Context> {
+            return std::make_shared<CpuContext>(info);
+          }};
 }
 
 }  // namespace spargo::detail

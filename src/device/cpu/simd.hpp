@@ -21,7 +21,8 @@ struct Vectorised<loop> {
   [[gnu::flatten]] static Result baseline(Args... args) { return loop(args...); }
 #ifdef __x86_64__
   [[gnu::flatten, gnu::target("avx2,fma")]] static Result avx2(Args... args) { return loop(args...); }
-  [[gnu::flatten, gnu::target("avx512f,avx512vl,avx512dq,avx512bw,avx2,fma")]] static Result avx512(Args... args) {
+  [[gnu::flatten, gnu::target("avx512f,avx512vl,avx512dq,avx512bw,avx2,fma")]] static Result avx512(
+      Args... args) {
     return loop(args...);
   }
 #endif

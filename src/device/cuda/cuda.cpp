@@ -27,7 +27,8 @@ const DriverApi& driver() {
     } catch (const Error& error) {
       fail("no NVIDIA driver: {}", error.what());
     }
-    if (const int status = found.cuInit(0)) fail("the NVIDIA driver did not start: {}", describe(found, status));
+    if (const int status = found.cuInit(0))
+      fail("the NVIDIA driver did not start: {}", describe(found, status));
     return found;
   }();
   return api;
@@ -166,8 +167,9 @@ class CudaQueue final : public Queue {
     const Current current(context_);
     std::vector<void*> pointers(arguments.count());
     for (std::size_t i = 0; i < pointers.size(); ++i) pointers[i] = const_cast<void*>(arguments.data(i));
-    SPARGO_CALL(cuLaunchKernel, static_cast<const CudaKernel&>(kernel).function, static_cast<unsigned>(groups), 1, 1,
-                context().capabilities().tuning.group_size, 1, 1, 0, stream_, pointers.data(), nullptr);
+    SPARGO_CALL(cuLaunchKernel, static_cast<const CudaKernel&>(kernel).function,
+                static_cast<unsigned>(groups), 1, 1, context().capabilities().tuning.group_size, 1, 1, 0,
+                stream_, pointers.data(), nullptr);
   }
 
   // Captured on a stream of its own, so that other threads can go on using this one.

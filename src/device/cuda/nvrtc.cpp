@@ -49,7 +49,8 @@ void Compiler::open(const std::string& library, int architecture, int driver_maj
 
   const int target = newer[-1];
   cubin_ = target == architecture;
-  options_ = {fmt::format("--gpu-architecture={}_{}", cubin_ ? "sm" : "compute", target), "--fmad=false"};
+  options_ = {fmt::format("--gpu-architecture={}_{}", cubin_ ? "sm" : "compute", target), "--fmad=false",
+              "--disable-warnings"};
   identity_ = fmt::format("nvrtc {}.{} {} {}", major, minor, options_[0], options_[1]);
 }
 
@@ -68,8 +69,10 @@ std::string Compiler::compile(const std::string& source) const {
   options.reserve(options_.size());
   for (const std::string& option : options_) options.push_back(option.c_str());
   if (api_.nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data()) != 0)
-    fail("NVRTC could not compile a kernel: {}", fetch(api_.nvrtcGetProgramLogSize, api_.nvrtcGetProgramLog).c_str());
-  return cubin_ ? fetch(api_.nvrtcGetCUBINSize, api_.nvrtcGetCUBIN) : fetch(api_.nvrtcGetPTXSize, api_.nvrtcGetPTX);
+    fail("NVRTC could not compile a kernel: {}",
+         fetch(api_.nvrtcGetProgramLogSize, api_.nvrtcGetProgramLog).c_str());
+  return cubin_ ? fetch(api_.nvrtcGetCUBINSize, api_.nvrtcGetCUBIN)
+                : fetch(api_.nvrtcGetPTXSize, api_.nvrtcGetPTX);
 }
 
 }  // namespace spargo::detail::cuda

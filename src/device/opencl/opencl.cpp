@@ -56,7 +56,8 @@ bool is_out_of_memory(cl_int status) {
 }
 
 void check(cl_int status, std::string_view call) {
-  if (is_out_of_memory(status)) throw OutOfMemory(fmt::format("the OpenCL device ran out of memory in {}", call));
+  if (is_out_of_memory(status))
+    throw OutOfMemory(fmt::format("the OpenCL device ran out of memory in {}", call));
   if (status != CL_SUCCESS) fail("{} failed with OpenCL error {}", call, status);
 }
 
@@ -148,20 +149,20 @@ class OpenClQueue final : public Queue {
   }
 
   void upload(void* target, std::size_t offset, const void* source, std::size_t bytes) override {
-    SPARGO_CALL(clEnqueueWriteBuffer, queue_.get(), static_cast<cl_mem>(target), CL_TRUE, offset, bytes, source, 0,
-                nullptr, nullptr);
+    SPARGO_CALL(clEnqueueWriteBuffer, queue_.get(), static_cast<cl_mem>(target), CL_TRUE, offset, bytes,
+                source, 0, nullptr, nullptr);
   }
 
   void download(void* target, void* source, std::size_t offset, std::size_t bytes) override {
-    SPARGO_CALL(clEnqueueReadBuffer, queue_.get(), static_cast<cl_mem>(source), CL_TRUE, offset, bytes, target, 0,
-                nullptr, nullptr);
+    SPARGO_CALL(clEnqueueReadBuffer, queue_.get(), static_cast<cl_mem>(source), CL_TRUE, offset, bytes,
+                target, 0, nullptr, nullptr);
   }
 
   void clear(void* target, std::size_t bytes) override {
     const cl_uint zero = 0;
     const std::size_t pattern = bytes % sizeof zero == 0 ? sizeof zero : 1;
-    SPARGO_CALL(clEnqueueFillBuffer, queue_.get(), static_cast<cl_mem>(target), &zero, pattern, 0, bytes, 0, nullptr,
-                nullptr);
+    SPARGO_CALL(clEnqueueFillBuffer, queue_.get(), static_cast<cl_mem>(target), &zero, pattern, 0, bytes, 0,
+                nullptr, nullptr);
   }
 
   void launch(const Kernel& kernel, offset_t groups, const Arguments& arguments) override {
@@ -170,15 +171,15 @@ class OpenClQueue final : public Queue {
     const std::lock_guard lock(ours.mutex);
     for (cl_uint i = 0; i < arguments.count(); ++i)
       SPARGO_CALL(clSetKernelArg, ours.kernel.get(), i, arguments.size(i), arguments.data(i));
-    SPARGO_CALL(clEnqueueNDRangeKernel, queue_.get(), ours.kernel.get(), 1, nullptr, &global, &local, 0, nullptr,
-                nullptr);
+    SPARGO_CALL(clEnqueueNDRangeKernel, queue_.get(), ours.kernel.get(), 1, nullptr, &global, &local, 0,
+                nullptr, nullptr);
   }
 
   std::shared_ptr<Marker> mark() override { return std::make_shared<OpenClMarker>(queue_.get()); }
 
   void wait_for(const Marker& marker) override {
-    SPARGO_CALL(clEnqueueBarrierWithWaitList, queue_.get(), 1, static_cast<const OpenClMarker&>(marker).event(),
-                nullptr);
+    SPARGO_CALL(clEnqueueBarrierWithWaitList, queue_.get(), 1,
+                static_cast<const OpenClMarker&>(marker).event(), nullptr);
   }
 
   void finish() override { SPARGO_CALL(clFinish, queue_.get()); }
@@ -188,7 +189,8 @@ class OpenClQueue final : public Queue {
 };
 
 Capabilities capabilities_of(cl_device_id device, const DeviceInfo& info) {
-  const auto largest_group = std::min<std::size_t>(property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE), 1024);
+  const auto largest_group =
+      std::min<std::size_t>(property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE), 1024);
   return {.dialect = Dialect::opencl,
           .compute_units = static_cast<int>(property<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS)),
           .tuning = tuning_for(info.gpu, static_cast<int>(largest_group))};
@@ -200,7 +202,8 @@ class OpenClContext final : public Context {
       : Context(info, capabilities_of(device, info)),
         device_(device),
         context_(SPARGO_CREATE(clCreateContext, clReleaseContext, nullptr, 1, &device, nullptr, nullptr)) {
-    if (property<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
+    if (property<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) &
+        CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
       options_ += " -cl-fp32-correctly-rounded-divide-sqrt";
   }
 
@@ -218,7 +221,9 @@ class OpenClContext final : public Context {
     if (!is_forked_child()) loader().clReleaseMemObject(static_cast<cl_mem>(handle));
   }
 
-  QueuePtr make_queue() override { return std::make_shared<OpenClQueue>(shared_from_this(), context_.get(), device_); }
+  QueuePtr make_queue() override {
+    return std::make_shared<OpenClQueue>(shared_from_this(), context_.get(), device_);
+  }
 
  private:
   std::string compiler_identity() override {
@@ -238,7 +243,8 @@ class OpenClContext final : public Context {
 
   Compiled compile(const std::string& source) override {
     const char* text = source.c_str();
-    const auto program = SPARGO_CREATE(clCreateProgramWithSource, clReleaseProgram, context_.get(), 1, &text, nullptr);
+    const auto program =
+        SPARGO_CREATE(clCreateProgramWithSource, clReleaseProgram, context_.get(), 1, &text, nullptr);
     build(program.get());
     std::size_t size = 0;
     SPARGO_CALL(clGetProgramInfo, program.get(), CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr);
@@ -251,8 +257,8 @@ class OpenClContext final : public Context {
   std::unique_ptr<Module> load(const std::string& binary) override {
     const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
     const std::size_t size = binary.size();
-    const auto program =
-        SPARGO_CREATE(clCreateProgramWithBinary, clReleaseProgram, context_.get(), 1, &device_, &size, &bytes, nullptr);
+    const auto program = SPARGO_CREATE(clCreateProgramWithBinary, clReleaseProgram, context_.get(), 1,
+                                       &device_, &size, &bytes, nullptr);
     build(program.get());
     return std::make_unique<OpenClModule>(program);
   }
@@ -272,7 +278,8 @@ std::vector<cl_device_id> all_devices() {
   for (cl_platform_id platform : platforms) {
     if (api().clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS) continue;
     devices.resize(devices.size() + count);
-    SPARGO_CALL(clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL, count, devices.data() + devices.size() - count, nullptr);
+    SPARGO_CALL(clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL, count, devices.data() + devices.size() - count,
+                nullptr);
   }
   if (devices.empty()) fail("no OpenCL driver offers a device; install your GPU vendor's driver, or PoCL");
   return devices;
@@ -281,12 +288,13 @@ std::vector<cl_device_id> all_devices() {
 std::vector<DeviceInfo> list_devices() {
   std::vector<DeviceInfo> found;
   for (cl_device_id device : all_devices())
-    found.push_back({.name = fmt::format("opencl:{}", found.size()),
-                     .description = text_property(device, CL_DEVICE_NAME),
-                     .available = true,
-                     .gpu = (property<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0,
-                     .doubles = text_property(device, CL_DEVICE_EXTENSIONS).find("cl_khr_fp64") != std::string::npos,
-                     .memory = property<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE)});
+    found.push_back(
+        {.name = fmt::format("opencl:{}", found.size()),
+         .description = text_property(device, CL_DEVICE_NAME),
+         .available = true,
+         .gpu = (property<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0,
+         .doubles = text_property(device, CL_DEVICE_EXTENSIONS).find("cl_khr_fp64") != std::string::npos,
+         .memory = property<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE)});
   return found;
 }
 
