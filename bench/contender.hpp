@@ -1,0 +1,53 @@
+#pragma once
+
+// C++17, since some peers' headers are no newer.
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace bench {
+
+/// A square CSR matrix and a vector on the host, and what to do with them.
+struct Task {
+  int rows;
+  const std::vector<std::int64_t>& offsets;
+  const std::vector<std::int32_t>& columns;
+  const std::vector<double>& values;
+  const std::vector<double>& vector;
+  /// 0 for the product with the vector. Otherwise that many Jacobi-CG iterations from zero, with it as b.
+  int iterations;
+
+  std::vector<int> narrow_offsets() const { return {offsets.begin(), offsets.end()}; }
+};
+
+/// One way of doing a task. It is set up when it is made.
+class Contender {
+ public:
+  explicit Contender(std::string name) : name_(std::move(name)) {}
+  virtual ~Contender() = default;
+  Contender(const Contender&) = delete;
+  Contender& operator=(const Contender&) = delete;
+
+  const std::string& name() const { return name_; }
+  /// The seconds that one of `repeats` runs takes, back to back and waited for.
+  virtual double time(int repeats);
+  virtual std::vector<double> result() = 0;
+
+ private:
+  // What `time` calls, unless it is overridden.
+  virtual void run() {}
+  virtual void wait() {}
+
+  std::string name_;
+};
+
+using Contenders = std::vector<std::unique_ptr<Contender>>;
+
+void add_eigen(const Task& task, Contenders& contenders);
+void add_viennacl(const Task& task, Contenders& contenders);
+void add_petsc(const Task& task, Contenders& contenders);
+void add_cusparse(const Task& task, int device, Contenders& contenders);
+
+}  // namespace bench

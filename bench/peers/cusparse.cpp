@@ -1,0 +1,225 @@
+// cuSPARSE's products with 32-bit indices, preprocessed, and CG loops over each of them and cuBLAS.
+
+#include "contender.hpp"
+#include "core/error.hpp"
+#include "peers/cuda_kernels.hpp"
+
+#include <cublas_v2.h>
+#include <cuda_runtime_api.h>
+#include <cusparse.h>
+
+#include <algorithm>
+
+namespace bench {
+namespace {
+
+template <class Status>
+void check(Status status) {
+  if (status != Status{})
+    spargo::detail::fail("a CUDA library call failed with status {}", static_cast<int>(status));
+}
+
+template <class T>
+using DeviceArray = std::shared_ptr<T>;
+
+template <class T>
+DeviceArray<T> allocate(std::size_t count) {
+  void* memory = nullptr;
+  check(cudaMalloc(&memory, std::max<std::size_t>(count, 1) * sizeof(T)));
+  return {static_cast<T*>(memory), cudaFree};
+}
+
+template <class T>
+DeviceArray<T> upload(const std::vector<T>& values) {
+  DeviceArray<T> array = allocate<T>(values.size());
+  check(cudaMemcpy(array.get(), values.data(), values.size() * sizeof(T), cudaMemcpyHostToDevice));
+  return array;
+}
+
+struct Storage {
+  DeviceArray<int> offsets, columns;
+  DeviceArray<double> values;
+  std::int64_t size = 0;  // Of the values, with any padding.
+};
+
+constexpr int slice = 32;
+
+/// Empty where padding would make it several times as large as the matrix.
+Storage sliced_ell(const Task& task) {
+  std::vector<std::int64_t> starts = {0};
+  for (int first = 0; first < task.rows; first += slice) {
+    std::int64_t longest = 0;
+    for (int i = first; i < std::min(first + slice, task.rows); ++i)
+      longest = std::max(longest, task.offsets[i + 1] - task.offsets[i]);
+    starts.push_back(starts.back() + longest * slice);
+  }
+  if (starts.back() > std::min<std::int64_t>(8 * task.offsets.back(), INT32_MAX)) return {};
+  std::vector<int> columns(starts.back(), -1);
+  std::vector<double> values(starts.back());
+#pragma omp parallel for
+  for (int i = 0; i < task.rows; ++i) {
+    for (std::int64_t k = task.offsets[i]; k < task.offsets[i + 1]; ++k) {
+      const std::int64_t place = starts[i / slice] + (k - task.offsets[i]) * slice + i % slice;
+      columns[place] = task.columns[k];
+      values[place] = task.values[k];
+    }
+  }
+  return {upload(std::vector<int>(starts.begin(), starts.end())), upload(columns), upload(values),
+          starts.back()};
+}
+
+class Product : public Contender {
+ public:
+  Product(std::string name, const Task& task, Storage storage, cusparseSpMVAlg_t algorithm)
+      : Contender(std::move(name)),
+        n(task.rows),
+        in(upload(task.vector)),
+        out(allocate<double>(n)),
+        answer(out),
+        storage_(std::move(storage)),
+        algorithm_(algorithm) {
+    check(cusparseCreate(&handle_));
+    if (algorithm == CUSPARSE_SPMV_SELL_ALG1) {
+      check(cusparseCreateSlicedEll(&A_, n, n, task.offsets.back(), storage_.size, slice,
+                                    storage_.offsets.get(), storage_.columns.get(), storage_.values.get(),
+                                    CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO,
+                                    CUDA_R_64F));
+    } else {
+      check(cusparseCreateCsr(&A_, n, n, storage_.size, storage_.offsets.get(), storage_.columns.get(),
+                              storage_.values.get(), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
+                              CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F));
+    }
+    check(cusparseCreateDnVec(&x_, n, in.get(), CUDA_R_64F));
+    check(cusparseCreateDnVec(&y_, n, out.get(), CUDA_R_64F));
+    std::size_t bytes = 0;
+    call(cusparseSpMV_bufferSize, &bytes);
+    buffer_ = allocate<char>(bytes);
+    call(cusparseSpMV_preprocess, buffer_.get());
+  }
+
+  ~Product() override {
+    cusparseDestroyDnVec(x_);
+    cusparseDestroyDnVec(y_);
+    cusparseDestroySpMat(A_);
+    cusparseDestroy(handle_);
+  }
+
+  std::vector<double> result() override {
+    std::vector<double> values(n);
+    check(cudaMemcpy(values.data(), answer.get(), values.size() * sizeof(double), cudaMemcpyDeviceToHost));
+    return values;
+  }
+
+ protected:
+  void multiply() { call(cusparseSpMV, buffer_.get()); }
+
+  const int n;
+  DeviceArray<double> in, out, answer;
+
+ private:
+  void run() override { multiply(); }
+  void wait() override { check(cudaDeviceSynchronize()); }
+
+  template <class Function, class Last>
+  void call(Function function, Last last) {
+    const double one = 1, zero = 0;
+    check(function(handle_, CUSPARSE_OPERATION_NON_TRANSPOSE, &one, A_, x_, &zero, y_, CUDA_R_64F, algorithm_,
+                   last));
+  }
+
+  Storage storage_;
+  cusparseSpMVAlg_t algorithm_;
+  cusparseHandle_t handle_ = nullptr;
+  cusparseSpMatDescr_t A_ = nullptr;
+  cusparseDnVecDescr_t x_ = nullptr, y_ = nullptr;
+  DeviceArray<char> buffer_;
+};
+
+std::vector<double> inverse_diagonal(const Task& task) {
+  std::vector<double> inverse(task.rows);
+#pragma omp parallel for
+  for (int i = 0; i < task.rows; ++i)
+    for (std::int64_t k = task.offsets[i]; k < task.offsets[i + 1]; ++k)
+      if (task.columns[k] == i) inverse[i] = 1 / task.values[k];
+  return inverse;
+}
+
+/// With scalars on the device it fetches the residual norm only every eighth iteration.
+class Cg final : public Product {
+ public:
+  Cg(const std::string& name, const Task& task, Storage storage, cusparseSpMVAlg_t algorithm, bool on_device)
+      : Product(name + (on_device ? ", device scalars" : ", host scalars"), task, std::move(storage),
+                algorithm),
+        iterations_(task.iterations),
+        on_device_(on_device),
+        b_(upload(task.vector)),
+        inverse_(upload(inverse_diagonal(task))),
+        r_(allocate<double>(n)),
+        z_(allocate<double>(n)),
+        scalars_(allocate<double>(6)) {
+    answer = allocate<double>(n);
+    check(cublasCreate(&blas_));
+    check(cublasSetPointerMode(blas_, on_device ? CUBLAS_POINTER_MODE_DEVICE : CUBLAS_POINTER_MODE_HOST));
+  }
+
+  ~Cg() override { cublasDestroy(blas_); }
+
+ private:
+  void run() override {
+    double *x = answer.get(), *r = r_.get(), *z = z_.get(), *p = in.get(), *q = out.get();
+    double on_host[6] = {};
+    double* scalars = on_device_ ? scalars_.get() : on_host;
+    double *rho = scalars, *next_rho = scalars + 1, *curvature = scalars + 2, *alpha = scalars + 3,
+           *rr = scalars + 5;
+    check(cudaMemsetAsync(x, 0, n * sizeof(double)));
+    check(cublasDcopy(blas_, n, b_.get(), 1, r, 1));
+    cuda::multiply(n, inverse_.get(), r, p);
+    check(cublasDdot(blas_, n, r, 1, p, 1, rho));
+    for (int iteration = 1; iteration <= iterations_; ++iteration) {
+      multiply();
+      check(cublasDdot(blas_, n, p, 1, q, 1, curvature));
+      if (on_device_) {
+        cuda::divide(rho, curvature, alpha);
+      } else {
+        alpha[1] = -(alpha[0] = *rho / *curvature);
+      }
+      check(cublasDaxpy(blas_, n, alpha, p, 1, x, 1));
+      check(cublasDaxpy(blas_, n, alpha + 1, q, 1, r, 1));
+      if (!on_device_ || iteration % 8 == 0 || iteration == iterations_) {
+        check(cublasDdot(blas_, n, r, 1, r, 1, rr));
+        if (on_device_) check(cudaMemcpy(on_host + 5, rr, sizeof(double), cudaMemcpyDeviceToHost));
+        if (on_host[5] == 0 || iteration == iterations_) break;
+      }
+      cuda::multiply(n, inverse_.get(), r, z);
+      check(cublasDdot(blas_, n, r, 1, z, 1, next_rho));
+      cuda::update_direction(n, z, on_device_ ? next_rho : nullptr, rho, on_device_ ? 0 : *next_rho / *rho,
+                             p);
+      std::swap(rho, next_rho);
+    }
+  }
+
+  int iterations_;
+  bool on_device_;
+  DeviceArray<double> b_, inverse_, r_, z_, scalars_;
+  cublasHandle_t blas_ = nullptr;
+};
+
+}  // namespace
+
+void add_cusparse(const Task& task, int device, Contenders& contenders) {
+  check(cudaSetDevice(device));
+  const Storage csr{upload(task.narrow_offsets()), upload(task.columns), upload(task.values),
+                    task.offsets.back()};
+  const auto add = [&](const std::string& name, const Storage& storage, cusparseSpMVAlg_t algorithm) {
+    if (task.iterations == 0)
+      return contenders.push_back(std::make_unique<Product>(name, task, storage, algorithm));
+    for (const bool on_device : {false, true})
+      contenders.push_back(std::make_unique<Cg>(name, task, storage, algorithm, on_device));
+  };
+  add("cuSPARSE CSR 1", csr, CUSPARSE_SPMV_CSR_ALG1);
+  add("cuSPARSE CSR 2", csr, CUSPARSE_SPMV_CSR_ALG2);
+  if (const Storage sliced = sliced_ell(task); sliced.values)
+    add("cuSPARSE sliced ELL", sliced, CUSPARSE_SPMV_SELL_ALG1);
+}
+
+}  // namespace bench
