@@ -1,0 +1,31 @@
+# A front for CMake. Only `demo`, `test` and `peers` install anything.
+BUILD ?= build
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+
+.PHONY: all demo test peers clean configure
+
+all: configure
+	cmake --build $(BUILD) --parallel $(JOBS) --target spargo_command spargo-bench
+
+demo:
+	scripts/install-packages build
+	$(MAKE) configure
+	cmake --build $(BUILD) --parallel $(JOBS) --target spargo_command
+	$(BUILD)/bin/spargo solve gallery:poisson3d:50
+
+test:
+	scripts/install-packages build test
+	cmake -S . -B $(BUILD) -DSPARGO_BUILD_TESTS=ON $(CMAKE_FLAGS)
+	cmake --build $(BUILD) --parallel $(JOBS)
+	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
+
+peers:
+	scripts/install-packages build peers
+	$(MAKE) all
+
+configure:
+	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
+
+clean:
+	rm -rf $(BUILD)

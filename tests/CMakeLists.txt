@@ -1,0 +1,47 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+file(GLOB sources CONFIGURE_DEPENDS */*_test.cpp)
+add_executable(spargo-tests support.cpp ${sources})
+target_include_directories(spargo-tests PRIVATE .)
+target_compile_options(spargo-tests PRIVATE -O1 -ffp-contract=off)
+target_link_libraries(spargo-tests PRIVATE spargo spargo_internal GTest::gtest_main ZLIB::ZLIB
+                                           nlohmann_json::nlohmann_json)
+add_dependencies(spargo-tests spargo_command)
+
+find_path(SPARGO_CUDA_HEADERS nvrtc.h HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)
+if(SPARGO_CUDA_HEADERS)
+  target_include_directories(spargo-tests SYSTEM PRIVATE ${SPARGO_CUDA_HEADERS})
+endif()
+
+# Tests run side by side, so idle threads must sleep. PoCL would otherwise compile each kernel twice.
+set(dump ${CMAKE_CURRENT_BINARY_DIR}/kernels)
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/environment.cmake "
+  set(ENV{SPARGO_CACHE} \"${CMAKE_CURRENT_BINARY_DIR}/cache\")
+  set(ENV{SPARGO_DUMP} \"${dump}\")
+  set(ENV{OMP_WAIT_POLICY} passive)
+  set(ENV{POCL_WORK_GROUP_SPECIALIZATION} 0)")
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/environment.cmake)
+
+# The other tests dump every kernel that they use, and the last ones compile all of those with NVRTC.
+add_test(NAME forget_dumped_kernels COMMAND ${CMAKE_COMMAND} -E rm -rf ${dump})
+set_tests_properties(forget_dumped_kernels PROPERTIES FIXTURES_SETUP empty_dump)
+gtest_discover_tests(spargo-tests TEST_FILTER "-DumpedKernels.*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
+                     PROPERTIES FIXTURES_REQUIRED empty_dump TIMEOUT 900)
+gtest_discover_tests(spargo-tests TEST_FILTER "DumpedKernels.*" DISCOVERY_TIMEOUT 60
+                     PROPERTIES FIXTURES_CLEANUP empty_dump)
+
+file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.cpp)
+foreach(source IN LISTS examples)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(example-${name} ${source})
+  target_compile_options(example-${name} PRIVATE -Wall -Wextra $<$<BOOL:${SPARGO_WERROR}>:-Werror>)
+  target_link_libraries(example-${name} PRIVATE spargo::spargo)
+  add_test(NAME example.${name} COMMAND example-${name})
+endforeach()
+
+if(TARGET spargo-bench)
+  foreach(suite spmv cg)
+    add_test(NAME bench.${suite} COMMAND spargo-bench ${suite} --device cpu --only gallery:cloud:12 --rounds 1 --no-peers)
+  endforeach()
+endif()

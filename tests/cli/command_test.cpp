@@ -1,0 +1,140 @@
+#include "support.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace spargo::test {
+namespace {
+
+using Json = nlohmann::json;
+
+class Command : public testing::Test {
+ protected:
+  Command() {
+    folder.write("s.mtx", "%%MatrixMarket matrix coordinate real symmetric\n2 2 3\n1 1 4\n2 1 1\n2 2 3\n");
+    folder.write("b.txt", "6\n7\n");
+  }
+
+  Json json(const std::string& line, int status = 0) const {
+    const Finished run = shell(folder, line + " --json");
+    EXPECT_EQ(run.status, status) << run.err;
+    EXPECT_EQ(run.err, "");
+    return Json::parse(run.out);
+  }
+
+  Values solution() const { return read_dense<Complex>(Device("cpu"), folder.path("x.mtx")).to_host(); }
+
+  Folder folder;
+};
+
+TEST_F(Command, SolvesAndReports) {
+  const Json report = json("spargo solve s.mtx -b b.txt -o x.mtx");
+  for (const auto& item : Json{
+           {"converged", true},
+           {"reason", "converged"},
+           {"iterations", 2},
+           {"method", "cg"},
+           {"precond", "jacobi"},
+           {"device", "cpu"},
+           {"b", "b.txt"}}.get<std::map<std::string, Json>>())
+    EXPECT_EQ(report[item.first], item.second);
+  for (const char* key : {"relative_residual", "setup_seconds", "solve_seconds"})
+    EXPECT_TRUE(report[key].is_number());
+  EXPECT_TRUE(near(solution(), {1, 2}, 1e-12));
+  EXPECT_EQ(json("spargo solve s.mtx -b b.txt --x0 x.mtx")["iterations"], 0);
+  const std::string text = shell(folder, "spargo solve s.mtx --precision single").out;
+  for (const char* part : {"b is all ones", "converged in 2 iterations", "single"})
+    EXPECT_NE(text.find(part), std::string::npos) << text;
+}
+
+TEST_F(Command, AComplexRightSideAndSeveralColumns) {
+  folder.write("c.mtx", "%%MatrixMarket matrix array complex general\n2 2\n0 6\n0 7\n0 0\n0 0\n");
+  EXPECT_EQ(json("spargo solve s.mtx -b c.mtx -o x.mtx")["columns"][1]["iterations"], 0);
+  EXPECT_TRUE(near(solution(), {{0, 1}, {0, 2}, 0, 0}, 1e-12));
+}
+
+TEST_F(Command, UsesTheFilesOwnRightSide) {
+  folder.write("a.rua",
+               "T\n 4 1 1 1 1\nRUA 1 1 1 0\n(8I3) (8I3) (4F4.1) (4F4.1)\nF 1\n  1  2\n  1\n 2.0\n 6.0\n");
+  EXPECT_EQ(json("spargo solve a.rua -o x.mtx")["b"], "the matrix file's own");
+  EXPECT_EQ(solution(), Values{3});
+}
+
+TEST_F(Command, AShortSolveExitsWithOneAndStillWrites) {
+  EXPECT_EQ(json("spargo solve s.mtx -b b.txt -o x.mtx --max-iters 1", 1)["reason"], "max_iters");
+  EXPECT_TRUE(near(solution(), {1, 2}, 0.2));
+}
+
+TEST_F(Command, FlagsWinOverTheConfig) {
+  folder.write("c.json", R"({"method": "gmres", "precond": "none", "max_iters": 1e3, "rtol": 1e-3})");
+  const Json report = json("spargo solve s.mtx --config c.json --method bicgstab");
+  EXPECT_EQ(std::pair(report["method"], report["precond"]), std::pair(Json("bicgstab"), Json("none")));
+}
+
+TEST_F(Command, AFilesNameStaysText) {
+  std::filesystem::rename(folder.path("s.mtx"), folder.path("a\"b\\{}\xff.mtx"));
+  EXPECT_EQ(json("spargo solve a*.mtx")["matrix"], "a\"b\\{}\xEF\xBF\xBD.mtx");
+}
+
+TEST_F(Command, BadInputExitsWithTwoAndSaysWhy) {
+  folder.write("nan.txt", "1\nnan\n");
+  folder.write("long.txt", "1\n2\n3\n");
+  folder.write("wide.mtx", "%%MatrixMarket matrix coordinate real general\n1 2 0\n");
+  folder.write("key.json", R"({"tolerance": 1})");
+  folder.write("type.json", R"({"max_iters": 1.5})");
+  const std::pair<const char*, const char*> cases[] = {
+      {"spargo", "solve"},
+      {"spargo solve", "MATRIX"},
+      {"spargo solve none.mtx", "none.mtx"},
+      {"spargo solve wide.mtx", "1 x 2"},
+      {"spargo solve s.mtx -b nan.txt", "nan.txt:2:"},
+      {"spargo solve s.mtx -b long.txt", "long.txt: it has 3 rows"},
+      {"spargo solve s.mtx --method qr", "bicgstab"},
+      {"spargo solve s.mtx --precond custom", "jacobi"},
+      {"spargo solve s.mtx --precision half", "single"},
+      {"spargo solve s.mtx --rtol -1", "rtol"},
+      {"spargo solve s.mtx --device cuda:99", "cuda:99"},
+      {"SPARGO_DEVICE=tpu spargo solve s.mtx", "SPARGO_DEVICE"},
+      {"spargo solve s.mtx -o no/x.mtx", "no/x.mtx"},
+      {"spargo solve s.mtx --config key.json", "tolerance"},
+      {"spargo solve s.mtx --config type.json", "whole number"},
+      {"spargo solve s.mtx --config b.txt", "line 2"},
+  };
+  for (const auto& [line, part] : cases) {
+    const Finished run = shell(folder, line);
+    EXPECT_EQ(run.status, 2) << line;
+    EXPECT_EQ(run.out, "") << line;
+    EXPECT_NE(run.err.find(part), std::string::npos) << line << ": " << run.err;
+  }
+}
+
+TEST_F(Command, InfoConvertDevicesAndVersion) {
+  const Json facts = json("spargo info s.mtx");
+  EXPECT_EQ(facts["entries"], 4);
+  EXPECT_EQ(facts["symmetric"], true);
+  EXPECT_EQ(facts["diagonal"]["positive"], 2);
+  EXPECT_EQ(facts["solve"]["method"], "cg");
+  EXPECT_NE(shell(folder, "spargo info gallery:convdiff3d:3").out.find("method gmres"), std::string::npos);
+  EXPECT_EQ(shell(folder, "cat s.mtx | spargo convert /dev/stdin /dev/stdout | cat").out,
+            "%%MatrixMarket matrix coordinate real general\n2 2 4\n1 1 4\n1 2 1\n2 1 1\n2 2 3\n");
+  EXPECT_EQ(json("spargo devices").back()["name"], "cpu");
+  EXPECT_EQ(shell(folder, "spargo --version").out, std::string("spargo ") + version() + "\n");
+}
+
+TEST_F(Command, TheBitsDependOnNeitherThreadsNorSimd) {
+  for (const char* problem :
+       {"star7:30 --method cg", "cloud:24 --method bicgstab --precision single", "rmat:13 --method gmres"}) {
+    std::string first;
+    for (const char* setting :
+         {"OMP_NUM_THREADS=1", "OMP_NUM_THREADS=5", "SPARGO_SIMD=avx2", "SPARGO_SIMD=baseline"}) {
+      EXPECT_EQ(shell(folder,
+                      std::string(setting) + " spargo solve gallery:" + problem + " --max-iters 12 -o x.mtx")
+                    .status,
+                1);
+      if (first.empty()) first = folder.read("x.mtx");
+      EXPECT_TRUE(folder.read("x.mtx") == first) << problem << " with " << setting;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace spargo::test

@@ -1,0 +1,41 @@
+#include "device/cuda/api.hpp"
+
+#include <gtest/gtest.h>
+
+#if __has_include(<cuda.h>) && __has_include(<nvrtc.h>)
+#include <cuda.h>
+#include <nvrtc.h>
+
+namespace spargo::detail::cuda {
+namespace {
+
+/// A type with each enumeration in it as an int.
+template <class T>
+struct Plain {
+  static_assert(!std::is_enum_v<T> || sizeof(std::conditional_t<std::is_enum_v<T>, T, int>) == sizeof(int));
+  using Type = std::conditional_t<std::is_enum_v<T>, int, T>;
+};
+
+template <class Result, class... Parameters>
+struct Plain<Result (*)(Parameters...)> {
+  using Type = typename Plain<Result>::Type (*)(typename Plain<Parameters>::Type...);
+};
+
+#define SPARGO_EXPANDED_TEXT(name) #name
+// The header's macros turn a plain name into the versioned one.
+#define SPARGO_CHECK(name, symbol, parameters)       \
+  EXPECT_STREQ(SPARGO_EXPANDED_TEXT(name), #symbol); \
+  EXPECT_TRUE((std::is_same_v<Plain<decltype(&::name)>::Type, int(*) parameters>)) << #name;  // NOLINT
+#define SPARGO_CHECK_CONSTANT(name, header_name, value) EXPECT_EQ(name, static_cast<int>(header_name));
+
+TEST(CudaApi, MatchesTheRealHeaders) {
+  SPARGO_CUDA_DRIVER(SPARGO_CHECK)
+  SPARGO_NVRTC(SPARGO_CHECK)
+  SPARGO_CUDA_CONSTANTS(SPARGO_CHECK_CONSTANT)
+}
+
+}  // namespace
+}  // namespace spargo::detail::cuda
+#else
+TEST(CudaApi, MatchesTheRealHeaders) { GTEST_SKIP() << "the CUDA headers are not installed"; }
+#endif
