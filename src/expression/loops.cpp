@@ -111,13 +111,12 @@ void squares(int count, double* sums, const void* a, const void*) {
 }  // namespace
 
 Loop operation_loop(Op op, Type type) {
-  return with_type(type, [&]<class V>() -> Loop {
-    switch (op) {
-#define SPARGO_CASE(name, operands, real) \
-  case Op::name: return vectorised<&map<V, operands, name##_function>>();
-      SPARGO_OPERATIONS(SPARGO_CASE) #undef SPARGO_CASE default : return nullptr;
-    }
+#define SPARGO_ROW(name, operands, real) vectorised<&map<V, operands, name##_function>>(),
+  return with_type(type, [&]<class V>() {
+    static const Loop loops[] = {SPARGO_OPERATIONS(SPARGO_ROW)};
+    return loops[static_cast<int>(op)];
   });
+#undef SPARGO_ROW
 }
 
 Loop product_loop(Op add_or_sub, Type type) {
