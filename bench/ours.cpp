@@ -62,7 +62,7 @@ double bytes_read(const SparseMatrix<double>& matrix) {
 double copy_bandwidth(const Device& device) {
   constexpr std::int64_t size = std::int64_t{1} << 26;
   constexpr int repeats = 4;
-  Vector<double> x(device, random_vector(size)), y(device, size);
+  Vector<double> x(device, size, 0.1), y(device, size);
   std::vector<double> times;
   for (int round = 0; round < 7; ++round) {
     const detail::Stopwatch watch;

@@ -7,7 +7,9 @@ target_include_directories(spargo-tests PRIVATE .)
 target_compile_options(spargo-tests PRIVATE -O1 -ffp-contract=off)
 target_link_libraries(spargo-tests PRIVATE spargo spargo_internal GTest::gtest_main ZLIB::ZLIB
                                            nlohmann_json::nlohmann_json)
-add_dependencies(spargo-tests spargo_command)
+add_executable(spargo-test-global-vector device/global_vector.cpp)
+target_link_libraries(spargo-test-global-vector PRIVATE spargo spargo_internal)
+add_dependencies(spargo-tests spargo_command spargo-test-global-vector)
 
 find_path(SPARGO_CUDA_HEADERS nvrtc.h HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)
 if(SPARGO_CUDA_HEADERS)

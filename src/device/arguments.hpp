@@ -17,6 +17,10 @@ class Arguments {
   }
 
   void add_bytes(const void* bytes, std::size_t size) {
+    if (places_.empty()) {
+      places_.reserve(usual_count);
+      bytes_.reserve(usual_count * alignment);
+    }
     places_.push_back({bytes_.size(), size});
     bytes_.resize(bytes_.size() + (size + alignment - 1) / alignment * alignment);
     std::memcpy(&bytes_[places_.back().start], bytes, size);
@@ -31,7 +35,7 @@ class Arguments {
   std::size_t size(std::size_t i) const { return places_[i].size; }
 
  private:
-  static constexpr std::size_t alignment = 16;
+  static constexpr std::size_t alignment = 16, usual_count = 24;
   struct Place {
     std::size_t start, size;
   };

@@ -62,7 +62,7 @@ std::unique_ptr<Module> Context::build(std::string_view name, const std::string&
 std::string Context::compiler_identity() { no_compiler(); }
 Context::Compiled Context::compile(const std::string&) { no_compiler(); }
 std::unique_ptr<Module> Context::load(const std::string&) { no_compiler(); }
-void Queue::launch(const Kernel&, offset_t, const Arguments&) { no_compiler(); }
+void Queue::launch(const Kernel&, const Grid&, const Arguments&) { no_compiler(); }
 Step Queue::record(const Step&) { fail("this device cannot record its work"); }
 
 Queue::~Queue() {

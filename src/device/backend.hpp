@@ -29,6 +29,8 @@ struct Capabilities {
   bool last_group_sees_all = false;
   /// Queue::record gives something that is cheaper to replay than its launches.
   bool records = false;
+  /// An `early` launch may be set up while the one before it still runs.
+  bool starts_early = false;
   int compute_units = 1;
   Tuning tuning;
 };
@@ -60,6 +62,13 @@ class Marker {
 };
 
 class Queue;
+
+struct Grid {
+  offset_t groups;
+  int group_size;
+  /// Only for a kernel whose first statement is FOLLOW_PREVIOUS().
+  bool early = false;
+};
 
 /// Work that is put on the queue it is given.
 using Step = std::function<void(Queue&)>;
@@ -132,8 +141,11 @@ class Queue : public std::enable_shared_from_this<Queue> {
   virtual void download(void* target, void* source, std::size_t offset, std::size_t bytes) = 0;
   virtual void clear(void* target, std::size_t bytes) = 0;
 
-  /// Runs `groups` work-groups of the device's group size.
-  virtual void launch(const Kernel& kernel, offset_t groups, const Arguments& arguments);
+  virtual void launch(const Kernel& kernel, const Grid& grid, const Arguments& arguments);
+  /// With groups of the usual size.
+  void launch(const Kernel& kernel, offset_t groups, const Arguments& arguments) {
+    launch(kernel, Grid{groups, context_->capabilities().tuning.group_size}, arguments);
+  }
   /// The launches that `work` makes, as one step. Only where the device `records`.
   virtual Step record(const Step& work);
 

@@ -22,7 +22,8 @@ struct LeafSite {
 
 /// A leaf that is ready to give its entries.
 struct BoundLeaf {
-  Step before;  ///< Optional work that must precede the pass.
+  Step before;          ///< Optional work that must precede the pass.
+  bool uneven = false;  ///< Whether entries differ much in their work.
 
   // For a device that compiles. The kernel file, after `defines`, must define
   // FUNCTION value_t LEAF(index_t row, IN(value_t) x, <parameters>).
@@ -35,7 +36,6 @@ struct BoundLeaf {
   // For the host.
   std::function<void(offset_t first, int count, void* result)> tile;
   offset_t work = 0;
-  bool uneven = false;  ///< Whether tiles differ much in their work.
 };
 
 /// A map whose every entry may read all of its input, such as a matrix product.

@@ -3,8 +3,10 @@
 #include "expression/leaf.hpp"
 #include "expression/term.hpp"
 
+#include <future>
 #include <map>
 #include <tuple>
+#include <variant>
 #include <vector>
 
 namespace spargo::detail {
@@ -55,26 +57,8 @@ class Scratch {
 /// The pass as tiled SIMD loops on the host. The pass must outlive the step.
 Step host_step(const Pass& pass);
 
-/// The pass as one generated kernel.
-class GeneratedPass {
- public:
-  GeneratedPass(const Pass& pass, const QueuePtr& queue, Scratch& scratch);
-
-  bool is_compiled() const { return context_->has_module(key_); }
-  /// Compiles where needed. The pass and the scratch must outlive the step.
-  Step step() const;
-
- private:
-  std::string source() const;
-
-  Context* context_;
-  std::string header_;
-  std::vector<std::pair<std::string_view, std::string>> parts_;   // What fills the gaps of pass.kernel.
-  std::vector<std::pair<std::string, std::string_view>> leaves_;  // Defines, and the file that follows them.
-  std::string key_;
-  Arguments arguments_;
-  offset_t groups_ = 1;
-  bool needs_second_launch_ = false;
-};
+/// The pass as one generated kernel: at once, or from another thread where that has to be compiled first.
+/// The pass and the scratch must outlive the step.
+std::variant<Step, std::future<Step>> device_step(const Pass& pass, const QueuePtr& queue, Scratch& scratch);
 
 }  // namespace spargo::detail

@@ -158,12 +158,11 @@ void Program::prepare(std::initializer_list<Program*> programs) {
         item->step = host_step(*item->pass);
         continue;
       }
-      GeneratedPass generated(*item->pass, program->queue_, program->scratch());
-      if (generated.is_compiled()) {
-        item->step = generated.step();
+      auto step = device_step(*item->pass, program->queue_, program->scratch());
+      if (Step* ready = std::get_if<Step>(&step)) {
+        item->step = std::move(*ready);
       } else {
-        compiling.emplace_back(&item->step,
-                               std::async(std::launch::async, &GeneratedPass::step, std::move(generated)));
+        compiling.emplace_back(&item->step, std::get<std::future<Step>>(std::move(step)));
       }
     }
   }

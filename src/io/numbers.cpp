@@ -47,7 +47,7 @@ std::optional<double> parse_real(std::string_view text) {
   std::replace(plain.begin(), plain.end(), 'd', 'e');
   const std::size_t sign = plain.find_first_of("+-", 1);
   if (sign != std::string::npos && is_digit(plain[sign - 1]) && plain.find('.') < sign)
-    plain.insert(sign, "e");
+    plain.insert(sign, 1, 'e');
 
   double value = 0;
   const auto [end, error] = std::from_chars(plain.data(), plain.data() + plain.size(), value);

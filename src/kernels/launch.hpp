@@ -57,9 +57,11 @@ Arguments arguments_of(const Values&... values) {
   return arguments;
 }
 
+/// Of one launch. A kernel strides over what they do not cover.
+inline constexpr offset_t most_groups = offset_t{1} << 22;
+
 /// The work-groups that give each of `items` a thread.
 inline offset_t groups_for(const Context& context, offset_t items) {
-  constexpr offset_t most_groups = offset_t{1} << 22;  // FOR_EACH strides over the rest.
   return std::clamp<offset_t>(divide_up(items, context.capabilities().tuning.group_size), 1, most_groups);
 }
 

@@ -2,7 +2,16 @@
 
 #include <fmt/core.h>
 
+#include <future>
+
 namespace spargo::detail {
+namespace {
+
+std::string module_name(std::string_view files, Type type) {
+  return fmt::format("{}-{}", files, suffix_of(type));
+}
+
+}  // namespace
 
 std::string kernel_text(std::string_view files) {
   const std::size_t space = files.find(' ');
@@ -16,8 +25,9 @@ std::string prelude(Dialect dialect, const Tuning& tuning) {
                        kernel_text("kernels/arithmetic"));
   };
   return fmt::format(
-      "#define GROUP_SIZE {}\n#define GROUPS_PER_UNIT {}\n{}{}{}#if HAS_DOUBLE\n{}#endif\n{}",
-      tuning.group_size, tuning.groups_per_unit,
+      "#define GROUP_SIZE {}\n#define GROUPS_PER_UNIT {}\n"
+      "#define HALF_GROUP_SIZE {}\n#define HALF_GROUPS_PER_UNIT {}\n{}{}{}#if HAS_DOUBLE\n{}#endif\n{}",
+      tuning.group_size, tuning.groups_per_unit, tuning.half_group(), 2 * tuning.groups_per_unit,
       kernel_text(dialect == Dialect::cuda ? "kernels/cuda_prelude" : "kernels/opencl_prelude"),
       kernel_text("kernels/common_prelude"), arithmetic(32), arithmetic(64), end_of_prelude);
 }
@@ -29,9 +39,19 @@ Module& module_for(Context& context, const std::string& key, std::string_view na
 }
 
 Module& module_for(Context& context, std::string_view files, Type type) {
-  const std::string name = fmt::format("{}-{}", files, suffix_of(type));
+  const std::string name = module_name(files, type);
   return module_for(context, name, name.substr(name.rfind('/') + 1),
                     [&] { return fmt::format("#define VALUE {}\n{}", suffix_of(type), kernel_text(files)); });
+}
+
+void compile_together(Context& context, std::initializer_list<std::pair<std::string_view, Type>> modules) {
+  if (context.is_host()) return;
+  std::vector<std::future<void>> compiling;
+  for (const auto& module : modules)
+    if (!context.has_module(module_name(module.first, module.second)))
+      compiling.push_back(
+          std::async(std::launch::async, [&] { module_for(context, module.first, module.second); }));
+  for (std::future<void>& compiled : compiling) compiled.get();
 }
 
 }  // namespace spargo::detail

@@ -26,4 +26,7 @@ Module& module_for(Context& context, const std::string& key, std::string_view na
 /// The module for the kernel files, whose names are separated by spaces, with VALUE as `type`.
 Module& module_for(Context& context, std::string_view files, Type type);
 
+/// Compiles, side by side, those of these modules that are new. The arguments are module_for's.
+void compile_together(Context& context, std::initializer_list<std::pair<std::string_view, Type>> modules);
+
 }  // namespace spargo::detail

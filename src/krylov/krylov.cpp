@@ -1,11 +1,22 @@
 #include "krylov/krylov.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace spargo::detail {
 namespace {
 
 double code(Stop stop) { return static_cast<int>(stop); }
+
+/// A look idles the device, and iterations queued past the stop are wasted launches. So queue most of what
+/// the rate so far says is left. This decides no result, since the device stops itself.
+offset_t iterations_ahead(const Outcome& so_far, const Goal& goal) {
+  const auto done = static_cast<double>(so_far.iterations);
+  const double left =
+      so_far.residual < 1 ? done * (std::log(goal.target) / std::log(so_far.residual) - 1) : 1e9;
+  const double most = std::min({4 * done, 128.0, static_cast<double>(goal.budget) - done});
+  return static_cast<offset_t>(std::max(std::min(0.7 * left, most), 1.0));
+}
 
 }  // namespace
 
@@ -56,21 +67,18 @@ void Krylov::count_iteration(Program& program, const Term& residual) const {
 
 Outcome Krylov::look(const Goal& goal) const {
   const auto status = to_complex_host(status_);
-  const Outcome outcome{static_cast<Stop>(status[0].real()), static_cast<offset_t>(status[1].real())};
-  if (goal.watch) goal.watch(outcome.iterations, status[2].real());
+  const Outcome outcome{static_cast<Stop>(status[0].real()), static_cast<offset_t>(status[1].real()),
+                        status[2].real()};
+  if (goal.watch) goal.watch(outcome.iterations, outcome.residual);
   return outcome;
 }
 
 Outcome Krylov::repeat(Program& body, const Goal& goal) const {
-  // A look idles the device, and iterations queued past the stop are launches wasted. So the host looks
-  // less often as the run grows long.
   const int batch = body.involves_host() ? 1 : 8;
   Outcome outcome;
   while (outcome.stop == Stop::running) {
-    const offset_t wanted =
-        body.involves_host() ? 1 : std::clamp<offset_t>(outcome.iterations / (2 * offset_t{batch}), 1, 8);
-    const offset_t batches = std::min(wanted, divide_up(goal.budget - outcome.iterations, batch));
-    for (offset_t k = 0; k < batches; ++k) body.replay(batch);
+    const offset_t ahead = body.involves_host() ? 1 : iterations_ahead(outcome, goal);
+    for (offset_t queued = 0; queued < ahead; queued += batch) body.replay(batch);
     outcome = look(goal);
   }
   return outcome;

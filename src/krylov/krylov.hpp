@@ -25,6 +25,7 @@ struct Goal {
 struct Outcome {
   Stop stop = Stop::running;
   offset_t iterations = 0;
+  double residual = 1;  ///< The method's own estimate, in the goal's unit.
 };
 
 /// A method with its own vectors and recorded programs, for one solve at a time. A run finds a correction

@@ -22,6 +22,7 @@ struct TileShape {
   offset_t start = 0;           // Of its values.
   offset_t distance_start = 0;  // In 16-bit units. A wide distance takes two.
   index_t base = 0;             // The column that first distances count from.
+  index_t reach = 0;            // Its largest column.
   bool wide = false;
   bool has_long = false;
 };
@@ -40,7 +41,7 @@ void for_each_stored(const Row* rows, int count, const Visit& visit) {
 /// 10 bytes an entry in double precision, or 12 in a wide tile, and 4 a row.
 template <class V, class Distance>
 void multiply_tile(const Row* rows, int count, const void* distances, const V* value, const V* x, V* result) {
-  constexpr int ahead = 256;
+  constexpr int ahead = 512;
   const auto* distance = static_cast<const Distance*>(distances);
   for (int first = 0; first < count; first += lanes) {
     const Row* bundle = rows + first;
@@ -123,6 +124,7 @@ class BundleLayout final : public Layout {
       tile.start += length;
       least = std::min(least, column[start[i]]);
       most = std::max(most, column[start[i]]);
+      tile.reach = std::max(tile.reach, column[start[i + 1] - 1]);
       for (offset_t k = start[i] + 1; k < start[i + 1]; ++k) steps |= column[k] - column[k - 1];
     }
     std::stable_sort(sorted, sorted + count, [](Row a, Row b) { return a.length > b.length; });
@@ -176,6 +178,12 @@ class PackedBundles final : public Packed {
                                                                                 void* out) {
       const TileShape& tile = layout_.tiles[first / tile_size];
       V* result = static_cast<V*>(out);
+      // Where the columns advance with the rows, the next tile reads new parts of x in no order that the
+      // processor could foresee.
+      const index_t next_reach = (&tile)[1].reach;
+
+      for (index_t j = std::max(tile.reach, next_reach - 2 * tile_size); j < next_reach; j += 64 / sizeof(V))
+        __builtin_prefetch(x + j);
       (tile.wide ? wide : narrow)(layout_.rows.data() + first, count,
                                   layout_.distances.data() + tile.distance_start, packed_.data() + tile.start,
                                   x + tile.base, result);

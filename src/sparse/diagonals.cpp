@@ -33,32 +33,54 @@ template <class V, bool conjugated>
 void multiply_tile(std::span<const Band> bands, const V* packed, const V* x, offset_t first, int count,
                    V* result) {
   constexpr int lanes = 128 / sizeof(V);
-  constexpr offset_t ahead = 1024 / sizeof(V);
+  constexpr offset_t ahead = 512 / sizeof(V);
+  constexpr std::size_t together =
+      9;  // More streams than this crowd each other out of the first-level cache.
+  const offset_t end = first + count;
   const auto term = [&](const Band& band, offset_t row, V sum) {
     const V stored = packed[band.value + row];
     const V next = dialect::mul_add(conjugated && band.mirror ? dialect::conjugate(stored) : stored,
                                     x[band.x + row], sum);
     return dialect::has_negative_zero(stored) ? sum : next;
   };
-  for (int done = 0; done < count; done += lanes) {
-    const offset_t row = first + done, end = std::min(row + lanes, first + count);
-    V sum[lanes] = {};
-    if (end == row + lanes && row >= bands.front().first && end <= bands.back().end) {
-      for (const Band& band : bands) {
+  const auto covers_tile = [&](const Band& band) {
+    return count == tile_size && band.first <= first && end <= band.end;
+  };
+  std::fill_n(result, count, V{});
+  while (!bands.empty()) {
+    const auto group = std::span(
+        bands.begin(),
+        std::find_if_not(bands.begin(), bands.begin() + std::min(together, bands.size()), covers_tile));
+    if (group.empty()) {
+      const Band band = bands.front();
+      const offset_t last = std::min(end, band.end);
+#pragma omp simd
+      for (offset_t row = std::max(first, band.first); row < last; ++row)
+        result[row - first] = term(band, row, result[row - first]);
+      bands = bands.subspan(1);
+      continue;
+    }
+    for (int done = 0; done < tile_size; done += lanes) {
+      const offset_t row = first + done;
+      V sum[lanes];
+#pragma omp simd
+      for (int lane = 0; lane < lanes; ++lane) sum[lane] = result[done + lane];
+      for (const Band& band : group) {
         __builtin_prefetch(packed + band.value + row + ahead);
         __builtin_prefetch(packed + band.value + row + ahead + lanes / 2);
 #pragma omp simd
         for (int lane = 0; lane < lanes; ++lane) sum[lane] = term(band, row + lane, sum[lane]);
       }
-      std::copy_n(sum, lanes, result + done);
-      continue;
+#pragma omp simd
+      for (int lane = 0; lane < lanes; ++lane) result[done + lane] = sum[lane];
     }
-    V* edge = result + done;
-    std::fill(edge, edge + (end - row), V{});
-    for (const Band& band : bands)
-      for (offset_t i = std::max(row, band.first); i < std::min(end, band.end); ++i)
-        edge[i - row] = term(band, i, edge[i - row]);
+    bands = bands.subspan(group.size());
   }
+}
+
+/// On a GPU, 8 threads share a longer row of the CSR arrays, or each warp's reads would flood the cache.
+int team_shift(const Structure& structure) {
+  return structure.queue()->context().is_host() || structure.longest_row() < 12 ? 0 : 3;
 }
 
 class DiagonalLayout final : public Layout {
@@ -94,8 +116,10 @@ class PackedDiagonals final : public Packed {
     const index_t rows = structure.rows();
     with_type(values.type, [&]<class V>() {
       using Kernels = dialect::DiagonalKernels<V>;
-      launch(queue, SPARGO_KERNEL(Kernels, pack_diagonals), rows, rows, layout.count(), layout.stride,
-             layout.on_device, structure.row_start(), structure.column(), values, packed_);
+      const int shift = team_shift(structure);
+      launch(queue, SPARGO_KERNEL(Kernels, pack_diagonals), offset_t{rows} << shift, rows, shift,
+             layout.count(), layout.stride, layout.on_device, structure.row_start(), structure.column(),
+             values, packed_);
       if (!layout.is_symmetric()) return;
       const auto differ = Buffer<int>::zeros(queue, 2);
       launch(queue, SPARGO_KERNEL(Kernels, compare_halves), rows, rows, layout.count(), layout.stride,
@@ -182,8 +206,9 @@ LayoutPtr diagonal_layout(const Structure& structure) {
   const QueuePtr& queue = structure.queue();
   const auto seen = Buffer<u8>::zeros(queue, divide_up(offset_t{rows} + structure.cols(), 4) * 4);
   const auto found = Buffer<int>::zeros(queue, 1 + MOST_DIAGONALS);
-  launch(queue, SPARGO_KERNEL(Kernels, mark_diagonals), rows, rows, structure.row_start(), structure.column(),
-         seen);
+  const int shift = team_shift(structure);
+  launch(queue, SPARGO_KERNEL(Kernels, mark_diagonals), offset_t{rows} << shift, rows, shift,
+         structure.row_start(), structure.column(), seen);
   launch(queue, SPARGO_KERNEL(Kernels, list_diagonals), seen.size(), seen.size(), rows, seen, found);
   const std::vector<int> list = found.to_host();
   if (!pays(list[0])) return nullptr;

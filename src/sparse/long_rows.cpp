@@ -61,41 +61,51 @@ LongRows::LongRows(const Structure& structure, int longest_short) : structure_(s
   pieces_ = {queue, count[0]};
   joins_ = {queue, count[1]};
   cut();
+  if (!queue->context().is_host()) hubs_ = hub_order(structure, pieces_);
 }
 
 Array LongRows::bind(const LeafSite& site, const Array& values, BoundLeaf& leaf) const {
   if (!pieces_) return {};
-  Array sums = site.scratch(structure_.rows() + pieces_.size());
-  Context& context = site.queue->context();
-  if (context.is_host()) {
+  // The rows' results, then the pieces' sums, then x in hub order, aligned.
+  const offset_t copy_at = divide_up(structure_.rows() + pieces_.size(), 32) * 32;
+  Array sums = site.scratch(copy_at + hubs_.original.size());
+  if (site.queue->context().is_host()) {
     leaf.before = with_type(values.type, [&]<class V>() {
       return host_products(pieces_, joins_, structure_.column().data(), buffer_of<V>(values).data(),
                            reinterpret_cast<const V*>(host_address(site.input)), buffer_of<V>(sums).data());
     });
-    return sums;
+  } else {
+    leaf.before = device_products(site, values, sums, slice(sums, copy_at, hubs_.original.size()));
   }
-
-  constexpr offset_t team = 32;  // TEAM
-  Module& kernels = module_for(context, "sparse/long_rows_piece sparse/long_rows_product", values.type);
-  const bool watches_stop = site.stop.memory && site.stop.type == real_of(values.type);
-  const auto step_for = [&](const char* name, const Buffer<piece_t>& list, const Arguments& more) -> Step {
-    if (list.size() == 0) return [](Queue&) {};
-    Arguments arguments =
-        arguments_of(list.size(), list, watches_stop ? site.stop.memory->handle() : site.queue->zeros(),
-                     watches_stop ? site.stop.offset : 0, *sums.memory);
-    arguments.append(more);
-    const offset_t group = context.capabilities().tuning.group_size;
-    return [&kernel = kernels.kernel(name), groups = divide_up(list.size() * std::min(team, group), group),
-            arguments](Queue& queue) { queue.launch(kernel, groups, arguments); };
-  };
-  const Arguments operands =
-      arguments_of(structure_.column(), *values.memory, *site.input.memory, site.input.offset);
-  leaf.before = [multiply = step_for("multiply_pieces", pieces_, operands),
-                 join = step_for("join_pieces", joins_, {})](Queue& queue) {
-    multiply(queue);
-    join(queue);
-  };
   return sums;
+}
+
+Step LongRows::device_products(const LeafSite& site, const Array& values, const Array& sums,
+                               const Array& copy) const {
+  Context& context = site.queue->context();
+  Module& kernels =
+      module_for(context, "kernels/half_groups sparse/long_rows_piece sparse/long_rows_product", values.type);
+  const bool watches_stop = site.stop.memory && site.stop.type == real_of(values.type);
+  const int group = context.capabilities().tuning.half_group();
+  std::vector<Step> steps;
+  const auto add = [&](const char* name, const auto& list, offset_t threads_each, const auto&... more) {
+    if (list.size() == 0) return;
+    const Arguments arguments =
+        arguments_of(list.size(), list, watches_stop ? site.stop.memory->handle() : site.queue->zeros(),
+                     watches_stop ? site.stop.offset : 0, *sums.memory, more...);
+    steps.emplace_back([&kernel = kernels.kernel(name),
+                        grid = Grid{divide_up(list.size() * threads_each, group), group, true},
+                        arguments](Queue& queue) { queue.launch(kernel, grid, arguments); });
+  };
+  const offset_t team = std::min<offset_t>(32, group);  // TEAM
+  const Array& x = hubs_.place ? copy : site.input;
+  add("order_by_hubs", hubs_.original, 1, copy.offset, *site.input.memory, site.input.offset);
+  add("multiply_pieces", pieces_, team, hubs_.place ? hubs_.place : structure_.column(), *values.memory,
+      *x.memory, x.offset);
+  add("join_pieces", joins_, team);
+  return [steps](Queue& queue) {
+    for (const Step& step : steps) step(queue);
+  };
 }
 
 }  // namespace spargo::detail

@@ -1,11 +1,7 @@
 #pragma once
 
-#include "kernels/dialect.hpp"
+#include "sparse/hubs.hpp"
 #include "sparse/layout.hpp"
-
-namespace spargo::dialect {
-#include "sparse/long_rows_piece.kernel"
-}  // namespace spargo::dialect
 
 namespace spargo::detail {
 
@@ -21,9 +17,12 @@ class LongRows {
   Array bind(const LeafSite& site, const Array& values, BoundLeaf& leaf) const;
 
  private:
+  Step device_products(const LeafSite& site, const Array& values, const Array& sums, const Array& copy) const;
+
   const Structure& structure_;
   Buffer<dialect::piece_t> pieces_;  // Of entries. A row of one piece is that piece's target.
   Buffer<dialect::piece_t> joins_;   // Of the sums of a longer row's pieces, which follow the rows' results.
+  HubOrder hubs_;
 };
 
 }  // namespace spargo::detail

@@ -19,6 +19,15 @@ namespace spargo::detail {
 
 const Packed& Matrix::packed() const {
   return *packed_.get([&] {
+    // Which of these are needed comes out step by step, and compiling them in turn would take a second.
+    compile_together(queue()->context(), {{"sparse/search sparse/structure", Type::f32},
+                                          {"sparse/diagonals", Type::f32},
+                                          {"sparse/diagonals", type()},
+                                          {"sparse/slice sparse/slices", Type::f32},
+                                          {"sparse/slice sparse/slices", type()},
+                                          {"sparse/long_rows_piece sparse/long_rows", Type::f32},
+                                          {"kernels/scan", Type::f32},
+                                          {"sparse/search sparse/matrix", type()}});
     auto packed = structure_->layout().pack(values_);
     log(Level::debug, "packed a {} x {} matrix of {} entries as {}", rows(), cols(), values_.size,
         packed->name());

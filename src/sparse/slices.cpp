@@ -1,6 +1,7 @@
 // The general layout on a GPU: a thread for each short row, reading with its neighbours. See slice.kernel.
 
 #include "kernels/launch.hpp"
+#include "kernels/scan.hpp"
 #include "sparse/long_rows.hpp"
 
 #include <fmt/core.h>
@@ -20,8 +21,14 @@ namespace {
 
 /// A slice takes as long as its longest row, so a row well above the average goes to a team instead.
 int longest_short_row(const Structure& structure) {
+  // Too few rows to fill the device leave threads to spare, and then only the longest chain of loads counts.
+  const bool is_small = structure.rows() <= 128 * structure.queue()->context().capabilities().compute_units;
+  if (is_small && structure.longest_row() > 56) return 16;
+  constexpr offset_t most = (1 << LENGTH_BITS) - 1;
   const offset_t average = structure.entries() / std::max(structure.rows(), 1);
-  return static_cast<int>(std::clamp<offset_t>(2 * average, 32, (1 << LENGTH_BITS) - 1));
+  // Teams cost launches of their own, so a matrix that is only a little uneven does without.
+  if (structure.longest_row() <= std::clamp<offset_t>(2 * average, 40, most)) return most;
+  return static_cast<int>(std::clamp<offset_t>(3 * average / 2, 20, most));
 }
 
 class SliceLayout final : public Layout {
@@ -29,19 +36,22 @@ class SliceLayout final : public Layout {
   explicit SliceLayout(const Structure& source)
       : structure(source),
         long_rows(source, longest_short_row(source)),
-        slices(source.queue(), divide_up(source.rows(), SLICE_ROWS)),
-        low(source.queue(), source.entries()) {
+        slices(source.queue(), divide_up(source.rows(), SLICE_ROWS)) {
     using Kernels = dialect::SliceKernels<float>;
     const QueuePtr& queue = structure.queue();
     const index_t rows = structure.rows();
     const Buffer<u16> kind(queue, rows);
     const Buffer<index_t> first_column(queue, rows);
+    const auto start = Buffer<offset_t>::zeros(queue, slices.size() + 1);
     const auto any_wide = Buffer<int>::zeros(queue, 1);
     launch(queue, SPARGO_KERNEL(Kernels, describe_rows), rows, rows, longest_short_row(source),
            structure.row_start(), structure.column(), kind, first_column);
-    launch(queue, SPARGO_KERNEL(Kernels, describe_slices), slices.size(), slices.size(), rows,
-           structure.row_start(), kind, first_column, slices, any_wide);
-    if (any_wide.read(0)) high = {queue, structure.entries()};
+    launch(queue, SPARGO_KERNEL(Kernels, describe_slices), slices.size(), slices.size(), rows, kind,
+           first_column, slices, start, any_wide);
+    exclusive_scan(start);
+    launch(queue, SPARGO_KERNEL(Kernels, place_slices), slices.size(), slices.size(), start, slices);
+    low = {queue, start.read(slices.size())};
+    if (any_wide.read(0)) high = {queue, low.size()};
     launch(queue, SPARGO_KERNEL(Kernels, pack_slices), rows, rows, slices, structure.row_start(),
            structure.column(), Buffer<float>(), low, high, Buffer<float>());
   }
@@ -57,7 +67,9 @@ class SliceLayout final : public Layout {
 class PackedSlices final : public Packed {
  public:
   PackedSlices(const SliceLayout& layout, const Array& values)
-      : layout_(layout), values_(values), packed_(make_array(queue_of(values), values.type, values.size)) {
+      : layout_(layout),
+        values_(values),
+        packed_(make_array(queue_of(values), values.type, layout.low.size())) {
     const Structure& structure = layout.structure;
     with_type(values.type, [&]<class V>() {
       using Kernels = dialect::SliceKernels<V>;
@@ -69,8 +81,8 @@ class PackedSlices final : public Packed {
 
   std::string_view name() const override { return "slices"; }
   offset_t bytes_read() const override {
-    return packed_.size * static_cast<offset_t>(size_of(packed_.type) + (layout_.high ? 4 : 2)) +
-           layout_.slices.size() * offset_t{sizeof(dialect::slice_t)};
+    return values_.size * static_cast<offset_t>(size_of(packed_.type) + 4) -
+           (layout_.high ? 0 : 2 * packed_.size) + layout_.slices.size() * offset_t{sizeof(dialect::slice_t)};
   }
 
   BoundLeaf bind(const LeafSite& site) const override {
@@ -84,6 +96,7 @@ class PackedSlices final : public Packed {
     leaf.arguments = arguments_of(layout_.slices, layout_.low, layout_.high, *packed_.memory,
                                   sums.memory ? sums.memory->handle() : nullptr);
     leaf.loads = 16;
+    leaf.uneven = sums.memory != nullptr;
     return leaf;
   }
 

@@ -16,6 +16,11 @@ struct Plain {
   using Type = std::conditional_t<std::is_enum_v<T>, int, T>;
 };
 
+template <>
+struct Plain<const CUlaunchConfig*> {
+  using Type = const LaunchConfig*;
+};
+
 template <class Result, class... Parameters>
 struct Plain<Result (*)(Parameters...)> {
   using Type = typename Plain<Result>::Type (*)(typename Plain<Parameters>::Type...);
@@ -32,6 +37,15 @@ TEST(CudaApi, MatchesTheRealHeaders) {
   SPARGO_CUDA_DRIVER(SPARGO_CHECK)
   SPARGO_NVRTC(SPARGO_CHECK)
   SPARGO_CUDA_CONSTANTS(SPARGO_CHECK_CONSTANT)
+  EXPECT_EQ(sizeof(LaunchAttribute), sizeof(CUlaunchAttribute));
+  EXPECT_EQ(offsetof(LaunchAttribute, value),
+            offsetof(CUlaunchAttribute, value.programmaticStreamSerializationAllowed));
+  EXPECT_EQ(sizeof(LaunchConfig), sizeof(CUlaunchConfig));
+  EXPECT_EQ(offsetof(LaunchConfig, block), offsetof(CUlaunchConfig, blockDimX));
+  EXPECT_EQ(offsetof(LaunchConfig, shared_bytes), offsetof(CUlaunchConfig, sharedMemBytes));
+  EXPECT_EQ(offsetof(LaunchConfig, stream), offsetof(CUlaunchConfig, hStream));
+  EXPECT_EQ(offsetof(LaunchConfig, attributes), offsetof(CUlaunchConfig, attrs));
+  EXPECT_EQ(offsetof(LaunchConfig, attribute_count), offsetof(CUlaunchConfig, numAttrs));
 }
 
 }  // namespace

@@ -118,18 +118,12 @@ TEST_P(Devices, AForkedChildSolvesOnTheCpuAndIsToldToSpawn) {
   EXPECT_EQ(status, 0);
 }
 
-std::optional<Vector<double>> global_vector;
-
 TEST_P(Devices, AGlobalVectorMayOutliveMain) {
-  global_vector.emplace(device(), 1000, 1.0);
-  *global_vector += 1.0;
-  if (std::getenv("SPARGO_TEST_IS_CHILD")) return;
-  const Finished child =
-      shell(Folder(), std::string("SPARGO_TEST_IS_CHILD=1 spargo-tests --gtest_filter='*GlobalVector*/") +
-                          GetParam() + "'");
-  EXPECT_EQ(child.status, 0);
-  EXPECT_NE(child.out.find("[  PASSED  ] 1 test"), std::string::npos);
-  EXPECT_EQ(child.err, "");
+  const Finished run = shell(
+      Folder(), "env -u POCL_WORK_GROUP_SPECIALIZATION POCL_CACHE_DIR=$PWD SPARGO_DEVICE=" + device().name() +
+                    " spargo-test-global-vector");
+  EXPECT_EQ(run.status, 0);
+  EXPECT_EQ(run.out + run.err, "");
 }
 
 }  // namespace

@@ -82,6 +82,15 @@ TEST_P(Products, IrregularRows) {
   });
 }
 
+TEST_P(Products, LongRowsThatShareHubColumns) {
+  std::mt19937 random(17);
+  Triplets matrix{600, 300'000};
+  for (int i = 0; i < matrix.rows; ++i)
+    for (const Complex& value : random_values(i % 5 == 0 ? 3 : 2 * i, false, random))
+      matrix.add(i, static_cast<int>((random() % 4 ? random() % 500 * 577 : random()) % matrix.cols), value);
+  expect_product<double>(device(), matrix, random, {"slices", "bundles"});
+}
+
 TEST_P(Products, TheLayoutFollowsNewValues) {
   SparseMatrix<double> A(Pattern::from_csr(device(), 3, 3, {0, 2, 5, 7}, {0, 1, 0, 1, 2, 1, 2}));
   const Vector<double> x(device(), {1, 2, 3});

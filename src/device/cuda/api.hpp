@@ -18,47 +18,57 @@ namespace spargo::detail::cuda {
 
 using Pointer = unsigned long long;
 
+struct LaunchAttribute {
+  int id;
+  alignas(8) int value[16];
+};
+
+struct LaunchConfig {
+  unsigned grid[3], block[3], shared_bytes;
+  CUstream_st* stream;
+  LaunchAttribute* attributes;
+  unsigned attribute_count;
+};
+
 // X(name in the header, exported symbol, parameters). Each returns a status.
-#define SPARGO_CUDA_DRIVER(X)                                                                                \
-  X(cuInit, cuInit, (unsigned))                                                                              \
-  X(cuDriverGetVersion, cuDriverGetVersion, (int*))                                                          \
-  X(cuGetErrorString, cuGetErrorString, (int, const char**))                                                 \
-  X(cuDeviceGetCount, cuDeviceGetCount, (int*))                                                              \
-  X(cuDeviceGet, cuDeviceGet, (int*, int))                                                                   \
-  X(cuDeviceGetName, cuDeviceGetName, (char*, int, int))                                                     \
-  X(cuDeviceGetAttribute, cuDeviceGetAttribute, (int*, int, int))                                            \
-  X(cuDeviceTotalMem, cuDeviceTotalMem_v2, (std::size_t*, int))                                              \
-  X(cuDevicePrimaryCtxRetain, cuDevicePrimaryCtxRetain, (CUctx_st**, int))                                   \
-  X(cuDevicePrimaryCtxRelease, cuDevicePrimaryCtxRelease_v2, (int))                                          \
-  X(cuCtxPushCurrent, cuCtxPushCurrent_v2, (CUctx_st*))                                                      \
-  X(cuCtxPopCurrent, cuCtxPopCurrent_v2, (CUctx_st**))                                                       \
-  X(cuMemAlloc, cuMemAlloc_v2, (Pointer*, std::size_t))                                                      \
-  X(cuMemFree, cuMemFree_v2, (Pointer))                                                                      \
-  X(cuMemcpyHtoDAsync, cuMemcpyHtoDAsync_v2, (Pointer, const void*, std::size_t, CUstream_st*))              \
-  X(cuMemcpyDtoHAsync, cuMemcpyDtoHAsync_v2, (void*, Pointer, std::size_t, CUstream_st*))                    \
-  X(cuMemsetD8Async, cuMemsetD8Async, (Pointer, unsigned char, std::size_t, CUstream_st*))                   \
-  X(cuStreamCreate, cuStreamCreate, (CUstream_st**, unsigned))                                               \
-  X(cuStreamDestroy, cuStreamDestroy_v2, (CUstream_st*))                                                     \
-  X(cuStreamSynchronize, cuStreamSynchronize, (CUstream_st*))                                                \
-  X(cuStreamWaitEvent, cuStreamWaitEvent, (CUstream_st*, CUevent_st*, unsigned))                             \
-  X(cuStreamBeginCapture, cuStreamBeginCapture_v2, (CUstream_st*, int))                                      \
-  X(cuStreamEndCapture, cuStreamEndCapture, (CUstream_st*, CUgraph_st**))                                    \
-  X(cuEventCreate, cuEventCreate, (CUevent_st**, unsigned))                                                  \
-  X(cuEventDestroy, cuEventDestroy_v2, (CUevent_st*))                                                        \
-  X(cuEventRecord, cuEventRecord, (CUevent_st*, CUstream_st*))                                               \
-  X(cuEventQuery, cuEventQuery, (CUevent_st*))                                                               \
-  X(cuEventSynchronize, cuEventSynchronize, (CUevent_st*))                                                   \
-  X(cuGraphInstantiateWithFlags, cuGraphInstantiateWithFlags,                                                \
-    (CUgraphExec_st**, CUgraph_st*, unsigned long long))                                                     \
-  X(cuGraphLaunch, cuGraphLaunch, (CUgraphExec_st*, CUstream_st*))                                           \
-  X(cuGraphDestroy, cuGraphDestroy, (CUgraph_st*))                                                           \
-  X(cuGraphExecDestroy, cuGraphExecDestroy, (CUgraphExec_st*))                                               \
-  X(cuModuleLoadData, cuModuleLoadData, (CUmod_st**, const void*))                                           \
-  X(cuModuleUnload, cuModuleUnload, (CUmod_st*))                                                             \
-  X(cuModuleGetFunction, cuModuleGetFunction, (CUfunc_st**, CUmod_st*, const char*))                         \
-  X(cuLaunchKernel, cuLaunchKernel,                                                                          \
-    (CUfunc_st*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, CUstream_st*, void**, \
-     void**))
+#define SPARGO_CUDA_DRIVER(X)                                                                   \
+  X(cuInit, cuInit, (unsigned))                                                                 \
+  X(cuDriverGetVersion, cuDriverGetVersion, (int*))                                             \
+  X(cuGetErrorString, cuGetErrorString, (int, const char**))                                    \
+  X(cuDeviceGetCount, cuDeviceGetCount, (int*))                                                 \
+  X(cuDeviceGet, cuDeviceGet, (int*, int))                                                      \
+  X(cuDeviceGetName, cuDeviceGetName, (char*, int, int))                                        \
+  X(cuDeviceGetAttribute, cuDeviceGetAttribute, (int*, int, int))                               \
+  X(cuDeviceTotalMem, cuDeviceTotalMem_v2, (std::size_t*, int))                                 \
+  X(cuDevicePrimaryCtxRetain, cuDevicePrimaryCtxRetain, (CUctx_st**, int))                      \
+  X(cuDevicePrimaryCtxRelease, cuDevicePrimaryCtxRelease_v2, (int))                             \
+  X(cuCtxPushCurrent, cuCtxPushCurrent_v2, (CUctx_st*))                                         \
+  X(cuCtxPopCurrent, cuCtxPopCurrent_v2, (CUctx_st**))                                          \
+  X(cuMemAlloc, cuMemAlloc_v2, (Pointer*, std::size_t))                                         \
+  X(cuMemFree, cuMemFree_v2, (Pointer))                                                         \
+  X(cuMemcpyHtoDAsync, cuMemcpyHtoDAsync_v2, (Pointer, const void*, std::size_t, CUstream_st*)) \
+  X(cuMemcpyDtoHAsync, cuMemcpyDtoHAsync_v2, (void*, Pointer, std::size_t, CUstream_st*))       \
+  X(cuMemsetD8Async, cuMemsetD8Async, (Pointer, unsigned char, std::size_t, CUstream_st*))      \
+  X(cuStreamCreate, cuStreamCreate, (CUstream_st**, unsigned))                                  \
+  X(cuStreamDestroy, cuStreamDestroy_v2, (CUstream_st*))                                        \
+  X(cuStreamSynchronize, cuStreamSynchronize, (CUstream_st*))                                   \
+  X(cuStreamWaitEvent, cuStreamWaitEvent, (CUstream_st*, CUevent_st*, unsigned))                \
+  X(cuStreamBeginCapture, cuStreamBeginCapture_v2, (CUstream_st*, int))                         \
+  X(cuStreamEndCapture, cuStreamEndCapture, (CUstream_st*, CUgraph_st**))                       \
+  X(cuEventCreate, cuEventCreate, (CUevent_st**, unsigned))                                     \
+  X(cuEventDestroy, cuEventDestroy_v2, (CUevent_st*))                                           \
+  X(cuEventRecord, cuEventRecord, (CUevent_st*, CUstream_st*))                                  \
+  X(cuEventQuery, cuEventQuery, (CUevent_st*))                                                  \
+  X(cuEventSynchronize, cuEventSynchronize, (CUevent_st*))                                      \
+  X(cuGraphInstantiateWithFlags, cuGraphInstantiateWithFlags,                                   \
+    (CUgraphExec_st**, CUgraph_st*, unsigned long long))                                        \
+  X(cuGraphLaunch, cuGraphLaunch, (CUgraphExec_st*, CUstream_st*))                              \
+  X(cuGraphDestroy, cuGraphDestroy, (CUgraph_st*))                                              \
+  X(cuGraphExecDestroy, cuGraphExecDestroy, (CUgraphExec_st*))                                  \
+  X(cuModuleLoadData, cuModuleLoadData, (CUmod_st**, const void*))                              \
+  X(cuModuleUnload, cuModuleUnload, (CUmod_st*))                                                \
+  X(cuModuleGetFunction, cuModuleGetFunction, (CUfunc_st**, CUmod_st*, const char*))            \
+  X(cuLaunchKernelEx, cuLaunchKernelEx, (const LaunchConfig*, CUfunc_st*, void**, void**))
 
 #define SPARGO_NVRTC(X)                                                                       \
   X(nvrtcVersion, nvrtcVersion, (int*, int*))                                                 \
@@ -76,14 +86,15 @@ using Pointer = unsigned long long;
   X(nvrtcGetPTX, nvrtcGetPTX, (_nvrtcProgram*, char*))
 
 // X(our name, name in the header, value)
-#define SPARGO_CUDA_CONSTANTS(X)                                        \
-  X(out_of_memory, CUDA_ERROR_OUT_OF_MEMORY, 2)                         \
-  X(not_ready, CUDA_ERROR_NOT_READY, 600)                               \
-  X(multiprocessor_count, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16) \
-  X(capability_major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75) \
-  X(capability_minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76) \
-  X(stream_non_blocking, CU_STREAM_NON_BLOCKING, 1)                     \
-  X(event_without_timing, CU_EVENT_DISABLE_TIMING, 2)                   \
+#define SPARGO_CUDA_CONSTANTS(X)                                            \
+  X(out_of_memory, CUDA_ERROR_OUT_OF_MEMORY, 2)                             \
+  X(not_ready, CUDA_ERROR_NOT_READY, 600)                                   \
+  X(multiprocessor_count, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)     \
+  X(capability_major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)     \
+  X(capability_minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)     \
+  X(launch_early, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6) \
+  X(stream_non_blocking, CU_STREAM_NON_BLOCKING, 1)                         \
+  X(event_without_timing, CU_EVENT_DISABLE_TIMING, 2)                       \
   X(capture_thread_local, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL, 1)
 
 #define SPARGO_DECLARE(name, header_name, value) inline constexpr int name = value;

@@ -77,10 +77,15 @@ int attribute(int device, int which) {
   return value;
 }
 
-Compiler compiler_for(int device) {
+int driver_version() {
   int version = 0;
   SPARGO_CALL(cuDriverGetVersion, &version);
-  return {10 * attribute(device, capability_major) + attribute(device, capability_minor), version / 1000};
+  return version;
+}
+
+Compiler compiler_for(int device) {
+  return {10 * attribute(device, capability_major) + attribute(device, capability_minor),
+          driver_version() / 1000};
 }
 
 struct CudaKernel final : Kernel {
@@ -163,13 +168,20 @@ class CudaQueue final : public Queue {
     SPARGO_CALL(cuMemsetD8Async, address(target), 0, bytes, stream_);
   }
 
-  void launch(const Kernel& kernel, offset_t groups, const Arguments& arguments) override {
+  void launch(const Kernel& kernel, const Grid& grid, const Arguments& arguments) override {
     const Current current(context_);
     std::vector<void*> pointers(arguments.count());
     for (std::size_t i = 0; i < pointers.size(); ++i) pointers[i] = const_cast<void*>(arguments.data(i));
-    SPARGO_CALL(cuLaunchKernel, static_cast<const CudaKernel&>(kernel).function,
-                static_cast<unsigned>(groups), 1, 1, context().capabilities().tuning.group_size, 1, 1, 0,
-                stream_, pointers.data(), nullptr);
+    LaunchAttribute early{launch_early, {1}};
+    const LaunchConfig config{
+        .grid = {static_cast<unsigned>(grid.groups), 1, 1},
+        .block = {static_cast<unsigned>(grid.group_size), 1, 1},
+        .shared_bytes = 0,
+        .stream = stream_,
+        .attributes = &early,
+        .attribute_count = grid.early && context().capabilities().starts_early ? 1U : 0U};
+    SPARGO_CALL(cuLaunchKernelEx, &config, static_cast<const CudaKernel&>(kernel).function, pointers.data(),
+                nullptr);
   }
 
   // Captured on a stream of its own, so that other threads can go on using this one.
@@ -219,6 +231,7 @@ class CudaContext final : public Context {
       : Context(info, {.dialect = Dialect::cuda,
                        .last_group_sees_all = true,
                        .records = true,
+                       .starts_early = attribute(device, capability_major) >= 9 && driver_version() >= 12030,
                        .compute_units = attribute(device, multiprocessor_count),
                        .tuning = tuning_for(true, 1024)}),
         device_(device),

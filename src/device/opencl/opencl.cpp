@@ -8,6 +8,8 @@
 #include "device/shared_library.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <utility>
 
 namespace spargo::detail::opencl {
 namespace {
@@ -99,6 +101,7 @@ std::string text_property(cl_device_id device, cl_device_info which) {
 struct OpenClKernel final : Kernel {
   std::shared_ptr<_cl_kernel> kernel;
   mutable std::mutex mutex;  // Arguments are set on the kernel object, so one thread launches it at a time.
+  mutable std::uint64_t sizes_seen = 0;  // A bit for each power of two of groups.
 };
 
 class OpenClModule final : public Module {
@@ -144,8 +147,10 @@ class OpenClQueue final : public Queue {
       : Queue(std::move(owner)),
         queue_(SPARGO_CREATE(clCreateCommandQueue, clReleaseCommandQueue, context, device, 0)) {}
 
+  // A CPU driver's work runs on this process's threads, and must end before the process does. NVIDIA's driver
+  // shuts down before the caller's globals are destroyed, and then crashes in clFinish.
   ~OpenClQueue() override {
-    if (!is_forked_child()) loader().clFinish(queue_.get());
+    if (!context().info().gpu && !is_forked_child()) loader().clFinish(queue_.get());
   }
 
   void upload(void* target, std::size_t offset, const void* source, std::size_t bytes) override {
@@ -165,14 +170,18 @@ class OpenClQueue final : public Queue {
                 nullptr, nullptr);
   }
 
-  void launch(const Kernel& kernel, offset_t groups, const Arguments& arguments) override {
+  void launch(const Kernel& kernel, const Grid& grid, const Arguments& arguments) override {
     const auto& ours = static_cast<const OpenClKernel&>(kernel);
-    const std::size_t local = context().capabilities().tuning.group_size, global = local * groups;
+    const std::size_t local = grid.group_size, global = local * grid.groups;
     const std::lock_guard lock(ours.mutex);
     for (cl_uint i = 0; i < arguments.count(); ++i)
       SPARGO_CALL(clSetKernelArg, ours.kernel.get(), i, arguments.size(i), arguments.data(i));
     SPARGO_CALL(clEnqueueNDRangeKernel, queue_.get(), ours.kernel.get(), 1, nullptr, &global, &local, 0,
                 nullptr, nullptr);
+    // PoCL compiles on its own thread when a kernel first runs at some size, and crashes if the process is
+    // exiting by then.
+    const std::uint64_t size = std::bit_floor(static_cast<std::uint64_t>(grid.groups));
+    if (!(std::exchange(ours.sizes_seen, ours.sizes_seen | size) & size) && !context().info().gpu) finish();
   }
 
   std::shared_ptr<Marker> mark() override { return std::make_shared<OpenClMarker>(queue_.get()); }

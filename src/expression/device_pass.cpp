@@ -1,0 +1,123 @@
+// Finds or compiles a pass's kernel, and binds its arguments. Every eager statement comes through here, so
+// no source is written unless the kernel is new.
+
+#include "expression/signature.hpp"
+#include "kernels/launch.hpp"
+
+namespace spargo::detail {
+namespace {
+
+template <class... Values>
+void append(std::string& key, Values... values) {
+  (key.append(reinterpret_cast<const char*>(&values), sizeof values), ...);
+}
+
+std::uint16_t listed(std::vector<const Node*>& list, const Node& node) {
+  const auto index = std::find(list.begin(), list.end(), &node) - list.begin();
+  if (index == std::ssize(list)) list.push_back(&node);
+  return static_cast<std::uint16_t>(index);
+}
+
+void add_operands(const Pass& pass, const Signature& signature, Arguments& arguments) {
+  for (const Array* array : signature.arrays) {
+    arguments.add(array->memory->handle());
+    arguments.add(array->offset);
+  }
+  for (const Node* node : signature.constants) {
+    with_type(node->type, [&]<class V>() {
+      using R = dialect::RealOf<V>;
+      arguments.add(dialect::make_value<V>(static_cast<R>(node->constant.real()),
+                                           static_cast<R>(node->constant.imag())));
+    });
+  }
+  for (const Node* node : signature.leaves) arguments.append(pass.leaves.at(node).arguments);
+}
+
+/// A reduction has as many groups as stay on the device together, each striding over the vector. Other
+/// passes let the device deal out one group for each stretch, which evens out rows of unequal cost.
+Grid grid_for(const Pass& pass, const Signature& signature, const Capabilities& can) {
+  const int size = signature.half_groups ? can.tuning.half_group() : can.tuning.group_size;
+  const offset_t resident = offset_t{can.compute_units} * can.tuning.groups_per_unit;
+  const offset_t one_each = std::clamp<offset_t>(divide_up(pass.size, size), 1, most_groups);
+  const offset_t stretches = signature.sums > 0 ? 0 : divide_up(one_each, signature.depth);
+  return {std::max(std::min(one_each, resident), stretches), size, true};
+}
+
+}  // namespace
+
+Signature::Signature(const Pass& pass, const Tuning& tuning) {
+  key.reserve(256);
+  arrays.reserve(16);
+  append(key, '\0', pass.stop.memory != nullptr, pass.sweep.size(), pass.scalars.size());
+  if (pass.stop.memory) add(pass.stop);
+  for (const auto* statements : {&pass.sweep, &pass.scalars}) {
+    for (const Statement& statement : *statements) {
+      append(key, statement.reduction);
+      add(statement.target);
+      add(*statement.value);
+      sums += sum_count(statement);
+      if (sum_count(statement) > 0) sum_type = real_of(statement.value->type);
+    }
+  }
+  auto accesses =
+      std::count_if(arrays.begin(), arrays.end(), [](const Array* array) { return !array->scalar; });
+  for (const Node* node : leaves) {
+    const BoundLeaf& bound = pass.leaves.at(node);
+    key.append(bound.file).append(bound.defines);
+    accesses += bound.loads;
+    half_groups |= bound.uneven && sums == 0;
+  }
+  append(key, half_groups);
+  depth = std::clamp(tuning.loads_in_flight / std::max(static_cast<int>(accesses), 1), 1, 4);
+}
+
+std::size_t Signature::index_of(const Array& array) const {
+  return std::find_if(arrays.begin(), arrays.end(), [&](const Array* known) { return same(*known, array); }) -
+         arrays.begin();
+}
+
+void Signature::add(const Array& array) {
+  const std::size_t index = index_of(array);
+  if (index == arrays.size()) arrays.push_back(&array);
+  append(key, static_cast<std::uint16_t>(index), array.type, array.scalar);
+}
+
+void Signature::add(const Node& node) {
+  append(key, node.op, node.type);
+  if (node.op == Op::array) add(node.array);
+  if (node.op == Op::constant) append(key, listed(constants, node));
+  if (node.op == Op::leaf) append(key, listed(leaves, node));
+  for (const Term& operand : node.operands)
+    if (operand) add(*operand);
+}
+
+std::variant<Step, std::future<Step>> device_step(const Pass& pass, const QueuePtr& queue, Scratch& scratch) {
+  Context& context = queue->context();
+  const Capabilities& can = context.capabilities();
+  Signature signature(pass, can.tuning);
+  const Grid grid = grid_for(pass, signature, can);
+  const offset_t groups = grid.groups;
+  const bool has_partial_sums = signature.sums > 0 && groups > 1;
+  void* partial = nullptr;
+  if (has_partial_sums)
+    partial = scratch.get(queue, Scratch::partial_sums, signature.sum_type, groups * Pass::most_sums)
+                  .memory->handle();
+  Arguments arguments = arguments_of(pass.size, static_cast<int>(groups), partial, queue->zeros());
+  add_operands(pass, signature, arguments);
+
+  const bool is_compiled = context.has_module(signature.key);
+  auto make_step = [&pass, &context, grid, finishes_apart = has_partial_sums && !can.last_group_sees_all,
+                    signature = std::move(signature), arguments = std::move(arguments)]() mutable -> Step {
+    Module& module =
+        module_for(context, signature.key, "pass", [&] { return generate_source(pass, signature); });
+    return [&kernel = module.kernel("pass"), finish = finishes_apart ? &module.kernel("finish") : nullptr,
+            grid, arguments = std::move(arguments)](Queue& target) {
+      target.launch(kernel, grid, arguments);
+      if (finish) target.launch(*finish, 1, arguments);
+    };
+  };
+  if (is_compiled) return make_step();
+  return std::async(std::launch::async, std::move(make_step));
+}
+
+}  // namespace spargo::detail
