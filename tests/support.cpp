@@ -128,8 +128,9 @@ std::size_t Folder::file_count() const {
 Finished shell(const Folder& folder, const std::string& line) {
   const Folder outputs;
   const std::string programs = std::filesystem::read_symlink("/proc/self/exe").parent_path();
-  const std::string whole = "cd '" + folder.path() + "' && export PATH='" + programs + "':\"$PATH\" && (" +
-                            line + ") >'" + outputs.path("out") + "' 2>'" + outputs.path("err") + "'";
+  const std::string whole =
+      "cd '" + folder.path() + "' && unset GTEST_TOTAL_SHARDS GTEST_SHARD_INDEX && export PATH='" + programs +
+      "':\"$PATH\" && (" + line + ") >'" + outputs.path("out") + "' 2>'" + outputs.path("err") + "'";
   const int status = std::system(whole.c_str());
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, outputs.read("out"), outputs.read("err")};
 }

@@ -13,7 +13,7 @@ class Arguments {
   template <class T>
   void add(const T& value) {
     static_assert(std::is_trivially_copyable_v<T>);
-    add_bytes(&value, sizeof value);
+    add_bytes(&value, sizeof(T));
   }
 
   void add_bytes(const void* bytes, std::size_t size) {

@@ -19,7 +19,7 @@ void map(int count, void* result, const void* a, const void* b, const void* c) {
     if constexpr (operands == 3) return Function{}(x[i], y[i], z[i]);
   };
   auto* out = static_cast<decltype(entry(0))*>(result);
-#pragma GCC ivdep
+#pragma omp simd
   for (int i = 0; i < count; ++i) out[i] = entry(i);
 }
 

@@ -90,7 +90,7 @@ Term positions(Type type, offset_t size) {
   return Term(std::make_shared<Node>(Node{.op = Op::position, .type = real_of(type), .size = size}));
 }
 
-Term leaf_term(std::shared_ptr<const Leaf> leaf, const Term& input) {
+Term leaf_term(const std::shared_ptr<const Leaf>& leaf, const Term& input) {
   if (input->size == Node::uniform) fail("a matrix multiplies a vector, not a scalar");
   if (input->size != leaf->cols())
     fail("the matrix has {} columns and the vector has length {}", leaf->cols(), input->size);
@@ -100,7 +100,7 @@ Term leaf_term(std::shared_ptr<const Leaf> leaf, const Term& input) {
                                           .size = leaf->rows(),
                                           .queue = &leaf->queue(),
                                           .operands = {convert(input, leaf->type())},
-                                          .leaf = std::move(leaf)}));
+                                          .leaf = leaf}));
 }
 
 }  // namespace spargo::detail

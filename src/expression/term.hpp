@@ -30,7 +30,7 @@ Term convert(const Term& value, Type type);
 /// 0, 1, 2, … as real values.
 Term positions(Type type, offset_t size);
 /// The leaf's result for `input`.
-Term leaf_term(std::shared_ptr<const Leaf> leaf, const Term& input);
+Term leaf_term(const std::shared_ptr<const Leaf>& leaf, const Term& input);
 
 /// Throws where the two queues are on different devices.
 void check_same_device(const Queue& a, const Queue& b);

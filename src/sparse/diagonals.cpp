@@ -34,7 +34,7 @@ void multiply_tile(std::span<const Band> bands, const V* packed, const V* x, off
                    V* result) {
   constexpr int lanes = 128 / sizeof(V);
   constexpr offset_t ahead = 512 / sizeof(V);
-  constexpr std::size_t together =
+  constexpr std::ptrdiff_t together =
       9;  // More streams than this crowd each other out of the first-level cache.
   const offset_t end = first + count;
   const auto term = [&](const Band& band, offset_t row, V sum) {
@@ -50,7 +50,7 @@ void multiply_tile(std::span<const Band> bands, const V* packed, const V* x, off
   while (!bands.empty()) {
     const auto group = std::span(
         bands.begin(),
-        std::find_if_not(bands.begin(), bands.begin() + std::min(together, bands.size()), covers_tile));
+        std::find_if_not(bands.begin(), bands.begin() + std::min(together, std::ssize(bands)), covers_tile));
     if (group.empty()) {
       const Band band = bands.front();
       const offset_t last = std::min(end, band.end);

@@ -119,9 +119,9 @@ TEST_P(Devices, AForkedChildSolvesOnTheCpuAndIsToldToSpawn) {
 }
 
 TEST_P(Devices, AGlobalVectorMayOutliveMain) {
-  const Finished run = shell(
-      Folder(), "env -u POCL_WORK_GROUP_SPECIALIZATION POCL_CACHE_DIR=$PWD SPARGO_DEVICE=" + device().name() +
-                    " spargo-test-global-vector");
+  const Finished run =
+      shell(Folder(), "env -u POCL_WORK_GROUP_SPECIALIZATION POCL_CACHE_DIR=$PWD SPARGO_DEVICE=" +
+                          std::string(GetParam()) + " spargo-test-global-vector");
   EXPECT_EQ(run.status, 0);
   EXPECT_EQ(run.out + run.err, "");
 }
