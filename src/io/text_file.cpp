@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
+#include <span>
 
 namespace spargo::detail {
 namespace {
@@ -62,6 +63,10 @@ void TextFile::read(Block& block, std::string_view unfinished_line) {
     block.error = status == Z_BUF_ERROR
                       ? "the gzip data is truncated; fetch or compress the file again"
                       : fmt::format("the gzip data is damaged ({})", std::strrchr(why, ':') + 2);
+  // Lines may also end in a lone CR.
+  const std::span<char> text(block.bytes.get(), block.size);
+  if (std::find(text.begin(), text.end(), '\n') == text.end())
+    std::replace(text.begin(), text.end(), '\r', '\n');
   if (block.last && block.size > 0 && block.bytes[block.size - 1] != '\n') block.bytes[block.size++] = '\n';
 }
 

@@ -123,6 +123,7 @@ TEST(MatrixMarket, ALargeFilePlainAndGzippedWholeAndCutShort) {
 
 TEST(PlainColumn, ReadsOneNumberALine) {
   EXPECT_EQ(read_column("\xEF\xBB\xBF# made by hand\r\n1\r\n\r\n -2.5e0 \r\n3"), (Values{1, -2.5, 3}));
+  EXPECT_EQ(read_column("1\r2\r"), (Values{1, 2}));
   EXPECT_TRUE(refuses([] { read_column("1\n2,5\n"); }, {"b.txt:2:", "decimal comma"}));
   EXPECT_TRUE(refuses([] { read_column("1 2\n"); }, {"b.txt:1:", "one value"}));
   EXPECT_TRUE(
