@@ -1,6 +1,6 @@
 #pragma once
 
-#include <spargo/vector.hpp>
+#include <spargo/vector_view.hpp>
 
 namespace spargo {
 
@@ -20,9 +20,9 @@ class DenseMatrix {
   std::int64_t cols() const { return cols_; }
   Device device() const { return inner_.device(); }
 
-  /// A view: assigning to it changes the matrix, and it keeps the matrix's memory alive.
-  Vector<T> column(std::int64_t index);
-  const Vector<T> column(std::int64_t index) const;
+  VectorView<T> column(std::int64_t index);
+  /// A copy, since nothing may change a const matrix.
+  Vector<T> column(std::int64_t index) const;
 
   /// Column by column.
   std::vector<T> to_host() const { return inner_.to_host(); }

@@ -22,6 +22,8 @@ class Expression {
 template <Value T>
 class Vector;
 template <Value T>
+class VectorView;
+template <Value T>
 class Scalar;
 
 namespace detail {
@@ -32,6 +34,8 @@ template <Value T>
 inline constexpr bool is_operand<Expression<T>> = true;
 template <Value T>
 inline constexpr bool is_operand<Vector<T>> = true;
+template <Value T>
+inline constexpr bool is_operand<VectorView<T>> = true;
 template <Value T>
 inline constexpr bool is_operand<Scalar<T>> = true;
 
@@ -69,6 +73,11 @@ Term term_of(const X& x) {
   } else {
     return static_cast<std::conditional_t<is_complex_v<X>, std::complex<double>, double>>(x);
   }
+}
+
+template <class T>
+Term term_of(const VectorView<T>& x) {
+  return term_of(Access::inner(x));
 }
 
 template <class T, class... X>

@@ -46,6 +46,20 @@ Format parse_format(const TextFile& file, std::string_view text) {
   return format;
 }
 
+/// Splits at blanks, and at a sign that follows a whole exponent, as in 1.0E+00-2.0E+00.
+std::vector<std::string_view> split_numbers(std::string_view line) {
+  std::vector<std::string_view> numbers;
+  for (std::string_view word : split_words(line)) {
+    while (!word.empty()) {
+      const std::size_t letter = word.find_first_of("eEdD");
+      numbers.push_back(
+          word.substr(0, letter == std::string_view::npos ? letter : word.find('-', letter + 2)));
+      word.remove_prefix(numbers.back().size());
+    }
+  }
+  return numbers;
+}
+
 /// The fields of one section, which starts on a new line.
 class Fields {
  public:
@@ -81,11 +95,11 @@ class Fields {
     return text;
   }
 
-  // Some writers, SciPy among them, use fields narrower than they declare. So blanks decide where they
-  // separate whole numbers, and the declared width where numbers touch.
+  // Some writers, SciPy among them, use fields narrower than they declare. So the text decides where
+  // it splits into whole numbers, and the declared width where it does not.
   void read_line() {
     std::optional<std::string_view> line;
-    for (fields_.clear(), used_ = 0; fields_.empty(); fields_ = split_words(*line))
+    for (fields_.clear(), used_ = 0; fields_.empty(); fields_ = split_numbers(*line))
       if (!(line = file_.next_line())) file_.fail("the file ends in the middle of the {}", section_);
     const auto is_field = [&](std::string_view word) {
       return std::ssize(word) <= format_.width && parse_real(word);

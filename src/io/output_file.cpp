@@ -15,14 +15,25 @@ namespace spargo::detail {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+/// A pipe, a device, or an open descriptor, whose file belongs to whoever opened it.
+bool is_stream(const std::string& path) {
+  std::error_code error;
+  return fs::is_other(path, error) || path.starts_with("/dev/std") || path.starts_with("/dev/fd/") ||
+         path.starts_with("/proc/self/fd/");
+}
+
+}  // namespace
+
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   std::error_code error;
   const fs::file_status existing = fs::status(path_, error);
-  if (!fs::exists(existing) || fs::is_regular_file(existing)) {
+  if (!is_stream(path_) && !fs::is_directory(existing)) {
     target_ = fs::exists(existing) ? fs::canonical(path_, error).string() : path_;  // A link stays a link.
     draft_ = fmt::format("{}.{:08x}.part", target_, std::random_device()());
   }
-  file_ = gzopen((draft_.empty() ? path_ : draft_).c_str(), path_.ends_with(".gz") ? "wb" : "wbT");
+  file_ = gzopen((draft_.empty() ? path_ : draft_).c_str(), path_.ends_with(".gz") ? "ab" : "abT");
   if (!file_) fail_to_write();
   if (fs::is_regular_file(existing)) fs::permissions(draft_, existing.permissions(), error);
 }
@@ -33,9 +44,8 @@ OutputFile::~OutputFile() {
 }
 
 void OutputFile::check(const std::string& path) {
-  std::error_code error;
   // Opening a pipe and closing it would end its reader's input.
-  if (!fs::is_other(path, error)) const OutputFile trial(path);
+  if (!is_stream(path)) const OutputFile trial(path);
 }
 
 void OutputFile::write(std::string_view text) {

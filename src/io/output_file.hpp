@@ -8,7 +8,7 @@ struct gzFile_s;
 namespace spargo::detail {
 
 /// A file that takes its name only when it is complete. Gzipped where the name ends in ".gz".
-/// A pipe or a device is written to directly.
+/// A pipe, a device or /dev/stdout is appended to directly.
 class OutputFile {
  public:
   explicit OutputFile(std::string path);

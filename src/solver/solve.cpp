@@ -144,6 +144,11 @@ class Solve {
 
   std::string message() const {
     const bool gmres = report_.method == Method::gmres;
+    const auto* matrix = dynamic_cast<const Matrix*>(A_.op.get());
+    if (setup_.options().method == Method::cg && !report_.converged() && report_.relative_residual > 1 &&
+        matrix && !matrix->equals_its(Mode::adjoint, 100 * epsilon_of(x_.type)))
+      return "CG needs a matrix that is Hermitian, or real and symmetric, and this one is not. Try method "
+             "gmres or bicgstab.";
     switch (report_.reason) {
       case Reason::converged: return "";
       case Reason::zero_pivot: return setup_.preconditioner().failure;

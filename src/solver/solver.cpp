@@ -103,9 +103,8 @@ std::vector<Report> Solver<T>::solve(const DenseMatrix<T>& b, DenseMatrix<T>& x,
   const auto setup = inner_->get();
   std::vector<Report> reports;
   for (std::int64_t j = 0; j < b.cols(); ++j) {
-    Vector<T> column = x.column(j);
-    const Vector<T> side = b.column(j);
-    reports.push_back(detail::checked_solve(*setup, mode, Access::inner(side), Access::inner(column), true));
+    detail::Array column = detail::column_of(x, j);
+    reports.push_back(detail::checked_solve(*setup, mode, detail::column_of(b, j), column, true));
   }
   return reports;
 }

@@ -80,6 +80,11 @@ void Matrix::check_finite() const {
 }
 
 Array sent_to(const Array& values, const QueuePtr& queue, Type type) {
+  if (is_double(values.type) && !is_double(type)) {
+    const double norm = value_of(evaluate_scalar(values, Type::f64, Reduction::norm2));
+    if (norm > 0 && norm < std::numeric_limits<float>::min())
+      fail("values whose norm is {:.1e} are too small for single precision; scale them, or use double", norm);
+  }
   Array converted = values.type == type ? values : evaluated(queue_of(values), convert(values, type));
   if (queue == queue_of(values)) return converted;
   Array copy = make_array(queue, type, values.size);

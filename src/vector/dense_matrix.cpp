@@ -48,14 +48,14 @@ DenseMatrix<T>& DenseMatrix<T>::operator=(const DenseMatrix& other) {
 }
 
 template <Value T>
-Vector<T> DenseMatrix<T>::column(std::int64_t index) {
+VectorView<T> DenseMatrix<T>::column(std::int64_t index) {
   if (index < 0 || index >= cols_) detail::fail("there is no column {} among {}", index, cols_);
-  return detail::Access::make<Vector<T>>(detail::slice(detail::Access::inner(inner_), index * rows_, rows_),
-                                         true);
+  return detail::Access::make<VectorView<T>>(
+      detail::slice(detail::Access::inner(inner_), index * rows_, rows_));
 }
 
 template <Value T>
-const Vector<T> DenseMatrix<T>::column(std::int64_t index) const {
+Vector<T> DenseMatrix<T>::column(std::int64_t index) const {
   return const_cast<DenseMatrix&>(*this).column(index);
 }
 

@@ -67,6 +67,12 @@ struct Applied {
   }
 };
 
+/// One column of a public DenseMatrix, in place.
+template <class Dense>
+Array column_of(const Dense& matrix, offset_t index) {
+  return slice(Access::inner(Access::inner(matrix)), index * matrix.rows(), matrix.rows());
+}
+
 /// Gives an empty owning vector `size` zeros, and otherwise checks its size. `name` is for the message.
 void fit_result(Array& result, bool is_view, const QueuePtr& queue, offset_t size, std::string_view name);
 

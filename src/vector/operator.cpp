@@ -106,8 +106,8 @@ template <Value T>
 void Operator<T>::apply(const DenseMatrix<T>& x, DenseMatrix<T>& y, Mode mode) const {
   if (x.cols() != y.cols()) detail::fail("x has {} columns and y has {}", x.cols(), y.cols());
   for (std::int64_t j = 0; j < x.cols(); ++j) {
-    Vector<T> result = y.column(j);
-    apply(x.column(j), result, mode);
+    detail::Array result = detail::column_of(y, j);
+    detail::apply_now(*inner_, mode, detail::column_of(x, j), result, true);
   }
 }
 

@@ -70,6 +70,17 @@ TEST_F(Command, FlagsWinOverTheConfig) {
   EXPECT_EQ(std::pair(report["method"], report["precond"]), std::pair(Json("bicgstab"), Json("none")));
 }
 
+TEST_F(Command, WritingToStandardOutputKeepsWhatItsFileHeld) {
+  folder.write("log", "earlier\n");
+  EXPECT_EQ(shell(folder, "spargo convert s.mtx /dev/stdout >> log").status, 0);
+  EXPECT_TRUE(folder.read("log").starts_with("earlier\n%%MatrixMarket"));
+}
+
+TEST_F(Command, CgOnAnUnsymmetricMatrixSaysSo) {
+  const std::string message = json("spargo solve gallery:convdiff3d:6 --method cg", 1)["message"];
+  EXPECT_NE(message.find("Hermitian"), std::string::npos) << message;
+}
+
 TEST_F(Command, AFilesNameStaysText) {
   std::filesystem::rename(folder.path("s.mtx"), folder.path("a\"b\\{}\xff.mtx"));
   EXPECT_EQ(json("spargo solve a*.mtx")["matrix"], "a\"b\\{}\xEF\xBF\xBD.mtx");
@@ -77,6 +88,7 @@ TEST_F(Command, AFilesNameStaysText) {
 
 TEST_F(Command, BadInputExitsWithTwoAndSaysWhy) {
   folder.write("nan.txt", "1\nnan\n");
+  folder.write("tiny.txt", "1e-50\n2e-50\n");
   folder.write("long.txt", "1\n2\n3\n");
   folder.write("wide.mtx", "%%MatrixMarket matrix coordinate real general\n1 2 0\n");
   folder.write("key.json", R"({"tolerance": 1})");
@@ -88,6 +100,7 @@ TEST_F(Command, BadInputExitsWithTwoAndSaysWhy) {
       {"spargo solve wide.mtx", "1 x 2"},
       {"spargo solve s.mtx -b nan.txt", "nan.txt:2:"},
       {"spargo solve s.mtx -b long.txt", "long.txt: it has 3 rows"},
+      {"spargo solve s.mtx -b tiny.txt --precision single", "too small for single"},
       {"spargo solve s.mtx --method qr", "bicgstab"},
       {"spargo solve s.mtx --precond custom", "jacobi"},
       {"spargo solve s.mtx --precision half", "single"},

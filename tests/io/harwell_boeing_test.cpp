@@ -36,6 +36,7 @@ TEST(HarwellBoeing, RutherfordBoeingKinds) {
                 values);
   };
   EXPECT_EQ(kind("rsa", "1.0 2.0"), (Values{0, 1, 1, 2}));
+  EXPECT_EQ(kind("rsa", " 1.0000E+00-2.0000E-01"), (Values{0, 1, 1, -0.2}));  // Narrower than declared.
   EXPECT_EQ(kind("rza", "1.0 0.0"), (Values{0, 1, -1, 0}));
   EXPECT_EQ(kind("cha", "1.0 2.0 3.0 0.0"), (Values{0, {1, 2}, {1, -2}, 3}));
   EXPECT_EQ(kind("pua", ""), (Values{0, 1, 0, 1}));

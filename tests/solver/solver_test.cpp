@@ -113,7 +113,7 @@ TEST_P(Solvers, EachColumnHasItsOwnStatus) {
   ASSERT_EQ(reports.size(), 3U);
   EXPECT_FALSE(reports[0].converged());
   EXPECT_TRUE(reports[1].converged() && reports[2].converged());
-  EXPECT_TRUE(near(widened(x.column(1)), {2, 5}, 1e-12));
+  EXPECT_TRUE(near(widened(x.column(1).to_host()), {2, 5}, 1e-12));
   EXPECT_EQ(x.column(2).to_host(), std::vector(2, 0.0));
 }
 

@@ -104,6 +104,22 @@ TEST_P(Vectors, ScalarsComputeOnTheDevice) {
   EXPECT_EQ(ratio.get(), 14);
 }
 
+TEST_P(Vectors, AVectorMadeFromAColumnIsACopy) {
+  DenseMatrix<double> matrix(device(), 1, 2, std::vector<double>{1, 2});
+  Vector<double> one = matrix.column(0), other = std::as_const(matrix).column(1);
+  std::vector<Vector<double>> list;
+  list.reserve(2);
+  for (int j = 0; j < 2; ++j) list.emplace_back(matrix.column(j));
+  list.erase(list.begin());
+  one *= 10;
+  other *= 10;
+  EXPECT_EQ(matrix.to_host(), (std::vector<double>{1, 2}));
+  static_assert(!std::is_swappable_v<VectorView<double>>);
+
+  Triplets::from_dense({{3}}).on<double>(device()).multiply(1, matrix.column(1), 0, matrix.column(0));
+  EXPECT_EQ(matrix.to_host(), (std::vector<double>{6, 2}));
+}
+
 TEST_P(Vectors, ColumnsAreViews) {
   DenseMatrix<double> matrix(device(), 2, 3, std::vector<double>{1, 2, 3, 4, 5, 6});
   const DenseMatrix<double> copy = matrix;
