@@ -28,9 +28,9 @@ void add_peers(Session& session, const Task& task, Contenders& contenders) {
   if (name.starts_with("cuda")) {
 #ifdef SPARGO_HAS_CUSPARSE
     add_cusparse(task, std::stoi(name.substr(name.find(':') + 1)), contenders);
-    session.missing.insert("cusparseSpMVOp (newer than CUDA 13.0, and not written yet)");
+    session.missing.insert("cusparseSpMVOp (not in CUDA 13.0; this benchmark never calls it)");
 #else
-    session.missing.insert("cuSPARSE and cuBLAS (the CUDA toolkit)");
+    session.missing.insert("cuSPARSE and cuBLAS (the CUDA toolkit, 12.4 or later)");
 #endif
     return;
   }

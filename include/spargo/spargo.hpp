@@ -6,3 +6,5 @@
 #include <spargo/solver.hpp>
 #include <spargo/sparse_matrix.hpp>
 #include <spargo/vector.hpp>
+
+#include <iostream>  // So that a Report prints with no other header.

@@ -13,7 +13,7 @@ class Arguments {
   template <class T>
   void add(const T& value) {
     static_assert(std::is_trivially_copyable_v<T>);
-    add_bytes(&value, sizeof(T));
+    add_bytes(&value, sizeof value);  // NOLINT(bugprone-sizeof-expression): a handle is a pointer.
   }
 
   void add_bytes(const void* bytes, std::size_t size) {
