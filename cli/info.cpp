@@ -76,15 +76,14 @@ void info(const std::string& source, bool json) {
   const detail::Problem problem = detail::load_problem(source, {});
   const detail::Matrix& matrix = *problem.matrix;
   const bool complex = is_complex(matrix.type());
-  const double rounding = 100 * epsilon_of(matrix.type());
   const Json facts = {
       {"matrix", source},
       {"rows", matrix.rows()},
       {"cols", matrix.cols()},
       {"entries", matrix.values().size},
       {"complex", complex},
-      {"symmetric", matrix.equals_its(Mode::transposed, rounding)},
-      {"hermitian", matrix.equals_its(Mode::adjoint, rounding)},
+      {"symmetric", matrix.nearly_equals_its(Mode::transposed)},
+      {"hermitian", matrix.nearly_equals_its(Mode::adjoint)},
       {"diagonal", diagonal_signs(matrix)},
       {"row_lengths", row_lengths(*matrix.structure())},
       {"right_hand_sides", problem.right_sides.cols},

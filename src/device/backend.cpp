@@ -43,7 +43,6 @@ std::unique_ptr<Module> Context::build(std::string_view name, const std::string&
   if (const auto binary = read_cached(key)) {
     try {
       auto module = load(*binary);
-      ++stats_.from_disk;
       log(Level::debug, "{}: loaded {} from the kernel cache", info_.name, name);
       return module;
     } catch (const Error& error) {
@@ -52,8 +51,6 @@ std::unique_ptr<Module> Context::build(std::string_view name, const std::string&
   }
   const Stopwatch watch;
   Compiled compiled = compile(source);
-  ++stats_.compiled;
-  stats_.seconds += watch.seconds();
   log(Level::info, "{}: compiled {} in {:.0f} ms", info_.name, name, watch.seconds() * 1e3);
   if (!compiled.binary.empty()) write_cached(key, compiled.binary);
   return std::move(compiled.module);

@@ -73,12 +73,6 @@ struct Grid {
 /// Work that is put on the queue it is given.
 using Step = std::function<void(Queue&)>;
 
-struct CompileStats {
-  std::atomic<int> compiled = 0;    ///< Sources that went through the compiler.
-  std::atomic<int> from_disk = 0;   ///< Sources that the disk cache had.
-  std::atomic<double> seconds = 0;  ///< In the compiler, summed over threads.
-};
-
 /// One processor, with its memory pool and its compiled kernels.
 class Context : public std::enable_shared_from_this<Context> {
  public:
@@ -90,7 +84,6 @@ class Context : public std::enable_shared_from_this<Context> {
   /// The host can read this device's memory, and its work is done when a call returns.
   bool is_host() const { return capabilities_.dialect == Dialect::cpp; }
   Pool& pool() { return pool_; }
-  const CompileStats& compile_stats() const { return stats_; }
 
   /// The module known by `key`: from memory, else from the disk cache, else compiled from `source()`.
   /// Different keys compile side by side. `name` labels logs and dumps.
@@ -121,7 +114,6 @@ class Context : public std::enable_shared_from_this<Context> {
   DeviceInfo info_;
   Capabilities capabilities_;
   Pool pool_;
-  CompileStats stats_;
   std::mutex modules_mutex_;
   std::unordered_map<std::string, Lazy<std::unique_ptr<Module>>> modules_;
 };

@@ -13,9 +13,7 @@ constexpr int default_restart = 30, longest_restart = 1000;
 
 /// Hermitian to within rounding, with a diagonal of one sign: all that can be said cheaply of definiteness.
 bool may_be_definite(const Matrix& matrix) {
-  if (!matrix.packed().is_known_hermitian() &&
-      !matrix.equals_its(Mode::adjoint, 100 * epsilon_of(matrix.type())))
-    return false;
+  if (!matrix.packed().is_known_hermitian() && !matrix.nearly_equals_its(Mode::adjoint)) return false;
   const Array diagonal = matrix.diagonal();
   if (diagonal.size == 0) return true;
   const Term sign = where(less(real(element(diagonal, 0)), 0.0), -1.0, 1.0);

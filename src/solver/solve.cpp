@@ -146,7 +146,7 @@ class Solve {
     const bool gmres = report_.method == Method::gmres;
     const auto* matrix = dynamic_cast<const Matrix*>(A_.op.get());
     if (setup_.options().method == Method::cg && !report_.converged() && report_.relative_residual > 1 &&
-        matrix && !matrix->equals_its(Mode::adjoint, 100 * epsilon_of(x_.type)))
+        matrix && !matrix->nearly_equals_its(Mode::adjoint))
       return "CG needs a matrix that is Hermitian, or real and symmetric, and this one is not. Try method "
              "gmres or bicgstab.";
     switch (report_.reason) {
@@ -158,16 +158,14 @@ class Solve {
             gmres ? "a longer restart or method bicgstab" : "another method or preconditioner");
       case Reason::indefinite:
         return "The matrix or the preconditioner is indefinite, singular or not Hermitian, so CG cannot go "
-               "on. "
-               "Try method gmres.";
+               "on. Try method gmres.";
       case Reason::stagnated:
         if (at_precision_)
           return fmt::format("The tolerance is below what {} precision allows for this matrix. Raise rtol{}.",
                              is_double(x_.type) ? "double" : "single",
                              is_double(x_.type) ? "" : ", or use double");
         return "Restarting no longer lowers the residual. Try a longer restart or method bicgstab; or the "
-               "matrix "
-               "is singular, and this b has no solution.";
+               "matrix is singular, and this b has no solution.";
       default:
         return fmt::format("{}. The matrix may be singular, with no solution for this b{}",
                            report_.reason == Reason::diverged

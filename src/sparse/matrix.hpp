@@ -32,6 +32,8 @@ class Matrix final : public LinearOperator, public Leaf, public std::enable_shar
   Array diagonal() const;
   /// Whether the matrix equals its transpose or adjoint, entry by entry within the relative tolerance.
   bool equals_its(Mode mode, double tolerance) const;
+  /// The same, to within the rounding that assembly leaves.
+  bool nearly_equals_its(Mode mode) const { return equals_its(mode, 100 * epsilon_of(type())); }
 
   /// Throws with the row and column of the first NaN or infinity.
   void check_finite() const;
