@@ -1,6 +1,6 @@
 # Every peer is optional. One that is missing is named in the benchmark's output.
-add_executable(spargo-bench main.cpp contest.cpp ours.cpp reference.cpp spmv.cpp cg.cpp read.cpp peers/peers.cpp
-                            peers/petsc.cpp)
+add_executable(spargo-bench main.cpp contest.cpp ours.cpp reference.cpp spmv.cpp cg.cpp vector.cpp read.cpp
+                            peers/peers.cpp)
 target_include_directories(spargo-bench PRIVATE .)
 target_link_libraries(spargo-bench PRIVATE spargo spargo_internal CLI11::CLI11 nlohmann_json::nlohmann_json)
 
@@ -34,6 +34,8 @@ if(PETSC_FOUND)
   add_executable(spargo-bench-petsc peers/petsc_ranks.cpp)
   target_link_libraries(spargo-bench-petsc PRIVATE PkgConfig::PETSC MPI::MPI_CXX spargo_internal)
   target_compile_features(spargo-bench-petsc PRIVATE cxx_std_20)
+  target_include_directories(spargo-bench-petsc PRIVATE .)
+  target_sources(spargo-bench PRIVATE peers/petsc.cpp)
   add_dependencies(spargo-bench spargo-bench-petsc)
   target_compile_definitions(spargo-bench PRIVATE SPARGO_MPIEXEC="${MPIEXEC_EXECUTABLE}")
 endif()
@@ -45,7 +47,8 @@ if(CMAKE_CUDA_COMPILER)
   find_package(CUDAToolkit 12.4 QUIET)  # The first with cusparseSpMV_preprocess.
 endif()
 if(CUDAToolkit_FOUND)
-  target_sources(spargo-bench PRIVATE peers/cusparse.cpp peers/cuda_kernels.cu)
+  target_sources(spargo-bench PRIVATE peers/cusparse.cpp peers/cusparse_matrix_products.cpp peers/cublas.cpp
+                                      peers/cuda_kernels.cu)
   set_target_properties(spargo-bench PROPERTIES CUDA_ARCHITECTURES "75;90" CUDA_STANDARD 17)
   target_link_libraries(spargo-bench PRIVATE CUDA::cudart_static CUDA::cusparse CUDA::cublas)
   target_compile_definitions(spargo-bench PRIVATE SPARGO_HAS_CUSPARSE)

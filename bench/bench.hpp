@@ -2,8 +2,9 @@
 
 #include <spargo/spargo.hpp>
 
-#include "contender.hpp"
+#include "vector_task.hpp"
 
+#include <algorithm>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -31,17 +32,26 @@ struct Session {
   bool gpu = false;
   int rounds = 15;
   bool with_peers = true;
+  std::vector<std::string> sets = {};  ///< Empty for all.
   std::vector<Case> cases = {};
   std::set<std::string> missing = {};  ///< Peers that could not take part.
   std::function<void(const Result&)> report = nullptr;
+
+  bool runs(const std::string& set) const {
+    return sets.empty() || std::count(sets.begin(), sets.end(), set) > 0;
+  }
 };
 
 void spmv_suite(Session& session);
+void vector_suite(Session& session);
 void cg_suite(Session& session);
 void read_suite(Session& session);
 
 /// The peers for the session's device.
 void add_peers(Session& session, const Task& task, Contenders& contenders);
+void add_peers(Session& session, const VectorTask& task, Contenders& contenders);
+std::unique_ptr<Contender> ours(const spargo::Device& device, const VectorTask& task,
+                                const std::string& name);
 std::unique_ptr<Contender> ours(const spargo::Device& device, const Task& task, const std::string& name);
 spargo::SparseMatrix<double> matrix_of(const spargo::Device& device, const Task& task);
 
@@ -73,8 +83,10 @@ class TemporaryFolder {
 };
 
 // Plain loops on the host, which every timed result is held against.
-std::vector<double> random_vector(std::int64_t size);
+std::vector<double> random_vector(std::int64_t size, int seed = 1);
 std::vector<double> reference_product(const Task& task, const std::vector<double>& x);
+std::vector<double> reference_result(const Task& task);
+std::vector<double> reference_result(const VectorTask& task);
 std::vector<double> reference_cg(const Task& task);
 double reference_dot(const std::vector<double>& a, const std::vector<double>& b);
 double relative_difference(const std::vector<double>& found, const std::vector<double>& wanted);

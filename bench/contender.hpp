@@ -9,6 +9,16 @@
 
 namespace bench {
 
+enum class Job {
+  product,
+  columns,          ///< The vector holds 8 columns, one after the other.
+  columns_by_rows,  ///< The same, row by row.
+  square,           ///< A × A. The result is the square times the vector, and then its number of entries.
+  square_again,     ///< The same, with the symbolic step done before.
+};
+
+inline constexpr int many_columns = 8;
+
 /// A square CSR matrix and a vector on the host, and what to do with them.
 struct Task {
   int rows;
@@ -18,9 +28,16 @@ struct Task {
   const std::vector<double>& vector;
   /// 0 for the product with the vector. Otherwise that many Jacobi-CG iterations from zero, with it as b.
   int iterations;
+  Job job = Job::product;
 
+  bool squares() const { return job == Job::square || job == Job::square_again; }
   std::vector<int> narrow_offsets() const { return {offsets.begin(), offsets.end()}; }
 };
+
+/// What a square's `result` is, from its CSR arrays.
+std::vector<double> digest_of_square(const Task& task, const std::vector<std::int64_t>& offsets,
+                                     const std::vector<std::int32_t>& columns,
+                                     const std::vector<double>& values);
 
 /// One way of doing a task. It is set up when it is made.
 class Contender {
@@ -35,11 +52,12 @@ class Contender {
   virtual double time(int repeats);
   virtual std::vector<double> result() = 0;
 
- private:
+ protected:
   // What `time` calls, unless it is overridden.
   virtual void run() {}
   virtual void wait() {}
 
+ private:
   std::string name_;
 };
 
@@ -49,5 +67,7 @@ void add_eigen(const Task& task, Contenders& contenders);
 void add_viennacl(const Task& task, Contenders& contenders);
 void add_petsc(const Task& task, Contenders& contenders);
 void add_cusparse(const Task& task, int device, Contenders& contenders);
+// For the jobs other than `product`.
+void add_cusparse_matrix_products(const Task& task, int device, Contenders& contenders);
 
 }  // namespace bench

@@ -12,6 +12,7 @@ using spargo::detail::fail;
 
 std::string Case::name() const {
   if (source.starts_with("gallery:")) return source.substr(source.find(':') + 1);
+  if (!std::filesystem::exists(source)) return source;
   const std::string file = std::filesystem::path(source).filename();
   return file.substr(0, file.find('.'));
 }

@@ -14,22 +14,28 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 /// On the CPU the large set has about 15 million entries.
-std::vector<Case> standard_cases(bool gpu, bool with_irregular) {
+std::vector<Case> standard_cases(bool gpu, bool for_spmv) {
   const auto large = gpu ? std::vector{"star5:2048", "star7:200", "box27:128", "block3:64", "cloud:140"}
                          : std::vector{"star5:1732", "star7:128", "box27:82", "block3:40", "cloud:102"};
   std::vector<Case> cases;
-  cases.reserve(large.size() + 3);
+  cases.reserve(32);
   for (const char* name : large) cases.push_back({fmt::format("gallery:{}", name), "large"});
-  if (with_irregular) {
+  if (for_spmv) {
     cases.push_back({gpu ? "gallery:rmat:22" : "gallery:rmat:20", "irregular"});
     cases.push_back({gpu ? "gallery:convdiff3d:200" : "gallery:convdiff3d:128", "unsymmetric"});
   }
   cases.push_back({"gallery:star7:32", "small"});
+  if (!for_spmv) return cases;
+  for (const char* set : {"columns", "columns-by-rows"})
+    for (const char* name : large) cases.push_back({fmt::format("gallery:{}", name), set});
+  for (const char* set : {"square", "square-again"})
+    for (const char* name : {"gallery:star7:100", "gallery:cloud:100"}) cases.push_back({name, set});
   return cases;
 }
 
 std::string duration(double seconds) {
-  return seconds < 1e-3 ? fmt::format("{:.1f} us", seconds * 1e6) : fmt::format("{:.2f} ms", seconds * 1e3);
+  return seconds < 1e-3 ? fmt::format("{:.{}f} us", seconds * 1e6, seconds < 1e-5 ? 2 : 1)
+                        : fmt::format("{:.2f} ms", seconds * 1e3);
 }
 
 Json json_of(const std::string& suite, const Result& result) {
@@ -46,7 +52,7 @@ Json json_of(const std::string& suite, const Result& result) {
 }
 
 void print_row(std::ostream& out, const Result& result, const Json& row) {
-  out << fmt::format("{:<16}{:<12}{:>11}", result.name, result.set, duration(result.seconds));
+  out << fmt::format("{:<28}{:<16}{:>11}", result.name, result.set, duration(result.seconds));
   if (!row["peer"].is_null())
     out << fmt::format("{:>7.2f}x {} ({})", row["ratio"].get<double>(), row["peer"].get<std::string>(),
                        duration(row["peer_seconds"]));
@@ -77,9 +83,9 @@ void print_means(std::ostream& out, const Json& rows) {
 
 int run(int argc, char** argv) {
   const std::map<std::string, void (*)(Session&)> suites = {
-      {"spmv", spmv_suite}, {"cg", cg_suite}, {"read", read_suite}};
+      {"spmv", spmv_suite}, {"cg", cg_suite}, {"vector", vector_suite}, {"read", read_suite}};
   std::string suite, device_name = "auto";
-  std::vector<std::string> only, small;
+  std::vector<std::string> only, small, sets;
   int rounds = 15;
   bool json = false, alone = false;
   CLI::App app("Times spargo beside its fastest peers, and checks every result.", "spargo-bench");
@@ -88,6 +94,7 @@ int run(int argc, char** argv) {
   app.add_option("--only", only,
                  "Files or gallery:NAME:N to run instead of the standard cases of spmv and cg");
   app.add_option("--small", small, "Positive definite files to add to the small set");
+  app.add_option("--set", sets, "Run only these sets; with --only, the set that says what to do");
   app.add_option("--rounds", rounds, "Timings to take the median of")
       ->check(CLI::Range(1, 1000))
       ->capture_default_str();
@@ -99,12 +106,17 @@ int run(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : 2;
   }
 
-  Session session{.device = spargo::Device(device_name), .rounds = rounds, .with_peers = !alone};
+  Session session{
+      .device = spargo::Device(device_name), .rounds = rounds, .with_peers = !alone, .sets = sets};
   for (const spargo::DeviceInfo& info : spargo::devices())
     session.gpu |= info.name == session.device.name() && info.gpu;
   if (only.empty()) session.cases = standard_cases(session.gpu, suite == "spmv");
-  for (const std::string& source : only) session.cases.push_back({source, "chosen"});
+  for (const std::string& source : only)
+    for (const std::string& set : sets.empty() ? std::vector<std::string>{"chosen"} : sets)
+      session.cases.push_back({source, set});
   for (const std::string& source : small) session.cases.push_back({source, "small"});
+
+  std::erase_if(session.cases, [&](const Case& which) { return !session.runs(which.set); });
 
   std::ostream& out = json ? std::cerr : std::cout;
   out << fmt::format("{} on {} ({})\n", suite, session.device.name(), session.device.description());
@@ -114,6 +126,7 @@ int run(int argc, char** argv) {
     print_row(out, result, rows.back());
   };
   suites.at(suite)(session);
+  if (rows.empty()) throw std::runtime_error("this suite has no case in those sets");
   print_means(out, rows);
   for (const std::string& peer : session.missing) out << "missing peer: " << peer << '\n';
   if (json) std::cout << rows.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';

@@ -45,6 +45,47 @@ class Ours final : public Contender {
   std::optional<Solver<double>> solver_;
 };
 
+class OurColumns final : public Contender {
+ public:
+  OurColumns(const Device& device, const Task& task, const std::string& name)
+      : Contender(name),
+        A_(matrix_of(device, task)),
+        x_(device, task.rows, many_columns, task.vector,
+           task.job == Job::columns ? Order::column_major : Order::row_major),
+        y_(device, task.rows, many_columns, x_.order()) {}
+
+  std::vector<double> result() override { return y_.to_host(); }
+
+ private:
+  void run() override { A_.multiply(1, x_, 0, y_); }
+  void wait() override { A_.device().synchronize(); }
+
+  SparseMatrix<double> A_;
+  DenseMatrix<double> x_, y_;
+};
+
+class OurSquare final : public Contender {
+ public:
+  OurSquare(const Device& device, const Task& task, const std::string& name)
+      : Contender(name), task_(task), A_(matrix_of(device, task)) {
+    if (task.job == Job::square_again) plan_.emplace(A_.pattern(), A_.pattern());
+  }
+
+  std::vector<double> result() override {
+    const Csr<double> csr = square().to_csr();
+    return digest_of_square(task_, csr.row_offsets, csr.columns, csr.values);
+  }
+
+ private:
+  SparseMatrix<double> square() const { return plan_ ? plan_->multiply(A_, A_) : A_ * A_; }
+  void run() override { square(); }
+  void wait() override { A_.device().synchronize(); }
+
+  const Task& task_;
+  SparseMatrix<double> A_;
+  std::optional<ProductPlan> plan_;
+};
+
 }  // namespace
 
 SparseMatrix<double> matrix_of(const Device& device, const Task& task) {
@@ -52,6 +93,8 @@ SparseMatrix<double> matrix_of(const Device& device, const Task& task) {
 }
 
 std::unique_ptr<Contender> ours(const Device& device, const Task& task, const std::string& name) {
+  if (task.squares()) return std::make_unique<OurSquare>(device, task, name);
+  if (task.job != Job::product) return std::make_unique<OurColumns>(device, task, name);
   return std::make_unique<Ours>(device, task, name);
 }
 

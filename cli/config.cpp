@@ -56,6 +56,7 @@ void read_config(const std::string& path, Settings& settings) {
   take("atol", settings.atol);
   take("max_iters", settings.max_iters);
   take("restart", settings.restart);
+  take("omega", settings.omega);
   if (!config.empty())
     detail::fail("{}: there is no setting '{}'; choose from {}", path, config.begin().key(), known);
 }

@@ -15,6 +15,8 @@ constexpr const char* matrix_help =
     "as "
     "gallery:poisson3d:100";
 
+constexpr const char* device_help = "auto, cpu, cuda, cuda:N, opencl or opencl:N [auto]";
+
 void add_solve_options(CLI::App& command, SolveRequest& request) {
   Settings& settings = request.settings;
   const auto add = [&](const char* flag, auto& target, const char* value, const char* help) {
@@ -25,14 +27,15 @@ void add_solve_options(CLI::App& command, SolveRequest& request) {
       "Right-hand sides: Matrix Market or a column of numbers [the matrix file's own, else ones]");
   add("-o", request.output, "FILE", "Write the solution as a Matrix Market array");
   add("--x0", request.x0, "FILE", "First guess [zero]");
-  add("--device", settings.device, "D", "auto, cpu, cuda, cuda:N, opencl or opencl:N [auto]");
-  add("--method", settings.method, "M", "auto, cg, bicgstab or gmres [auto]");
+  add("--device", settings.device, "D", device_help);
+  add("--method", settings.method, "M", "auto, cg, bicgstab, gmres or jacobi [auto]");
   add("--precond", settings.precond, "P", "auto, none or jacobi [auto]");
   add("--rtol", settings.rtol, "R",
       "Stop at |b - Ax| <= max(rtol |b|, atol) [1e-8; 1e-5 in single precision]");
   add("--atol", settings.atol, "A", "[0]");
   add("--max-iters", settings.max_iters, "N", "[10000]");
   add("--restart", settings.restart, "N", "GMRES's iterations between restarts, up to 1000 [30]");
+  add("--omega", settings.omega, "W", "The weight of method jacobi, between 0 and 2 [1]");
   add("--precision", settings.precision, "P", "single or double [double]");
   add("--config", request.config, "FILE",
       "A JSON object of these settings, such as {\"max_iters\": 500}; flags win");
@@ -65,6 +68,30 @@ int run(int argc, char** argv) {
       app.add_subcommand("devices", "List the devices, and why a back end is missing");
   devices_command->add_flag("--json", json, "Print one JSON list");
 
+  std::string device = "auto", precision = "double";
+  bool reset = false;
+  CLI::App* tune_command =
+      app.add_subcommand("tune", "Measure launch parameters for a device, and store the best");
+  tune_command->add_option("--device", device, device_help)->type_name("D");
+  tune_command->add_flag("--reset", reset, "Go back to the defaults, and measure nothing");
+  tune_command->add_flag("--json", json, "Print one JSON object");
+
+  std::vector<std::string> matrices;
+  CLI::App* cache_command = app.add_subcommand("cache", "Show, warm or clear the cache of compiled kernels");
+  cache_command->require_subcommand(0, 1);
+  for (CLI::App* command :
+       {cache_command, cache_command->add_subcommand("show", "Its folder and size; the default")})
+    command->add_flag("--json", json, "Print one JSON object");
+  CLI::App* warm_command =
+      cache_command->add_subcommand("warm", "Compile what solves with these matrices need");
+  warm_command->add_option("MATRIX", matrices, "As for solve [a few from the gallery]")->type_name("");
+  warm_command->add_option("--device", device, device_help)->type_name("D");
+  warm_command->add_option("--precision", precision, "single or double [double]")
+      ->type_name("P")
+      ->check(CLI::IsMember({"single", "double"}).description(""));
+  CLI::App* clear_command =
+      cache_command->add_subcommand("clear", "Remove the compiled kernels; what tune stored stays");
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -74,6 +101,10 @@ int run(int argc, char** argv) {
   if (*info_command) info(matrix, json);
   if (*convert_command) convert(matrix, output);
   if (*devices_command) list_devices(json);
+  if (*tune_command) tune(device, reset, json);
+  if (*warm_command) warm_cache(device, precision, matrices);
+  if (*clear_command) clear_cache();
+  if (*cache_command && !*clear_command) show_cache(json);
   if (!app.get_subcommands().empty()) return success;
   std::cerr << app.help();
   return bad_input;

@@ -80,8 +80,8 @@ std::vector<Report> solve_as(const Device& device, Input& input, const Options& 
                              const std::optional<std::string>& output) {
   const auto& queue = Access::queue(device);
   const auto on_device = [&](const Columns& columns) {
-    return Access::make<DenseMatrix<T>>(sent_to(columns.values, queue, detail::type_of<T>), columns.rows,
-                                        columns.cols);
+    return Access::make<DenseMatrix<T>>(
+        detail::Block{sent_to(columns.values, queue, detail::type_of<T>), columns.rows, columns.cols});
   };
   const auto matrix = Access::make<SparseMatrix<T>>(sent_to(*input.matrix, queue, detail::type_of<T>));
   const DenseMatrix<T> b = on_device(input.b);
@@ -140,7 +140,8 @@ ExitStatus solve(SolveRequest request) {
                   .rtol = settings.rtol,
                   .atol = settings.atol.value_or(0),
                   .max_iters = settings.max_iters,
-                  .restart = settings.restart};
+                  .restart = settings.restart,
+                  .omega = settings.omega};
   // Whatever can be refused before a long read or a long solve is refused now.
   detail::check_options(options);
   std::optional<Device> device;

@@ -48,6 +48,14 @@ void for_each_type(const Body& body) {
   run.template operator()<std::complex<double>>("complex double");
 }
 
+template <class Body>
+void for_each_integer(const Body& body) {
+  body.template operator()<std::int32_t>();
+  body.template operator()<std::uint32_t>();
+  body.template operator()<std::int64_t>();
+  body.template operator()<std::uint64_t>();
+}
+
 template <class T>
 inline constexpr double epsilon = std::numeric_limits<Real<T>>::epsilon();
 

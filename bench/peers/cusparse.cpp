@@ -1,40 +1,16 @@
 // cuSPARSE's products with 32-bit indices, preprocessed, and CG loops over each of them and cuBLAS.
 
 #include "contender.hpp"
-#include "core/error.hpp"
 #include "peers/cuda_kernels.hpp"
+#include "peers/cuda_memory.hpp"
 
 #include <cublas_v2.h>
-#include <cuda_runtime_api.h>
 #include <cusparse.h>
 
 #include <algorithm>
 
 namespace bench {
 namespace {
-
-template <class Status>
-void check(Status status) {
-  if (status != Status{})
-    spargo::detail::fail("a CUDA library call failed with status {}", static_cast<int>(status));
-}
-
-template <class T>
-using DeviceArray = std::shared_ptr<T>;
-
-template <class T>
-DeviceArray<T> allocate(std::size_t count) {
-  void* memory = nullptr;
-  check(cudaMalloc(&memory, std::max<std::size_t>(count, 1) * sizeof(T)));
-  return {static_cast<T*>(memory), cudaFree};
-}
-
-template <class T>
-DeviceArray<T> upload(const std::vector<T>& values) {
-  DeviceArray<T> array = allocate<T>(values.size());
-  check(cudaMemcpy(array.get(), values.data(), values.size() * sizeof(T), cudaMemcpyHostToDevice));
-  return array;
-}
 
 struct Storage {
   DeviceArray<int> offsets, columns;
@@ -104,11 +80,7 @@ class Product : public Contender {
     cusparseDestroy(handle_);
   }
 
-  std::vector<double> result() override {
-    std::vector<double> values(n);
-    check(cudaMemcpy(values.data(), answer.get(), values.size() * sizeof(double), cudaMemcpyDeviceToHost));
-    return values;
-  }
+  std::vector<double> result() override { return download(answer, n); }
 
  protected:
   void multiply() { call(cusparseSpMV, buffer_.get()); }

@@ -4,39 +4,39 @@
 #include "bench.hpp"
 #include "core/threads.hpp"
 
+#include <fmt/core.h>
+
 #include <fstream>
 
 namespace bench {
 
-#ifdef SPARGO_MPIEXEC
 namespace {
 
 class PetscPeer final : public Contender {
  public:
-  explicit PetscPeer(const Task& task) : Contender("PETSc"), rows_(task.rows), iterations_(task.iterations) {
-    const auto save = [&](const char* name, const auto& values) {
-      std::ofstream(folder_ / name, std::ios::binary)
-          .write(reinterpret_cast<const char*>(values.data()),
-                 static_cast<std::streamsize>(values.size() * sizeof values[0]));
-    };
-    save("offsets", task.offsets);
-    save("columns", task.columns);
-    save("values", task.values);
-    save("vector", task.vector);
-    save("result", task.vector);
+  /// `job` is the number of CG iterations, or "vector" and the number of an Operation.
+  PetscPeer(std::int64_t rows, std::string job, std::size_t results)
+      : Contender("PETSc"), rows_(rows), job_(std::move(job)), results_(results) {
+    save("result", std::vector<double>(results));
+  }
+
+  template <class T>
+  void save(const char* name, const std::vector<T>& values) {
+    std::ofstream(folder_ / name, std::ios::binary)
+        .write(reinterpret_cast<const char*>(values.data()),
+               static_cast<std::streamsize>(values.size() * sizeof(T)));
   }
 
   double time(int repeats) override {
     const auto ranks = std::filesystem::read_symlink("/proc/self/exe").parent_path() / "spargo-bench-petsc";
-    return std::stod(
-        output_of({"env", "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "OMP_NUM_THREADS=1",
-                   "OPENBLAS_NUM_THREADS=1", SPARGO_MPIEXEC, "--use-hwthread-cpus", "-n",
-                   std::to_string(spargo::detail::thread_count()), ranks, folder_ / "", std::to_string(rows_),
-                   std::to_string(iterations_), std::to_string(repeats)}));
+    return std::stod(output_of({"env", "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
+                                "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", SPARGO_MPIEXEC,
+                                "--use-hwthread-cpus", "-n", std::to_string(spargo::detail::thread_count()),
+                                ranks, folder_ / "", std::to_string(rows_), job_, std::to_string(repeats)}));
   }
 
   std::vector<double> result() override {
-    std::vector<double> values(rows_);
+    std::vector<double> values(results_);
     std::ifstream(folder_ / "result", std::ios::binary)
         .read(reinterpret_cast<char*>(values.data()),
               static_cast<std::streamsize>(values.size() * sizeof(double)));
@@ -45,16 +45,32 @@ class PetscPeer final : public Contender {
 
  private:
   TemporaryFolder folder_;
-  int rows_, iterations_;
+  std::int64_t rows_;
+  std::string job_;
+  std::size_t results_;
 };
 
 }  // namespace
 
 void add_petsc(const Task& task, Contenders& contenders) {
-  contenders.push_back(std::make_unique<PetscPeer>(task));
+  if (task.job != Job::product) return;
+  auto peer = std::make_unique<PetscPeer>(task.rows, std::to_string(task.iterations), task.rows);
+  peer->save("offsets", task.offsets);
+  peer->save("columns", task.columns);
+  peer->save("values", task.values);
+  peer->save("vector", task.vector);
+  contenders.push_back(std::move(peer));
 }
-#else
-void add_petsc(const Task&, Contenders&) {}
-#endif
+
+void add_petsc(const VectorTask& task, Contenders& contenders) {
+  if (task.operation == Operation::rotate || task.operation == Operation::product) return;
+  auto peer =
+      std::make_unique<PetscPeer>(task.x.size(), fmt::format("vector {}", static_cast<int>(task.operation)),
+                                  task.reduces() ? 1 : task.x.size());
+  peer->save("x", task.x);
+  peer->save("y", task.y);
+  peer->save("z", task.z);
+  contenders.push_back(std::move(peer));
+}
 
 }  // namespace bench

@@ -1,5 +1,8 @@
-// spargo-bench-petsc FOLDER/ ROWS ITERATIONS REPEATS: one warm, timed turn of PETSc. See petsc.cpp.
+// spargo-bench-petsc FOLDER/ ROWS JOB REPEATS: one warm, timed turn of PETSc. See petsc.cpp.
 
+#include "vector_task.hpp"
+
+#include <petsc/private/petscimpl.h>
 #include <petscksp.h>
 
 #include <cstdint>
@@ -23,11 +26,73 @@ void check(PetscErrorCode status) {
   if (status != 0) MPI_Abort(MPI_COMM_WORLD, 1);
 }
 
-void take_turn(const std::string& folder, std::int64_t rows, int iterations, int repeats) {
+/// This rank's first row, and its end.
+std::pair<std::int64_t, std::int64_t> own_rows(std::int64_t rows) {
   int rank = 0, ranks = 1;
   MPI_Comm_rank(PETSC_COMM_WORLD, &rank);
   MPI_Comm_size(PETSC_COMM_WORLD, &ranks);
-  const std::int64_t first = rows * rank / ranks, end = rows * (rank + 1) / ranks;
+  return {rows * rank / ranks, rows * (rank + 1) / ranks};
+}
+
+template <class Run>
+void print_time(int warm_ups, int repeats, const Run& run) {
+  const auto repeat = [&](int times) {
+    for (int k = 0; k < times; ++k) check(run());
+    MPI_Barrier(PETSC_COMM_WORLD);
+    return MPI_Wtime();
+  };
+  const double start = repeat(warm_ups), end = repeat(repeats);
+  PetscPrintf(PETSC_COMM_WORLD, "%.9g\n", (end - start) / repeats);
+}
+
+void save_result(const std::string& folder, std::int64_t first, const std::vector<double>& result) {
+  std::fstream(folder + "result", std::ios::binary | std::ios::in | std::ios::out)
+      .seekp(first * std::int64_t{sizeof(double)})
+      .write(reinterpret_cast<const char*>(result.data()), std::ssize(result) * std::int64_t{sizeof(double)});
+}
+
+void take_vector_turn(const std::string& folder, std::int64_t rows, bench::Operation operation, int repeats) {
+  using bench::factor_a, bench::factor_b, bench::Operation;
+  const auto [first, end] = own_rows(rows);
+  std::vector<double> entries[3];
+  Vec vectors[3] = {};
+  for (int k = 0; k < 3; ++k) {
+    entries[k] = load<double>(folder + "xyz"[k], first, end);
+    check(VecCreateMPIWithArray(PETSC_COMM_WORLD, 1, static_cast<PetscInt>(end - first),
+                                static_cast<PetscInt>(rows), entries[k].data(), &vectors[k]));
+  }
+  Vec x = vectors[0], y = vectors[1], z = vectors[2];
+  double number = 0;
+  const auto run = [&] {
+    // PETSc would otherwise give a norm from its cache.
+    check(PetscObjectStateIncrease(reinterpret_cast<PetscObject>(x)));
+    PetscInt at = 0;
+    switch (operation) {
+      case Operation::copy: return VecCopy(y, x);
+      case Operation::scale: return VecScale(x, factor_a);
+      case Operation::add: return VecWAXPY(x, 1, y, z);
+      case Operation::axpy: return VecAXPY(x, factor_a, y);
+      case Operation::axpby: return VecAXPBYPCZ(x, factor_a, factor_b, 0, y, z);
+      case Operation::add_axpby: return VecAXPBYPCZ(x, factor_a, factor_b, 1, y, z);
+      case Operation::swap: return VecSwap(x, y);
+      case Operation::dot: return VecDot(x, y, &number);
+      case Operation::sum: return VecSum(x, &number);
+      case Operation::norm1: return VecNorm(x, NORM_1, &number);
+      case Operation::norm2: return VecNorm(x, NORM_2, &number);
+      case Operation::norm_inf: return VecNorm(x, NORM_INFINITY, &number);
+      default:
+        check(VecMax(x, &at, &number));
+        number = at;
+        return 0;
+    }
+  };
+  check(run());
+  operation >= Operation::dot ? save_result(folder, 0, {number}) : save_result(folder, first, entries[0]);
+  print_time(1, repeats, run);
+}
+
+void take_turn(const std::string& folder, std::int64_t rows, int iterations, int repeats) {
+  const auto [first, end] = own_rows(rows);
   const auto own = static_cast<PetscInt>(end - first), all = static_cast<PetscInt>(rows);
   const auto offsets = load<std::int64_t>(folder + "offsets", first, end + 1);
   const auto columns = load<std::int32_t>(folder + "columns", offsets.front(), offsets.back());
@@ -54,17 +119,9 @@ void take_turn(const std::string& folder, std::int64_t rows, int iterations, int
   check(KSPGetPC(cg, &jacobi));
   check(PCSetType(jacobi, PCJACOBI));
 
-  const auto run = [&](int times) {
-    for (int k = 0; k < times; ++k) check(iterations > 0 ? KSPSolve(cg, in, out) : MatMult(A, in, out));
-    MPI_Barrier(PETSC_COMM_WORLD);
-  };
-  run(iterations > 0 ? 1 : 3);
-  const double start = MPI_Wtime();
-  run(repeats);
-  if (rank == 0) std::printf("%.9g\n", (MPI_Wtime() - start) / repeats);
-  std::fstream(folder + "result", std::ios::binary | std::ios::in | std::ios::out)
-      .seekp(first * std::int64_t{sizeof(double)})
-      .write(reinterpret_cast<const char*>(result.data()), own * std::int64_t{sizeof(double)});
+  print_time(iterations > 0 ? 1 : 3, repeats,
+             [&] { return iterations > 0 ? KSPSolve(cg, in, out) : MatMult(A, in, out); });
+  save_result(folder, first, result);
 }
 
 }  // namespace
@@ -72,7 +129,12 @@ void take_turn(const std::string& folder, std::int64_t rows, int iterations, int
 int main(int argc, char** argv) {
   if (argc != 5) return 2;
   check(PetscInitializeNoArguments());
-  take_turn(argv[1], std::atoll(argv[2]), std::atoi(argv[3]), std::atoi(argv[4]));
+  if (int operation = 0; std::sscanf(argv[3], "vector %d", &operation) == 1) {
+    take_vector_turn(argv[1], std::atoll(argv[2]), static_cast<bench::Operation>(operation),
+                     std::atoi(argv[4]));
+  } else {
+    take_turn(argv[1], std::atoll(argv[2]), std::atoi(argv[3]), std::atoi(argv[4]));
+  }
   check(PetscFinalize());
   return 0;
 }

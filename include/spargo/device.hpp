@@ -24,9 +24,10 @@ class Event {
 
  private:
   friend class Device;
+  friend struct detail::Access;
   Event(std::shared_ptr<detail::Queue> queue, std::shared_ptr<detail::Marker> marker);
   std::shared_ptr<detail::Queue> queue_;
-  std::shared_ptr<detail::Marker> marker_;
+  std::shared_ptr<detail::Marker> inner_;
 };
 
 /// An ordered queue of work. Work on different streams may overlap.
@@ -64,7 +65,7 @@ class Device {
   Device on(const Stream& stream) const;
   /// Marks the work queued so far.
   Event record() const;
-  /// Makes later work on this stream follow the event. The host does not wait.
+  /// Makes later work on this stream follow the event. The host waits only for an event of another device.
   void wait_for(const Event& event) const;
   /// Waits for the work on this stream.
   void synchronize() const;

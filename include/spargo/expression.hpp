@@ -1,17 +1,33 @@
 #pragma once
 
 #include <spargo/detail/term.hpp>
+#include <spargo/detail/transfer.hpp>
 
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 namespace spargo {
 
+template <Element T>
+class Vector;
+template <Element T>
+class VectorView;
+template <Element T>
+class Scalar;
+
 /// A formula on vectors and scalars. It is evaluated, in one pass, when it is assigned or reduced.
-template <Value T>
+template <Element T>
 class Expression {
  public:
   using value_type = T;
+
+  std::int64_t size() const { return detail::length_of(inner_); }
+  std::vector<T> to_host() const {
+    std::vector<T> values(static_cast<std::size_t>(size()));
+    detail::download(detail::in_memory(inner_), values.data(), size());
+    return values;
+  }
 
  private:
   friend struct detail::Access;
@@ -19,59 +35,54 @@ class Expression {
   detail::Term inner_;
 };
 
-template <Value T>
-class Vector;
-template <Value T>
-class VectorView;
-template <Value T>
-class Scalar;
-
 namespace detail {
 
 template <class X>
 inline constexpr bool is_operand = false;
-template <Value T>
+template <class T>
 inline constexpr bool is_operand<Expression<T>> = true;
-template <Value T>
+template <class T>
 inline constexpr bool is_operand<Vector<T>> = true;
-template <Value T>
+template <class T>
 inline constexpr bool is_operand<VectorView<T>> = true;
-template <Value T>
+template <class T>
 inline constexpr bool is_operand<Scalar<T>> = true;
 
 template <class X>
 concept Operand = is_operand<X>;
 template <class X>
-concept Number = std::is_arithmetic_v<X> || is_complex_v<X>;
-template <class A, class B>
-concept Operands = (Operand<A> && (Operand<B> || Number<B>)) || (Number<A> && Operand<B>);
+concept OperandOrNumber = Operand<X> || Number<X>;
 
-/// The type that X brings to an expression. A host number brings only whether it is complex.
-template <class X>
-auto sample() {
+template <OperandOrNumber X>
+constexpr OperandType operand_type_of() {
   if constexpr (Operand<X>) {
-    return typename X::value_type{};
+    return {type_of<typename X::value_type>};
   } else {
-    return std::conditional_t<is_complex_v<X>, std::complex<float>, float>{};
+    return {type_of<X>, true};
   }
 }
 
-template <class X>
-using ValueOf = decltype(sample<X>());
+template <class A, class B = A>
+inline constexpr Type common_type = promoted(operand_type_of<A>(), operand_type_of<B>());
 
-template <class A, class B, class R = std::common_type_t<Real<ValueOf<A>>, Real<ValueOf<B>>>>
-using Promoted = std::conditional_t<is_complex_v<ValueOf<A>> || is_complex_v<ValueOf<B>>, std::complex<R>, R>;
+/// Whether the operation has these operands, of which one must be on a device.
+template <Op op, class A, class B = A>
+concept Takes = OperandOrNumber<A> && OperandOrNumber<B> &&(Operand<A> || Operand<B>)&&operation(op).takes(
+    common_type<A, B>);
 
-/// Anything but a complex value into a real one, which needs real() or abs().
+template <Op op, class A, class B = A>
+using Result = Expression<ElementOf<operation(op).result(common_type<A, B>)>>;
+
+/// Anything but a complex value into a real one, which needs real(), abs() or cast().
 template <class X, class T>
-concept AssignableTo = (Operand<X> || Number<X>)&&(is_complex_v<T> || !is_complex_v<ValueOf<X>>);
+concept AssignableTo = OperandOrNumber<X> &&(is_complex_v<T> || !is_complex(common_type<X>));
 
 template <class X>
 Term term_of(const X& x) {
   if constexpr (Operand<X>) {
     return Access::inner(x);
   } else {
-    return static_cast<std::conditional_t<is_complex_v<X>, std::complex<double>, double>>(x);
+    return x;
   }
 }
 
@@ -80,44 +91,117 @@ Term term_of(const VectorView<T>& x) {
   return term_of(Access::inner(x));
 }
 
-template <class T, class... X>
-Expression<T> expression(Op op, const X&... x) {
-  return Access::make<Expression<T>>(combine(op, term_of(x)...));
+template <Op op, class X>
+Result<op, X> expression(const X& x) {
+  return Access::make<Result<op, X>>(combine(op, term_of(x)));
+}
+
+template <Op op, class A, class B>
+Result<op, A, B> expression(const A& a, const B& b) {
+  return Access::make<Result<op, A, B>>(combine(op, term_of(a), term_of(b)));
 }
 
 }  // namespace detail
 
-// + − * / work entry by entry. A Scalar or a host number stands for every entry. Mixed precisions give the
-// wider one, and a host number takes the precision of the other side.
+// Everything here works entry by entry. A Scalar or a host number stands for every entry.
 // NOLINTBEGIN(bugprone-macro-parentheses): these make declarations.
-#define SPARGO_BINARY(symbol, op)                                            \
-  template <class A, class B>                                                \
-  requires detail::Operands<A, B> Expression<detail::Promoted<A, B>>         \
-  operator symbol(const A& a, const B& b) {                                  \
-    return detail::expression<detail::Promoted<A, B>>(detail::Op::op, a, b); \
+#define SPARGO_UNARY(name, op)                                                                   \
+  template <class X>                                                                             \
+  requires detail::Takes<detail::Op::op, X> detail::Result<detail::Op::op, X> name(const X& x) { \
+    return detail::expression<detail::Op::op>(x);                                                \
   }
-#define SPARGO_UNARY(name, op, Result)                       \
-  template <detail::Operand X, class T = detail::ValueOf<X>> \
-  Expression<Result> name(const X& x) {                      \
-    return detail::expression<Result>(detail::Op::op, x);    \
+#define SPARGO_BINARY(name, op)                                                                        \
+  template <class A, class B>                                                                          \
+  requires detail::Takes<detail::Op::op, A, B> detail::Result<detail::Op::op, A, B> name(const A& a,   \
+                                                                                         const B& b) { \
+    return detail::expression<detail::Op::op>(a, b);                                                   \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
-SPARGO_BINARY(+, add)
-SPARGO_BINARY(-, sub)
-SPARGO_BINARY(*, mul)
-SPARGO_BINARY(/, divide)
-SPARGO_UNARY(operator-, negate, T)
-SPARGO_UNARY(conj, conjugate, T)
-SPARGO_UNARY(sqrt, square_root, T)
-SPARGO_UNARY(exp, exponential, T)
-SPARGO_UNARY(sin, sine, T)
-SPARGO_UNARY(cos, cosine, T)
-SPARGO_UNARY(abs, magnitude, Real<T>)
-SPARGO_UNARY(real, real_part, Real<T>)
-SPARGO_UNARY(imag, imag_part, Real<T>)
+// Integers wrap around, and dividing one by zero gives 0.
+SPARGO_BINARY(operator+, add)
+SPARGO_BINARY(operator-, sub)
+SPARGO_BINARY(operator*, mul)
+SPARGO_BINARY(operator/, divide)
+SPARGO_UNARY(operator-, negate)
+SPARGO_UNARY(conj, conjugate)
+SPARGO_UNARY(abs, magnitude)
+SPARGO_UNARY(real, real_part)
+SPARGO_UNARY(imag, imag_part)
+
+// These turn integers into doubles.
+SPARGO_UNARY(sqrt, square_root)
+SPARGO_UNARY(exp, exponential)
+SPARGO_UNARY(log, logarithm)
+SPARGO_UNARY(log10, decimal_logarithm)
+SPARGO_BINARY(pow, power)
+SPARGO_UNARY(sin, sine)
+SPARGO_UNARY(cos, cosine)
+SPARGO_UNARY(tan, tangent)
+SPARGO_UNARY(asin, arcsine)
+SPARGO_UNARY(acos, arccosine)
+SPARGO_UNARY(atan, arctangent)
+SPARGO_UNARY(sinh, hyperbolic_sine)
+SPARGO_UNARY(cosh, hyperbolic_cosine)
+SPARGO_UNARY(tanh, hyperbolic_tangent)
+
+// Not for complex values. min and max give NaN where either side is NaN.
+SPARGO_UNARY(ceil, round_up)
+SPARGO_UNARY(floor, round_down)
+SPARGO_BINARY(min, minimum)
+SPARGO_BINARY(max, maximum)
+
+// These give a 32-bit 1 or 0. Complex values have only the last two.
+SPARGO_BINARY(operator<, less)
+SPARGO_BINARY(operator<=, less_equal)
+SPARGO_BINARY(operator>, greater)
+SPARGO_BINARY(operator>=, greater_equal)
+SPARGO_BINARY(operator==, equal)
+SPARGO_BINARY(operator!=, not_equal)
 
 #undef SPARGO_BINARY
 #undef SPARGO_UNARY
+
+// For two operands of one type, so that std::min and std::max are not preferred where they are visible.
+template <detail::Operand X>
+auto min(const X& a, const X& b) {
+  return min<X, X>(a, b);
+}
+
+template <detail::Operand X>
+auto max(const X& a, const X& b) {
+  return max<X, X>(a, b);
+}
+
+// Whatever is not zero is true.
+template <detail::Operand X>
+Expression<std::int32_t> operator!(const X& x) {
+  return x == 0;
+}
+
+template <detail::Operand A, detail::Operand B>
+Expression<std::int32_t> operator&&(const A& a, const B& b) {
+  return min(detail::expression<detail::Op::is_true>(a), detail::expression<detail::Op::is_true>(b));
+}
+
+template <detail::Operand A, detail::Operand B>
+Expression<std::int32_t> operator||(const A& a, const B& b) {
+  return max(detail::expression<detail::Op::is_true>(a), detail::expression<detail::Op::is_true>(b));
+}
+
+/// a where the condition is true, else b. A NaN on the side that is not taken has no effect.
+template <detail::Operand Condition, detail::OperandOrNumber A, detail::OperandOrNumber B>
+detail::Result<detail::Op::choose, A, B> where(const Condition& condition, const A& a, const B& b) {
+  return detail::Access::make<detail::Result<detail::Op::choose, A, B>>(
+      detail::where(detail::term_of(condition), detail::term_of(a), detail::term_of(b)));
+}
+
+/// Converts between any two types, as assignment does. To an integer it rounds toward zero, stops at the
+/// type's limits, and turns NaN into 0. From complex to real, which assignment refuses, it takes the real
+/// part.
+template <Element T, detail::Operand X>
+Expression<T> cast(const X& x) {
+  return detail::Access::make<Expression<T>>(detail::convert(detail::term_of(x), detail::type_of<T>));
+}
 
 }  // namespace spargo

@@ -7,7 +7,7 @@
 
 namespace spargo {
 
-enum class Method { automatic, cg, bicgstab, gmres };
+enum class Method { automatic, cg, bicgstab, gmres, jacobi };
 
 /// `custom` is what a Report says of a preconditioner that the caller supplied.
 enum class Precond { automatic, none, custom, jacobi };
@@ -38,6 +38,8 @@ struct Options {
   std::optional<int> restart = std::nullopt;
   /// Called on the solving thread every few iterations.
   std::function<void(const Progress&)> progress = nullptr;
+  /// The weight of method jacobi, above 0 and below 2. By default 1.
+  std::optional<double> omega = std::nullopt;
 };
 
 /// Names as the command and JSON spell them. The parsers throw an Error that lists the choices.

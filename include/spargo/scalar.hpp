@@ -3,10 +3,39 @@
 #include <spargo/expression.hpp>
 
 namespace spargo {
+namespace detail {
+
+/// The in-place forms of whatever can be assigned to.
+template <class Self, class T>
+class Updatable {
+ public:
+  template <AssignableTo<T> X>
+  Self& operator+=(const X& value) {
+    return self() = self() + value;
+  }
+  template <AssignableTo<T> X>
+  Self& operator-=(const X& value) {
+    return self() = self() - value;
+  }
+  template <AssignableTo<T> X>
+  Self& operator*=(const X& value) {
+    return self() = self() * value;
+  }
+  template <AssignableTo<T> X>
+  Self& operator/=(const X& value) {
+    return self() = self() / value;
+  }
+
+ protected:
+  Self& self() { return static_cast<Self&>(*this); }
+  const Self& self() const { return static_cast<const Self&>(*this); }
+};
+
+}  // namespace detail
 
 /// One value on a device. Computing with it never waits; only get() does.
-template <Value T>
-class Scalar {
+template <Element T>
+class Scalar : public detail::Updatable<Scalar<T>, T> {
  public:
   using value_type = T;
 
@@ -19,7 +48,17 @@ class Scalar {
   requires(detail::Operand<X> && !std::same_as<X, Vector<typename X::value_type>>) Scalar(const X& value)
       : Scalar(detail::term_of(value), detail::Reduction::none) {}
   Scalar(const Scalar& other) : Scalar(other.inner_, detail::Reduction::none) {}
+  Scalar(Scalar&& other) noexcept = default;
 
+  /// Where no formula or Group holds either one, `s = dot(x, y)` takes the result's memory and copies
+  /// nothing.
+  // NOLINTNEXTLINE(performance-noexcept-move-constructor): otherwise it copies.
+  Scalar& operator=(Scalar&& other) {
+    const bool alone = inner_.memory.use_count() == 1 && other.inner_.memory.use_count() == 1;
+    if (inner_.memory && !(alone && device() == other.device())) return *this = other;
+    std::swap(inner_, other.inner_);
+    return *this;
+  }
   Scalar& operator=(const Scalar& other) {
     if (this != &other) detail::assign(inner_, other.inner_, false);
     return *this;
@@ -40,26 +79,9 @@ class Scalar {
 
  private:
   friend struct detail::Access;
-  Scalar(const detail::Term& value, detail::Reduction reduction)
-      : inner_(detail::evaluate_scalar(value, detail::type_of<T>, reduction)) {}
+  Scalar(detail::Term value, detail::Reduction reduction)
+      : inner_(detail::evaluate_scalar(std::move(value), detail::type_of<T>, reduction)) {}
   detail::Array inner_;
 };
-
-template <detail::Operand X>
-Scalar<detail::ValueOf<X>> sum(const X& x) {
-  return detail::Access::make<Scalar<detail::ValueOf<X>>>(detail::term_of(x), detail::Reduction::sum);
-}
-
-/// The sum of conj(a) * b.
-template <detail::Operand A, detail::Operand B>
-Scalar<detail::Promoted<A, B>> dot(const A& a, const B& b) {
-  return sum(conj(a) * b);
-}
-
-/// The Euclidean norm. It overflows or underflows only where the result itself does.
-template <detail::Operand X>
-Scalar<Real<detail::ValueOf<X>>> norm2(const X& x) {
-  return detail::Access::make<Scalar<Real<detail::ValueOf<X>>>>(detail::term_of(x), detail::Reduction::norm2);
-}
 
 }  // namespace spargo

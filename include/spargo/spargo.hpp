@@ -2,7 +2,10 @@
 
 #include <spargo/device.hpp>
 #include <spargo/error.hpp>
+#include <spargo/group.hpp>
+#include <spargo/interop.hpp>
 #include <spargo/io.hpp>
+#include <spargo/selection.hpp>
 #include <spargo/solver.hpp>
 #include <spargo/sparse_matrix.hpp>
 #include <spargo/vector.hpp>

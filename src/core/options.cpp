@@ -11,7 +11,7 @@
 namespace spargo {
 namespace {
 
-constexpr std::array<std::string_view, 4> method_names = {"auto", "cg", "bicgstab", "gmres"};
+constexpr std::array<std::string_view, 5> method_names = {"auto", "cg", "bicgstab", "gmres", "jacobi"};
 constexpr std::array<std::string_view, 4> precond_names = {"auto", "none", "custom", "jacobi"};
 
 template <class Enum, std::size_t N>

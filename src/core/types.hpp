@@ -1,6 +1,6 @@
 #pragma once
 
-#include <spargo/types.hpp>
+#include <spargo/detail/type.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -14,13 +14,9 @@ using offset_t = std::int64_t;  ///< A length, or a position among entries.
 
 inline constexpr offset_t largest_index = std::numeric_limits<index_t>::max();
 
-constexpr bool is_complex(Type type) { return type == Type::c32 || type == Type::c64; }
-constexpr bool is_double(Type type) { return type == Type::f64 || type == Type::c64; }
-constexpr Type real_of(Type type) { return is_double(type) ? Type::f64 : Type::f32; }
-constexpr Type complex_of(Type type) { return is_double(type) ? Type::c64 : Type::c32; }
-
 constexpr std::size_t size_of(Type type) {
-  return (is_double(type) ? sizeof(double) : sizeof(float)) * (is_complex(type) ? 2 : 1);
+  constexpr std::size_t sizes[] = {4, 8, 8, 16, 4, 4, 8, 8};
+  return sizes[static_cast<int>(type)];
 }
 
 constexpr double epsilon_of(Type type) {
@@ -31,9 +27,9 @@ constexpr double largest_of(Type type) {
   return is_double(type) ? std::numeric_limits<double>::max() : std::numeric_limits<float>::max();
 }
 
-/// The suffix of the type's functions in kernel source.
+/// The type's name in kernel source, and the suffix of its functions there.
 constexpr std::string_view suffix_of(Type type) {
-  constexpr std::string_view suffixes[] = {"f32", "f64", "c32", "c64"};
+  constexpr std::string_view suffixes[] = {"f32", "f64", "c32", "c64", "i32", "u32", "i64", "u64"};
   return suffixes[static_cast<int>(type)];
 }
 

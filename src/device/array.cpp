@@ -2,37 +2,41 @@
 
 #include "core/error.hpp"
 
+#include <algorithm>
 #include <limits>
 
 namespace spargo::detail {
 namespace {
 
-void check_count(const Array& array, offset_t count) {
-  if (count != array.size) fail("the host has {} values and the device has {}", count, array.size);
-}
-
-template <class T>
-std::vector<std::complex<double>> widened(const Array& array) {
-  std::vector<T> values(array.size);
-  download(array, values.data(), array.size);
-  return {values.begin(), values.end()};
+/// The bytes from an array's lowest entry to the end of its highest, as addresses where there are any.
+std::pair<offset_t, offset_t> reach(const Array& array, bool has_pointers) {
+  const auto item = static_cast<offset_t>(size_of(array.type));
+  const offset_t first =
+      (has_pointers ? reinterpret_cast<offset_t>(array.memory->handle()) : 0) + array.offset * item;
+  const offset_t last =
+      first + ((array.places ? array.places->extent : array.size) - 1) * array.stride * item;
+  return {std::min(first, last), std::max(first, last) + item};
 }
 
 }  // namespace
 
-std::shared_ptr<Memory> allocate(const QueuePtr& queue, offset_t count, std::size_t item_size) {
+std::size_t bytes_for(offset_t count, std::size_t item_size) {
   if (count < 0) fail("a size cannot be negative, and this one is {}", count);
   if (count > std::numeric_limits<offset_t>::max() / static_cast<offset_t>(item_size))
     throw OutOfMemory(fmt::format("{} values are more than any device holds", count));
-  return std::make_shared<Memory>(queue, count * item_size);
+  return count * item_size;
 }
 
-Array make_array(const QueuePtr& queue, Type type, offset_t size) {
-  const DeviceInfo& info = queue->context().info();
+void check_supported(const Context& context, Type type) {
+  const DeviceInfo& info = context.info();
   if (is_double(type) && !info.doubles)
     fail("{} ({}) has no double precision; use single precision or another device", info.name,
          info.description);
-  return {allocate(queue, size, size_of(type)), type, false, 0, size};
+}
+
+Array make_array(const QueuePtr& queue, Type type, offset_t size) {
+  check_supported(queue->context(), type);
+  return {std::make_shared<Memory>(queue, bytes_for(size, size_of(type))), type, false, 0, size};
 }
 
 Array make_scalar(const QueuePtr& queue, Type type) { return element(make_array(queue, type, 1), 0); }
@@ -43,15 +47,47 @@ Array make_array(const Device& device, Type type, offset_t size) {
 
 Array make_scalar(const Device& device, Type type) { return make_scalar(Access::queue(device), type); }
 
-Array slice(const Array& array, offset_t first, offset_t size) {
-  assert(first >= 0 && size >= 0 && first + size <= array.size);
-  return {array.memory, array.type, false, array.offset + first, size};
+Array slice(const Array& array, offset_t first, offset_t size, offset_t stride) {
+  assert(!array.places);
+  if (stride == 0) fail("a slice's stride cannot be 0");
+  offset_t last = 0;
+  const bool overflows = size < 0 || __builtin_mul_overflow(size - 1, stride, &last) ||
+                         __builtin_add_overflow(last, first, &last);
+  if (overflows || first < 0 || first > array.size ||
+      (size > 0 && (first == array.size || last < 0 || last >= array.size)))
+    fail("a vector of length {} does not have {} entries from position {}{}", array.size, size, first,
+         stride == 1 ? "" : fmt::format(" with stride {}", stride));
+  return {array.memory, array.type,
+          false,        array.offset + (size > 0 ? first * array.stride : 0),
+          size,         size > 1 ? stride * array.stride : 1};
 }
 
 Array element(const Array& array, offset_t position) {
-  Array one = slice(array, position, 1);
-  one.scalar = true;
-  return one;
+  if (position < 0 || position >= array.size)
+    fail("a vector of length {} has no entry at position {}", array.size, position);
+  return {array.memory, array.type, true, array.offset + position * array.stride, 1};
+}
+
+Array at_positions(const Array& array, const Array& positions) {
+  assert(!array.places && is_contiguous(positions));
+  Array picked = array;
+  picked.size = positions.size;
+  picked.places = std::make_shared<Places>(Places{positions, array.size});
+  return picked;
+}
+
+bool overlap(const Array& a, const Array& b) {
+  if (a.size == 0 || b.size == 0) return false;
+  const bool one_handle = a.memory->handle() == b.memory->handle();
+  if (!one_handle && !a.memory->is_borrowed() && !b.memory->is_borrowed()) return false;
+  const bool has_pointers = a.memory->queue()->context().capabilities().has_pointers;
+  if (!one_handle && !has_pointers) return false;
+  // Such as two columns of a row-major matrix.
+  if (one_handle && a.type == b.type && a.stride == b.stride && (a.offset - b.offset) % a.stride != 0)
+    return false;
+  const auto [a_first, a_end] = reach(a, has_pointers);
+  const auto [b_first, b_end] = reach(b, has_pointers);
+  return a_first < b_end && b_first < a_end;
 }
 
 const QueuePtr& queue_of(const Array& array) {
@@ -61,27 +97,6 @@ const QueuePtr& queue_of(const Array& array) {
 
 Device device_of(const Array& array) { return Access::make<Device>(queue_of(array)); }
 
-void upload(const Array& target, const void* values, offset_t count) {
-  check_count(target, count);
-  const std::size_t item = size_of(target.type);
-  if (count > 0)
-    queue_of(target)->upload(target.memory->handle(), target.offset * item, values, count * item);
-}
-
-void download(const Array& source, void* values, offset_t count) {
-  check_count(source, count);
-  const std::size_t item = size_of(source.type);
-  if (count > 0)
-    queue_of(source)->download(values, source.memory->handle(), source.offset * item, count * item);
-}
-
-std::vector<std::complex<double>> to_complex_host(const Array& array) {
-  switch (array.type) {
-    case Type::f32: return widened<float>(array);
-    case Type::f64: return widened<double>(array);
-    case Type::c32: return widened<std::complex<float>>(array);
-    default: return widened<std::complex<double>>(array);
-  }
-}
+std::size_t bytes_held(const Array& array) { return array.memory ? array.memory->bytes_held() : 0; }
 
 }  // namespace spargo::detail

@@ -8,26 +8,34 @@
 
 namespace spargo::detail {
 
+/// Positions in an array of `extent` entries: contiguous 32- or 64-bit integers that never change.
+struct Places {
+  Array positions;
+  offset_t extent;
+};
+
+/// Throws where the device lacks the type.
+void check_supported(const Context& context, Type type);
+
 Array make_array(const QueuePtr& queue, Type type, offset_t size);
 Array make_scalar(const QueuePtr& queue, Type type);
-/// One entry, as a scalar.
-Array element(const Array& array, offset_t position);
+/// array[positions[0]], array[positions[1]], …, which must all exist. To be written, they must be distinct.
+Array at_positions(const Array& array, const Array& positions);
 
 /// Throws for the array of a vector that has no device yet.
 const QueuePtr& queue_of(const Array& array);
 
-/// The values on the host, widened.
-std::vector<std::complex<double>> to_complex_host(const Array& array);
+inline bool is_contiguous(const Array& array) { return array.stride == 1 && !array.places; }
 
-inline bool overlap(const Array& a, const Array& b) {
-  return a.memory == b.memory && a.offset < b.offset + b.size && b.offset < a.offset + a.size;
-}
+/// Whether they may share an entry. Borrowed memory can do so under two owners.
+bool overlap(const Array& a, const Array& b);
 
 inline bool same(const Array& a, const Array& b) {
-  return a.memory == b.memory && a.offset == b.offset && a.size == b.size && a.scalar == b.scalar;
+  return a.memory == b.memory && a.offset == b.offset && a.size == b.size && a.scalar == b.scalar &&
+         a.stride == b.stride && a.places == b.places && a.type == b.type;
 }
 
-/// Only on a device that is the host.
+/// Only on a device that has pointers.
 inline std::byte* host_address(const Array& array) {
   return static_cast<std::byte*>(array.memory->handle()) + array.offset * size_of(array.type);
 }
@@ -35,8 +43,18 @@ inline std::byte* host_address(const Array& array) {
 /// For a kernel file. The array must start its memory, since OpenCL has no pointer into a buffer.
 template <class T>
 Buffer<T> buffer_of(const Array& array) {
-  assert(array.offset == 0 && sizeof(T) == size_of(array.type));
+  assert(array.offset == 0 && is_contiguous(array) && sizeof(T) == size_of(array.type));
   return {array.memory, array.size};
+}
+
+/// For a kernel that is also given the array's offset.
+inline Array from_start(const Array& array) {
+  return {array.memory, array.type, false, 0, array.offset + array.size};
+}
+
+template <Integer T>
+Array as_array(const Buffer<T>& buffer) {
+  return {buffer.memory(), type_of<T>, false, 0, buffer.size()};
 }
 
 }  // namespace spargo::detail

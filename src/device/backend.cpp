@@ -21,7 +21,19 @@ const Kernel& Module::kernel(const std::string& name) {
 }
 
 Context::Context(DeviceInfo info, const Capabilities& capabilities)
-    : info_(std::move(info)), capabilities_(capabilities), pool_(*this, info_.memory) {}
+    : info_(std::move(info)), capabilities_(capabilities), pool_(*this, info_.memory) {
+  capabilities_.tuning = stored_tuning(hardware());
+}
+
+QueuePtr Context::queue_for(std::optional<void*> native) {
+  const std::lock_guard lock(queues_mutex_);
+  std::erase_if(queues_, [](const auto& known) { return known.expired(); });
+  for (const auto& known : queues_)
+    if (QueuePtr queue = known.lock(); queue && queue->native() == native) return queue;
+  QueuePtr queue = new_queue(native);
+  queues_.push_back(queue);
+  return queue;
+}
 
 Module& Context::module(const std::string& key, std::string_view name,
                         const std::function<std::string()>& source) {
@@ -40,7 +52,7 @@ std::unique_ptr<Module> Context::build(std::string_view name, const std::string&
   refuse_after_fork();
   dump_source(name, capabilities_.dialect == Dialect::cuda ? ".cu" : ".cl", source);
   const std::string key = compiler_identity() + '\n' + source;
-  if (const auto binary = read_cached(key)) {
+  if (const auto binary = read_cached(Cached::kernel, key)) {
     try {
       auto module = load(*binary);
       log(Level::debug, "{}: loaded {} from the kernel cache", info_.name, name);
@@ -52,7 +64,7 @@ std::unique_ptr<Module> Context::build(std::string_view name, const std::string&
   const Stopwatch watch;
   Compiled compiled = compile(source);
   log(Level::info, "{}: compiled {} in {:.0f} ms", info_.name, name, watch.seconds() * 1e3);
-  if (!compiled.binary.empty()) write_cached(key, compiled.binary);
+  if (!compiled.binary.empty()) write_cached(Cached::kernel, key, compiled.binary);
   return std::move(compiled.module);
 }
 

@@ -14,6 +14,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -25,6 +26,10 @@ enum class Dialect { cpp, cuda, opencl };
 
 struct Capabilities {
   Dialect dialect = Dialect::cpp;
+  /// A handle is an address, on the device if not on the host.
+  bool has_pointers = true;
+  /// Each 32 neighbours in a work-group can exchange values and wait for each other, apart from the rest.
+  bool has_warps = false;
   /// The last work-group to finish can read what the others wrote, within one launch.
   bool last_group_sees_all = false;
   /// Queue::record gives something that is cheaper to replay than its launches.
@@ -32,7 +37,8 @@ struct Capabilities {
   /// An `early` launch may be set up while the one before it still runs.
   bool starts_early = false;
   int compute_units = 1;
-  Tuning tuning;
+  int largest_group = 1024;
+  Tuning tuning = {};  ///< The context fills it in.
 };
 
 /// A back end's own handle to a compiled kernel.
@@ -59,6 +65,7 @@ class Marker {
   virtual ~Marker() = default;
   virtual bool ready() const = 0;
   virtual void wait() const = 0;
+  virtual void* native() const { return nullptr; }
 };
 
 class Queue;
@@ -85,6 +92,10 @@ class Context : public std::enable_shared_from_this<Context> {
   bool is_host() const { return capabilities_.dialect == Dialect::cpp; }
   Pool& pool() { return pool_; }
 
+  Hardware hardware() const { return {info_, is_host(), capabilities_.largest_group}; }
+  /// For measuring. No other thread may be using the device.
+  void try_tuning(const Tuning& tuning) { capabilities_.tuning = tuning; }
+
   /// The module known by `key`: from memory, else from the disk cache, else compiled from `source()`.
   /// Different keys compile side by side. `name` labels logs and dumps.
   Module& module(const std::string& key, std::string_view name, const std::function<std::string()>& source);
@@ -94,9 +105,19 @@ class Context : public std::enable_shared_from_this<Context> {
   virtual void* allocate(std::size_t bytes) = 0;
   /// Safe while queued work still uses the memory.
   virtual void release(void* handle) noexcept = 0;
-  virtual std::shared_ptr<Queue> make_queue() = 0;
+  /// Throws unless the caller's handle has that many bytes here, as far as can be known. The result keeps
+  /// them alive where the driver counts references.
+  virtual std::shared_ptr<void> borrow(void* /*handle*/, std::size_t /*bytes*/) { return nullptr; }
+  virtual void* native() const { return nullptr; }
+
+  std::shared_ptr<Queue> make_queue() { return queue_for(std::nullopt); }
+  /// The one queue for that stream of the driver's.
+  std::shared_ptr<Queue> borrow_queue(void* native) { return queue_for(native); }
 
  protected:
+  /// On a stream of its own, unless one is given.
+  virtual std::shared_ptr<Queue> new_queue(std::optional<void*> native) = 0;
+
   struct Compiled {
     std::unique_ptr<Module> module;
     std::string binary;
@@ -110,12 +131,15 @@ class Context : public std::enable_shared_from_this<Context> {
 
  private:
   std::unique_ptr<Module> build(std::string_view name, const std::string& source);
+  std::shared_ptr<Queue> queue_for(std::optional<void*> native);
 
   DeviceInfo info_;
   Capabilities capabilities_;
   Pool pool_;
   std::mutex modules_mutex_;
   std::unordered_map<std::string, Lazy<std::unique_ptr<Module>>> modules_;
+  std::mutex queues_mutex_;
+  std::vector<std::weak_ptr<Queue>> queues_;
 };
 
 /// A stream: work runs in the order it was queued. Any thread may queue. Offsets are in bytes.
@@ -128,9 +152,11 @@ class Queue : public std::enable_shared_from_this<Queue> {
 
   Context& context() const { return *context_; }
 
-  /// Both return when the host's side is free to use.
-  virtual void upload(void* target, std::size_t offset, const void* source, std::size_t bytes) = 0;
-  virtual void download(void* target, void* source, std::size_t offset, std::size_t bytes) = 0;
+  /// With `wait`, both return when the host's side is free to use.
+  virtual void upload(void* target, std::size_t offset, const void* source, std::size_t bytes, bool wait) = 0;
+  virtual void download(void* target, void* source, std::size_t offset, std::size_t bytes, bool wait) = 0;
+  /// Host memory for copies that do not wait.
+  virtual std::shared_ptr<void> allocate_pinned(std::size_t bytes) = 0;
   virtual void clear(void* target, std::size_t bytes) = 0;
 
   virtual void launch(const Kernel& kernel, const Grid& grid, const Arguments& arguments);
@@ -144,6 +170,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
   virtual std::shared_ptr<Marker> mark() = 0;
   virtual void wait_for(const Marker& marker) = 0;
   virtual void finish() = 0;
+  virtual void* native() const { return nullptr; }
 
   /// 16 bytes on the device that are zero between launches. A kernel may count in the last 8.
   void* zeros();
@@ -156,6 +183,17 @@ class Queue : public std::enable_shared_from_this<Queue> {
 
 using QueuePtr = std::shared_ptr<Queue>;
 
+/// The work, on `queue`, follows what the operands' own queues hold, and their later work, a free included,
+/// follows it.
+template <class Work>
+void in_order_with(Queue& queue, const std::vector<QueuePtr>& others, const Work& work) {
+  for (const QueuePtr& other : others)
+    if (other.get() != &queue) queue.wait_for(*other->mark());
+  work();
+  for (const QueuePtr& other : others)
+    if (other.get() != &queue) other->wait_for(*queue.mark());
+}
+
 struct Backend {
   std::string_view name;
   /// Throws an Error that says why the back end is missing.
@@ -166,6 +204,8 @@ struct Backend {
 Backend cpu_backend();
 Backend cuda_backend();
 Backend opencl_backend();
+/// The one context for the OpenCL context and device of the caller's queue.
+std::shared_ptr<Context> opencl_context_of(void* queue);
 
 /// The stream of the device "cpu".
 QueuePtr host_queue();

@@ -109,9 +109,9 @@ QueuePtr host_queue() { return open_device("cpu"); }
 }  // namespace detail
 
 Event::Event(std::shared_ptr<detail::Queue> queue, std::shared_ptr<detail::Marker> marker)
-    : queue_(std::move(queue)), marker_(std::move(marker)) {}
-bool Event::ready() const { return marker_->ready(); }
-void Event::wait() const { marker_->wait(); }
+    : queue_(std::move(queue)), inner_(std::move(marker)) {}
+bool Event::ready() const { return inner_->ready(); }
+void Event::wait() const { inner_->wait(); }
 
 Stream::Stream(const Device& device) : queue_(detail::Access::queue(device)->context().make_queue()) {}
 
@@ -130,9 +130,8 @@ Device Device::on(const Stream& stream) const {
 Event Device::record() const { return {queue_, queue_->mark()}; }
 
 void Device::wait_for(const Event& event) const {
-  if (&event.queue_->context() != &queue_->context())
-    detail::fail("the event belongs to {}, not to {}", event.queue_->context().info().name, name());
-  queue_->wait_for(*event.marker_);
+  if (&event.queue_->context() != &queue_->context()) return event.wait();
+  queue_->wait_for(*event.inner_);
 }
 
 void Device::synchronize() const { queue_->finish(); }

@@ -1,13 +1,13 @@
-// An entry is a CRC-32 in 8 hexadecimal digits, the whole key, then the binary. Holding the key means
+// An entry is a CRC-32 in 8 hexadecimal digits, the whole key, then the content. Holding the key means
 // that two keys with one file name can never be mistaken for each other.
 
 #include "device/disk_cache.hpp"
 
 #include "core/log.hpp"
 
+#include <fnmatch.h>
 #include <zlib.h>
 
-#include <filesystem>
 #include <fstream>
 #include <random>
 #include <sstream>
@@ -26,13 +26,7 @@ std::string file_name(const std::string& key) {
   return fmt::format("{:016x}", std::hash<std::string>{}(key));
 }
 
-/// Empty where there is no cache.
-fs::path cache_folder() {
-  if (const auto named = environment("SPARGO_CACHE"); !named.empty()) return named == "off" ? "" : named;
-  if (const auto cache = environment("XDG_CACHE_HOME"); !cache.empty()) return fs::path(cache) / "spargo";
-  if (const auto home = environment("HOME"); !home.empty()) return fs::path(home) / ".cache/spargo";
-  return {};
-}
+std::string prefix_of(Cached kind) { return kind == Cached::tuning ? "tuning-" : ""; }
 
 /// Other processes see the old file or the new one, never a part.
 bool replace_file(const fs::path& path, const std::string& content) {
@@ -51,11 +45,18 @@ bool replace_file(const fs::path& path, const std::string& content) {
 
 }  // namespace
 
-std::optional<std::string> read_cached(const std::string& key) {
+fs::path cache_folder() {
+  if (const auto named = environment("SPARGO_CACHE"); !named.empty()) return named == "off" ? "" : named;
+  if (const auto cache = environment("XDG_CACHE_HOME"); !cache.empty()) return fs::path(cache) / "spargo";
+  if (const auto home = environment("HOME"); !home.empty()) return fs::path(home) / ".cache/spargo";
+  return {};
+}
+
+std::optional<std::string> read_cached(Cached kind, const std::string& key) {
   const fs::path folder = cache_folder();
   if (folder.empty()) return std::nullopt;
   std::ostringstream content;
-  content << std::ifstream(folder / file_name(key), std::ios::binary).rdbuf();
+  content << std::ifstream(folder / (prefix_of(kind) + file_name(key)), std::ios::binary).rdbuf();
   const std::string entry = content.str();
   if (entry.size() <= checksum_digits + key.size()) return std::nullopt;
   const std::string_view body = std::string_view(entry).substr(checksum_digits);
@@ -63,11 +64,26 @@ std::optional<std::string> read_cached(const std::string& key) {
   return std::string(body.substr(key.size()));
 }
 
-void write_cached(const std::string& key, const std::string& binary) {
+bool write_cached(Cached kind, const std::string& key, const std::string& content) {
   const fs::path folder = cache_folder();
-  const std::string body = key + binary;
-  if (!folder.empty() && !replace_file(folder / file_name(key), checksum(body) + body))
-    log(Level::info, "cannot write to the kernel cache in {}", folder.string());
+  if (folder.empty()) return false;
+  const std::string body = key + content;
+  const bool written = replace_file(folder / (prefix_of(kind) + file_name(key)), checksum(body) + body);
+  if (!written) log(Level::info, "cannot write to the cache in {}", folder.string());
+  return written;
+}
+
+std::vector<fs::path> cached_files(Cached kind) {
+  std::string digits;
+  for (int k = 0; k < 16; ++k) digits += "[0-9a-f]";
+  const std::string whole = prefix_of(kind) + digits, draft = whole + "." + digits + ".part";
+  std::vector<fs::path> files;
+  if (!fs::exists(cache_folder())) return files;
+  for (const fs::directory_entry& entry : fs::directory_iterator(cache_folder()))
+    for (const std::string& pattern : {whole, draft})
+      if (entry.is_regular_file() && fnmatch(pattern.c_str(), entry.path().filename().c_str(), 0) == 0)
+        files.push_back(entry.path());
+  return files;
 }
 
 void dump_source(std::string_view name, std::string_view extension, const std::string& source) {

@@ -8,33 +8,43 @@
 
 namespace spargo::detail {
 
-/// A block from the pool. It belongs to one queue, and keeps that queue and its device alive.
+/// A block from the pool, or the caller's memory. It belongs to one queue, and keeps that queue and its
+/// device alive.
 class Memory {
  public:
   Memory(QueuePtr queue, std::size_t bytes)
       : queue_(std::move(queue)), block_(queue_->context().pool().take(*queue_, bytes)) {}
-  ~Memory() { queue_->context().pool().give(block_); }
+  /// Borrowed. `claim` is what Context::borrow gave.
+  Memory(QueuePtr queue, void* handle, std::shared_ptr<void> claim)
+      : queue_(std::move(queue)), block_{handle}, claim_(std::move(claim)) {}
+  ~Memory() {
+    if (!is_borrowed()) queue_->context().pool().give(block_);
+  }
   Memory(const Memory&) = delete;
   Memory& operator=(const Memory&) = delete;
 
   /// A host pointer, a CUDA pointer or a cl_mem. Null for no bytes.
   void* handle() const { return block_.handle; }
   const QueuePtr& queue() const { return queue_; }
+  std::size_t bytes_held() const { return block_.bytes; }
+  bool is_borrowed() const { return block_.handle && !block_.queue; }
 
  private:
   QueuePtr queue_;
   Pool::Block block_;
+  std::shared_ptr<void> claim_;
 };
 
-/// Room for `count` items, not initialised. Refuses a count that is negative or overflows.
-std::shared_ptr<Memory> allocate(const QueuePtr& queue, offset_t count, std::size_t item_size);
+/// Refuses a count that is negative or overflows.
+std::size_t bytes_for(offset_t count, std::size_t item_size);
 
 /// Typed device memory for kernels. Copies share it.
 template <class T>
 class Buffer {
  public:
   Buffer() = default;
-  Buffer(const QueuePtr& queue, offset_t size) : memory_(allocate(queue, size, sizeof(T))), size_(size) {}
+  Buffer(const QueuePtr& queue, offset_t size)
+      : memory_(std::make_shared<Memory>(queue, bytes_for(size, sizeof(T)))), size_(size) {}
   Buffer(std::shared_ptr<Memory> memory, offset_t size) : memory_(std::move(memory)), size_(size) {}
 
   static Buffer zeros(const QueuePtr& queue, offset_t size) {
@@ -45,7 +55,7 @@ class Buffer {
 
   static Buffer from_host(const QueuePtr& queue, std::span<const T> values) {
     Buffer buffer(queue, static_cast<offset_t>(values.size()));
-    if (!values.empty()) queue->upload(buffer.handle(), 0, values.data(), values.size_bytes());
+    if (!values.empty()) queue->upload(buffer.handle(), 0, values.data(), values.size_bytes(), true);
     return buffer;
   }
 
@@ -59,13 +69,13 @@ class Buffer {
 
   T read(offset_t position) const {
     T value;
-    queue()->download(&value, handle(), position * sizeof(T), sizeof(T));
+    queue()->download(&value, handle(), position * sizeof(T), sizeof(T), true);
     return value;
   }
 
   std::vector<T> to_host() const {
     std::vector<T> values(size_);
-    if (size_ > 0) queue()->download(values.data(), handle(), 0, bytes());
+    if (size_ > 0) queue()->download(values.data(), handle(), 0, bytes(), true);
     return values;
   }
 

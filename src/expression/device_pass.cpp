@@ -22,24 +22,19 @@ void add_operands(const Pass& pass, const Signature& signature, Arguments& argum
   for (const Array* array : signature.arrays) {
     arguments.add(array->memory->handle());
     arguments.add(array->offset);
+    if (array->stride != 1) arguments.add(array->stride);
   }
-  for (const Node* node : signature.constants) {
-    with_type(node->type, [&]<class V>() {
-      using R = dialect::RealOf<V>;
-      arguments.add(dialect::make_value<V>(static_cast<R>(node->constant.real()),
-                                           static_cast<R>(node->constant.imag())));
-    });
-  }
+  for (const Node* node : signature.constants) arguments.add_bytes(node->constant.bytes, size_of(node->type));
   for (const Node* node : signature.leaves) arguments.append(pass.leaves.at(node).arguments);
 }
 
 /// A reduction has as many groups as stay on the device together, each striding over the vector. Other
 /// passes let the device deal out one group for each stretch, which evens out rows of unequal cost.
 Grid grid_for(const Pass& pass, const Signature& signature, const Capabilities& can) {
-  const int size = signature.half_groups ? can.tuning.half_group() : can.tuning.group_size;
-  const offset_t resident = offset_t{can.compute_units} * can.tuning.groups_per_unit;
+  const int size = signature.group_size;
+  const offset_t resident = offset_t{can.compute_units} * signature.groups_per_unit;
   const offset_t one_each = std::clamp<offset_t>(divide_up(pass.size, size), 1, most_groups);
-  const offset_t stretches = signature.sums > 0 ? 0 : divide_up(one_each, signature.depth);
+  const offset_t stretches = signature.reduces ? 0 : divide_up(one_each, signature.depth);
   return {std::max(std::min(one_each, resident), stretches), size, true};
 }
 
@@ -52,23 +47,30 @@ Signature::Signature(const Pass& pass, const Tuning& tuning) {
   if (pass.stop.memory) add(pass.stop);
   for (const auto* statements : {&pass.sweep, &pass.scalars}) {
     for (const Statement& statement : *statements) {
-      append(key, statement.reduction);
+      append(key, statement.reduction, statement.with_next);
       add(statement.target);
       add(*statement.value);
-      sums += sum_count(statement);
-      if (sum_count(statement) > 0) sum_type = real_of(statement.value->type);
+      reduces |= statement.reduction != Reduction::none;
     }
   }
-  auto accesses =
-      std::count_if(arrays.begin(), arrays.end(), [](const Array* array) { return !array->scalar; });
+  int accesses = 0;
+  bool uneven = false;
+  for (const Array* array : arrays) accesses += array->scalar ? 0 : 1;
   for (const Node* node : leaves) {
     const BoundLeaf& bound = pass.leaves.at(node);
     key.append(bound.file).append(bound.defines);
     accesses += bound.loads;
-    half_groups |= bound.uneven && sums == 0;
+    uneven |= bound.uneven;
   }
-  append(key, half_groups);
-  depth = std::clamp(tuning.loads_in_flight / std::max(static_cast<int>(accesses), 1), 1, 4);
+  constexpr int loads_with_leaves = 8;
+  const int loads = !leaves.empty() ? loads_with_leaves : reduces ? tuning.reduction_loads : tuning.map_loads;
+  depth = std::clamp(loads / std::max(accesses, 1), 1, 8);
+  group_size = reduces          ? tuning.group_size
+               : leaves.empty() ? tuning.map_group_size
+               : uneven         ? tuning.half_group()
+                                : tuning.group_size;
+  groups_per_unit = std::max(tuning.group_size * tuning.groups_per_unit / group_size, 1);
+  append(key, depth, group_size);
 }
 
 std::size_t Signature::index_of(const Array& array) const {
@@ -79,7 +81,9 @@ std::size_t Signature::index_of(const Array& array) const {
 void Signature::add(const Array& array) {
   const std::size_t index = index_of(array);
   if (index == arrays.size()) arrays.push_back(&array);
-  append(key, static_cast<std::uint16_t>(index), array.type, array.scalar);
+  append(key, static_cast<std::uint16_t>(index), array.type, array.scalar, array.stride == 1,
+         bool(array.places));
+  if (array.places) add(array.places->positions);
 }
 
 void Signature::add(const Node& node) {
@@ -97,10 +101,10 @@ std::variant<Step, std::future<Step>> device_step(const Pass& pass, const QueueP
   Signature signature(pass, can.tuning);
   const Grid grid = grid_for(pass, signature, can);
   const offset_t groups = grid.groups;
-  const bool has_partial_sums = signature.sums > 0 && groups > 1;
+  const bool has_partial_sums = signature.reduces && groups > 1;
   void* partial = nullptr;
   if (has_partial_sums)
-    partial = scratch.get(queue, Scratch::partial_sums, signature.sum_type, groups * Pass::most_sums)
+    partial = scratch.get(queue, Scratch::partial_sums, Type::u64, groups * Pass::most_state_bytes / 8)
                   .memory->handle();
   Arguments arguments = arguments_of(pass.size, static_cast<int>(groups), partial, queue->zeros());
   add_operands(pass, signature, arguments);

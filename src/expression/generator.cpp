@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 namespace spargo::detail {
 namespace {
@@ -30,7 +31,7 @@ class Generator {
     const std::string body = take_steps("      ");
 
     const std::string uniforms = std::exchange(scalar_loads_, "");
-    for (const auto& [target, total] : totals_) write(target, total);
+    for (const auto& [target, total] : totals_) write(*target, total);
     for (const Statement& statement : pass_.scalars) write(statement.target, formula(statement.value));
     const std::string finish = take_steps("    ");
 
@@ -43,23 +44,43 @@ class Generator {
     replace_all(kernel, "$body", body);
     replace_all(kernel, "$inputs", scalar_loads_);
     replace_all(kernel, "$finish", finish);
-    return fmt::format("{}#define DEPTH {}\n#define SUMS {}\ntypedef {} sum_t;\n{}{}{}",
-                       signature_.half_groups ? kernel_text("kernels/half_groups") : "", signature_.depth,
-                       signature_.sums, suffix_of(signature_.sum_type), functions_,
-                       signature_.sums > 0 ? kernel_text("kernels/reduce") : "", kernel);
+    return fmt::format("{}#define DEPTH {}\n#define REDUCES {:d}\n{}{}{}{}",
+                       group_shape(signature_.group_size, signature_.groups_per_unit), signature_.depth,
+                       signature_.reduces, functions_of_types(), functions_, reduction_source(), kernel);
   }
 
  private:
   /// The name that holds an array's current value, so that a statement sees the ones before it.
   struct Variable {
     std::string value;
-    bool written = false;
+    std::string written_to = {};
   };
 
+  /// Only those that the pass has, since each costs time to compile.
+  std::string functions_of_types() const {
+    std::string text;
+    for (const Type type : real_types_)
+      text += text_for_type(
+          is_integer(type) ? "kernels/integer expression/ordered" : "expression/floating expression/ordered",
+          type);
+    return text;
+  }
+
+  std::string reduction_source() const {
+    if (!signature_.reduces) return "typedef u64 sums_t;\n";
+    return fmt::format(
+        "{}typedef struct ALIGNED(8) {{\n{}}} sums_t;\n"
+        "FUNCTION void start_sums(sums_t* sums) {{\n{}}}\n"
+        "FUNCTION void merge_sums(sums_t* sums, sums_t other) {{\n{}}}\n{}",
+        kernel_text("expression/ranked"), fields_, starts_, merges_, kernel_text("kernels/reduce"));
+  }
+
   void declare_operands() {
-    for (std::size_t k = 0; k < signature_.arrays.size(); ++k)
-      parameters_ +=
-          fmt::format(",\n    INOUT({0}) a{1}, offset_t a{1}_at", suffix_of(signature_.arrays[k]->type), k);
+    for (std::size_t k = 0; k < signature_.arrays.size(); ++k) {
+      const Array& array = *signature_.arrays[k];
+      parameters_ += fmt::format(",\n    INOUT({0}) a{1}, offset_t a{1}_at", suffix_of(array.type), k);
+      if (array.stride != 1) parameters_ += fmt::format(", offset_t a{}_stride", k);
+    }
     for (std::size_t k = 0; k < signature_.constants.size(); ++k)
       parameters_ += fmt::format(",\n    {} k{}", suffix_of(signature_.constants[k]->type), k);
     for (const Node* node : signature_.leaves) {
@@ -67,8 +88,8 @@ class Generator {
       const std::string function = fmt::format("leaf{}", leaf_values_.size());
       functions_ += fmt::format("#define LEAF {}\n#define VALUE {}\n{}{}#undef LEAF\n#undef VALUE\n",
                                 function, suffix_of(node->type), bound.defines, kernel_text(bound.file));
-      std::string call = fmt::format("{0}((index_t)i, a{1} + a{1}_at", function,
-                                     signature_.index_of(node->operands[0]->array));
+      std::string call =
+          fmt::format("{0}(i, a{1} + a{1}_at", function, signature_.index_of(node->operands[0]->array));
       for (std::string type : bound.parameters) {
         const std::string name = new_name('m');
         replace_all(type, "LEAF", function);
@@ -81,8 +102,11 @@ class Generator {
 
   std::string new_name(char kind) { return fmt::format("{}{}", kind, names_++); }
 
-  std::string address(const Array& array) const {
-    return fmt::format("a{0}[a{0}_at{1}]", signature_.index_of(array), array.scalar ? "" : " + i");
+  std::string address(const Array& array) {
+    const std::size_t k = signature_.index_of(array);
+    if (array.scalar) return fmt::format("a{0}[a{0}_at]", k);
+    return fmt::format("a{0}[a{0}_at + {1}{2}]", k, array.places ? read(array.places->positions) : "i",
+                       array.stride != 1 ? fmt::format(" * a{}_stride", k) : "");
   }
 
   /// A value of this entry that is fetched before the body.
@@ -109,69 +133,104 @@ class Generator {
   }
 
   void write(const Array& array, const std::string& value) {
-    variables_[signature_.index_of(array)] = {named(array.type, value), true};
+    variables_[signature_.index_of(array)] = {named(array.type, value), address(array)};
   }
 
   /// The steps so far, followed by the stores of what they wrote. Later steps start from memory again.
   std::string take_steps(std::string_view indent) {
     std::string code;
     for (const std::string& step : std::exchange(steps_, {})) code += fmt::format("{}{}\n", indent, step);
-    for (std::size_t k = 0; k < variables_.size(); ++k)
-      if (const Variable variable = std::exchange(variables_[k], {}); variable.written)
-        code += fmt::format("{}{} = {};\n", indent, address(*signature_.arrays[k]), variable.value);
+    for (Variable& known : variables_)
+      if (const Variable variable = std::exchange(known, {}); !variable.written_to.empty())
+        code += fmt::format("{}{} = {};\n", indent, variable.written_to, variable.value);
     return code;
   }
 
   std::string formula(const Term& term) {
     const Node& node = *term;
-    const std::string_view type = suffix_of(node.type), real = suffix_of(real_of(node.type));
+    real_types_.insert(real_of(node.type));
     switch (node.op) {
       case Op::constant: return fmt::format("k{}", position_in(signature_.constants, node));
       case Op::array: return read(node.array);
-      case Op::position: return fmt::format("({})i", type);
+      case Op::position: return "i";
       case Op::leaf: return leaf_values_[position_in(signature_.leaves, node)];
+      case Op::convert: return conversion(formula(node.operands[0]), node.operand_type(), node.type);
       default: break;
     }
-    const Type from = node.operands[0]->type;
-    const std::string first = formula(node.operands[0]);
-    if (node.op == Op::convert) {
-      if (!is_complex(from)) return fmt::format("from_parts_{}(({}){}, 0)", type, real, first);
-      return fmt::format("from_parts_{0}(({1}){2}.x, ({1}){2}.y)", type, real, first);
-    }
-    std::string call = fmt::format("{}_{}({}", name_of(node.op), suffix_of(from), first);
-    for (std::size_t i = 1; i < node.operands.size() && node.operands[i]; ++i)
-      call += ", " + formula(node.operands[i]);
-    return call + ")";
+    std::string operands;
+    for (const Term& operand : node.operands)
+      if (operand) operands += (operands.empty() ? "" : ", ") + formula(operand);
+    return fmt::format("{}_{}({})", operation(node.op).name, suffix_of(node.operand_type()), operands);
+  }
+
+  std::string conversion(std::string value, Type from, Type to) {
+    if (is_complex(from)) value = named(from, value);
+    const std::string re = is_complex(from) ? value + ".x" : value,
+                      im = is_complex(from) ? value + ".y" : "0";
+    if (is_integer(to))
+      return fmt::format("from_{}_{}(0, {})", suffix_of(summed_as(real_of(from))), suffix_of(to), re);
+    return fmt::format("from_parts_{0}(({1}){2}, ({1}){3})", suffix_of(to), suffix_of(real_of(to)), re, im);
   }
 
   void sweep(const Statement& statement) {
-    if (statement.reduction == Reduction::none) return write(statement.target, formula(statement.value));
-    const Type type = statement.value->type;
-    const std::string_view real = suffix_of(real_of(type));
-    const std::string name = named(type, formula(statement.value));
-    const auto parts = is_complex(type) ? std::vector{name + ".x", name + ".y"} : std::vector{name};
-    std::string total = fmt::format("sums[{}]", sums_);
-    if (statement.reduction == Reduction::norm2) {
-      for (const std::string& part : parts)
-        steps_.push_back(fmt::format("add_square_{}(sums + {}, {});", real, sums_, part));
-      total = fmt::format("norm_from_sums_{}(sums + {})", real, sums_);
-    } else {
-      for (std::size_t k = 0; k < parts.size(); ++k)
-        steps_.push_back(fmt::format("sums[{}] += {};", sums_ + k, parts[k]));
-      if (is_complex(type))
-        total = fmt::format("from_parts_{}({}, sums[{}])", suffix_of(type), total, sums_ + 1);
+    const std::string value = formula(statement.value);
+    if (statement.reduction != Reduction::none) return reduce(statement, value);
+    held_.emplace_back(&statement.target, statement.with_next ? named(statement.target.type, value) : value);
+    if (statement.with_next) return;
+    for (const auto& [target, held] : std::exchange(held_, {})) write(*target, held);
+  }
+
+  /// Adds a member to sums_t. `merge` is a function of two.
+  void add_state(std::string_view type, std::string_view name, std::string_view start, std::string_view merge,
+                 int count = 0) {
+    fields_ +=
+        count > 0 ? fmt::format("  {} {}[{}];\n", type, name, count) : fmt::format("  {} {};\n", type, name);
+    for (int k = 0; k < std::max(count, 1); ++k) {
+      const std::string member = count > 0 ? fmt::format("{}[{}]", name, k) : std::string(name);
+      starts_ += fmt::format("  sums->{} = {};\n", member, start);
+      merges_ += fmt::format("  sums->{0} = {1}(sums->{0}, other.{0});\n", member, merge);
     }
-    totals_.emplace_back(statement.target, total);
-    sums_ += sum_count(statement);
+  }
+
+  void reduce(const Statement& statement, const std::string& value) {
+    const Reduction kind = statement.reduction;
+    const std::string_view type = suffix_of(statement.value->type),
+                           real = suffix_of(real_of(statement.value->type));
+    const std::string name = new_name('r'), entry = named(statement.value->type, value);
+    std::string total = "sums." + name;
+    if (kind == Reduction::norm2) {
+      add_state(real, name, "0", fmt::format("add_{}", real), 3);
+      for (const char* part : is_complex(statement.value->type) ? std::vector{".x", ".y"} : std::vector{""})
+        steps_.push_back(fmt::format("add_square_{}({}, {}{});", real, total, entry, part));
+      total = fmt::format("norm_from_sums_{}({})", real, total);
+    } else if (kind == Reduction::argmax) {
+      add_state("ranked_t", name, "ranked((i64)((u64)1 << 63), 0)", "higher_ranked");
+      steps_.push_back(
+          fmt::format("if (rank_{1}({2}) > {0}.rank) {0} = ranked(rank_{1}({2}), i);", total, type, entry));
+      total += ".at";
+    } else {
+      const bool least = kind == Reduction::min, most = kind == Reduction::max;
+      const std::string merge = fmt::format("{}_{}", least ? "minimum" : most ? "maximum" : "add", type);
+      add_state(type, name,
+                least || most ? fmt::format("{}_{}", least ? "highest" : "lowest", type)
+                              : fmt::format("from_parts_{}(0, 0)", type),
+                merge);
+      steps_.push_back(fmt::format("{0} = {1}({0}, {2});", total, merge, entry));
+      if (kind == Reduction::mean)
+        total = fmt::format("divide_{0}({1}, from_parts_{0}(({2})n, 0))", type, total, real);
+    }
+    totals_.emplace_back(&statement.target, total);
   }
 
   const Pass& pass_;
   const Signature& signature_;
   std::vector<Variable> variables_;  // One for each of the signature's arrays.
   std::vector<std::string> leaf_values_, steps_;
-  std::vector<std::pair<Array, std::string>> totals_;
+  std::vector<std::pair<const Array*, std::string>> totals_, held_;
+  std::set<Type> real_types_;
+  std::string fields_, starts_, merges_;  // Of sums_t.
   std::string functions_, parameters_, scalar_loads_, registers_, loads_;
-  int names_ = 0, sums_ = 0;
+  int names_ = 0;
 };
 
 }  // namespace

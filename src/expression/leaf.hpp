@@ -16,18 +16,31 @@ struct LeafSite {
   QueuePtr queue;
   Array input;
   Array stop;  ///< Where it has memory: work may be skipped once this is not zero.
+  /// Where it has memory: the pass only stores the leaf's entries there, which `before` may do instead.
+  Array result;
   /// Room of the leaf's type, which no one else uses from `before` to the end of the pass.
   std::function<Array(offset_t size)> scratch;
 };
 
+/// A kernel's IN(real_t) stop and offset_t stop_at: the site's flag, or a zero where it has none of that
+/// type.
+inline Arguments stop_arguments(const LeafSite& site, Type type) {
+  const bool watches = site.stop.memory && site.stop.type == real_of(type);
+  Arguments arguments;
+  arguments.add(watches ? site.stop.memory->handle() : site.queue->zeros());
+  arguments.add(watches ? site.stop.offset : 0);
+  return arguments;
+}
+
 /// A leaf that is ready to give its entries.
 struct BoundLeaf {
-  Step before;          ///< Optional work that must precede the pass.
-  bool uneven = false;  ///< Whether entries differ much in their work.
+  Step before;                 ///< Optional work that must precede the pass.
+  bool stores_result = false;  ///< Whether `before` fills the site's result, so that no pass is needed.
+  bool uneven = false;         ///< Whether entries differ much in their work.
 
   // For a device that compiles. The kernel file, after `defines`, must define
-  // FUNCTION value_t LEAF(index_t row, IN(value_t) x, <parameters>).
-  std::string_view file;
+  // FUNCTION value_t LEAF(index_t or offset_t row, IN(value_t) x, <parameters>).
+  std::string file;
   std::string defines;
   std::vector<std::string> parameters;  ///< Their types. LEAF stands for the function's name.
   Arguments arguments;
@@ -36,6 +49,14 @@ struct BoundLeaf {
   // For the host.
   std::function<void(offset_t first, int count, void* result)> tile;
   offset_t work = 0;
+};
+
+class Leaf;
+
+/// A leaf's rows that are not zero for every input.
+struct ActiveRows {
+  Array positions;
+  std::shared_ptr<const Leaf> leaf;  ///< Gives those rows alone.
 };
 
 /// A map whose every entry may read all of its input, such as a matrix product.
@@ -47,6 +68,10 @@ class Leaf {
   virtual offset_t rows() const = 0;
   virtual offset_t cols() const = 0;
   virtual BoundLeaf bind(const LeafSite& site) const = 0;
+  /// What it reads beside its input, where statements can write to that.
+  virtual const Array* storage() const { return nullptr; }
+  /// Has a leaf only where those rows are few.
+  virtual ActiveRows active_rows() const { return {}; }
 };
 
 }  // namespace spargo::detail

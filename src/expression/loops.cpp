@@ -1,18 +1,24 @@
 #include "expression/loops.hpp"
 
 #include "device/cpu/simd.hpp"
-#include "kernels/dialect.hpp"
+#include "expression/functions.hpp"
 
 #include <algorithm>
+#include <cstring>
+
+#ifdef __x86_64__
+#include <emmintrin.h>
+#endif
 
 namespace spargo::detail {
 namespace {
 
-using dialect::is_complex_value, dialect::RealOf, dialect::with_type;
+using dialect::i32, dialect::RealOf, dialect::with_element_type;
 
-template <class V, int operands, class Function>
+template <class Function, class V, int operands, class First = V>
 void map(int count, void* result, const void* a, const void* b, const void* c) {
-  const V *x = static_cast<const V*>(a), *y = static_cast<const V*>(b), *z = static_cast<const V*>(c);
+  const auto* x = static_cast<const First*>(a);
+  const V *y = static_cast<const V*>(b), *z = static_cast<const V*>(c);
   const auto entry = [=](int i) {
     if constexpr (operands == 1) return Function{}(x[i]);
     if constexpr (operands == 2) return Function{}(x[i], y[i]);
@@ -23,15 +29,29 @@ void map(int count, void* result, const void* a, const void* b, const void* c) {
   for (int i = 0; i < count; ++i) out[i] = entry(i);
 }
 
-#define SPARGO_FUNCTION(name, operands, real) \
-  struct name##_function {                    \
-    template <class... V>                     \
-    auto operator()(V... x) const {           \
-      return dialect::name(x...);             \
-    }                                         \
+#define SPARGO_FUNCTION(name, ...)  \
+  struct name##_function {          \
+    template <class... V>           \
+    auto operator()(V... x) const { \
+      return dialect::name(x...);   \
+    }                               \
   };
 SPARGO_OPERATIONS(SPARGO_FUNCTION)
+SPARGO_FUNCTION(choose, )
 #undef SPARGO_FUNCTION
+
+template <Op op, class Function, class V>
+Loop loop_for() {
+  constexpr Operation what = operation(op);
+  constexpr Type type = dialect::type_of<V>;
+  if constexpr (!what.takes(type) || what.computes_in(type) != type) {
+    return nullptr;
+  } else if constexpr (what.domain == Domain::floating && op != Op::square_root) {
+    return map<Function, V, what.operands>;  // It calls the C library, so SIMD gains nothing.
+  } else {
+    return vectorised<&map<Function, V, what.operands>>();
+  }
+}
 
 template <class Outer>
 struct WithProduct {
@@ -46,8 +66,20 @@ struct Convert {
   template <class From>
   To operator()(From x) const {
     using R = RealOf<To>;
-    return dialect::make_value<To>(static_cast<R>(dialect::real_part(x)),
-                                   static_cast<R>(dialect::imag_part(x)));
+    const auto re = dialect::real_part(x);
+    if constexpr (std::is_same_v<From, To>) {
+      return x;
+    } else if constexpr (!std::is_integral_v<To>) {
+      return dialect::make_value<To>(static_cast<R>(re), static_cast<R>(dialect::imag_part(x)));
+    } else if constexpr (std::is_same_v<RealOf<From>, float>) {
+      return dialect::from_f32(To{}, re);
+    } else if constexpr (std::is_same_v<RealOf<From>, double>) {
+      return dialect::from_f64(To{}, re);
+    } else if constexpr (std::is_signed_v<From>) {
+      return dialect::from_i64(To{}, re);
+    } else {
+      return dialect::from_u64(To{}, re);
+    }
   }
 };
 
@@ -57,109 +89,76 @@ void fill(int count, void* result, const void* a, const void*, const void*) {
   for (int i = 0; i < count; ++i) static_cast<V*>(result)[i] = value;
 }
 
-template <class R>
-void number(int count, void* result, const void* a, const void*, const void*) {
-  for (int i = 0; i < count; ++i)
-    static_cast<R*>(result)[i] = static_cast<R>(*static_cast<const offset_t*>(a) + i);
+template <class V>
+void stream(int count, void* result, const void* a, const void*, const void*) {
+  auto* to = static_cast<std::byte*>(result);
+  const auto* from = static_cast<const std::byte*>(a);
+  const std::size_t bytes = count * sizeof(V);
+  std::size_t done = 0;
+#ifdef __x86_64__
+  done = std::min(bytes, -reinterpret_cast<std::uintptr_t>(to) % 16);
+  std::memcpy(to, from, done);
+  for (; done + 16 <= bytes; done += 16)
+    _mm_stream_si128(reinterpret_cast<__m128i*>(to + done),
+                     _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + done)));
+#endif
+  std::memcpy(to + done, from + done, bytes - done);
 }
 
-/// Sums term(0) … term(count - 1) over a fixed number of lanes, so the SIMD width never changes the bits.
-/// Term i goes to sums[i % parts].
-template <class R, int parts, class Term>
-void add_in_lanes(int count, double* sums, const Term& term) {
-  constexpr int lanes = 128 / sizeof(R);
-  R lane[lanes] = {};
-  int i = 0;
-  for (; i + lanes <= count; i += lanes) {
-#pragma omp simd
-    for (int k = 0; k < lanes; ++k) lane[k] += term(i + k);
+template <class V, class Position, bool fetches>
+void move(const Array& array, offset_t first, int count, void* tile) {
+  V *entries = reinterpret_cast<V*>(host_address(array)), *near = static_cast<V*>(tile);
+  const offset_t stride = array.stride;
+  const auto* places =
+      reinterpret_cast<const Position*>(array.places ? host_address(array.places->positions) : nullptr);
+  for (int i = 0; i < count; ++i) {
+    V& far = entries[(places ? places[first + i] : first + i) * stride];
+    (fetches ? near[i] : far) = fetches ? far : near[i];
   }
-  for (int k = 0; i + k < count; ++k) lane[k] += term(i + k);
-  for (int width = lanes / 2; width >= parts; width /= 2)
-    for (int k = 0; k < width; ++k) lane[k] += lane[k + width];
-  for (int k = 0; k < parts; ++k) sums[k] = lane[k];
 }
 
-template <class V>
-constexpr int parts_of = is_complex_value<V> ? 2 : 1;
-
-template <class V>
-void sum(int count, double* sums, const void* a, const void*) {
-  const auto* x = static_cast<const RealOf<V>*>(a);
-  add_in_lanes<RealOf<V>, parts_of<V>>(count * parts_of<V>, sums, [=](int i) { return x[i]; });
-}
-
-template <class R>
-void dot(int count, double* sums, const void* a, const void* b) {
-  const R *x = static_cast<const R*>(a), *y = static_cast<const R*>(b);
-  add_in_lanes<R, 1>(count, sums, [=](int i) { return x[i] * y[i]; });
-}
-
-// Nearly every tile is in range as a whole, and needs no scaling.
-template <class V>
-void squares(int count, double* sums, const void* a, const void*) {
-  using R = RealOf<V>;
-  dot<R>(count * parts_of<V>, sums, a, a);
-  R parts[3] = {static_cast<R>(sums[0]), 0, 0};
-  if (!dialect::is_ordinary_square(parts[0])) {
-    parts[0] = 0;
-    for (int i = 0; i < count * parts_of<V>; ++i) dialect::add_square(parts, static_cast<const R*>(a)[i]);
-  }
-  std::copy_n(parts, 3, sums);
+template <bool fetches>
+MoveLoop move_loop(const Array& array) {
+  return with_element_type(array.type, [&]<class V>() -> MoveLoop {
+    return array.places && array.places->positions.type == Type::i32 ? move<V, i32, fetches>
+                                                                     : move<V, offset_t, fetches>;
+  });
 }
 
 }  // namespace
 
 Loop operation_loop(Op op, Type type) {
-#define SPARGO_ROW(name, operands, real) vectorised<&map<V, operands, name##_function>>(),
-  return with_type(type, [&]<class V>() {
-    static const Loop loops[] = {SPARGO_OPERATIONS(SPARGO_ROW)};
+#define SPARGO_ROW(name, ...) loop_for<Op::name, name##_function, V>(),
+  return with_element_type(type, [&]<class V>() {
+    static const Loop loops[] = {SPARGO_OPERATIONS(SPARGO_ROW)
+                                     vectorised<&map<choose_function, V, 3, i32>>()};
     return loops[static_cast<int>(op)];
   });
 #undef SPARGO_ROW
 }
 
 Loop product_loop(Op add_or_sub, Type type) {
-  return with_type(type, [&]<class V>() -> Loop {
-    return add_or_sub == Op::add ? vectorised<&map<V, 3, WithProduct<add_function>>>()
-                                 : vectorised<&map<V, 3, WithProduct<sub_function>>>();
+  return with_element_type(type, [&]<class V>() -> Loop {
+    return add_or_sub == Op::add ? vectorised<&map<WithProduct<add_function>, V, 3>>()
+                                 : vectorised<&map<WithProduct<sub_function>, V, 3>>();
   });
 }
 
 Loop convert_loop(Type from, Type to) {
-  return with_type(from, [&]<class From>() {
-    return with_type(to, []<class To>() -> Loop { return vectorised<&map<From, 1, Convert<To>>>(); });
+  return with_element_type(from, [&]<class From>() {
+    return with_element_type(to, []<class To>() -> Loop { return vectorised<&map<Convert<To>, From, 1>>(); });
   });
 }
 
 Loop fill_loop(Type type) {
-  return with_type(type, []<class V>() -> Loop { return vectorised<&fill<V>>(); });
+  return with_element_type(type, []<class V>() -> Loop { return vectorised<&fill<V>>(); });
 }
 
-Loop position_loop(Type type) { return is_double(type) ? number<double> : number<float>; }
-
-SumLoop sum_loop(Reduction reduction, Type type) {
-  return with_type(type, [&]<class V>() -> SumLoop {
-    return reduction == Reduction::sum ? vectorised<&sum<V>>() : vectorised<&squares<V>>();
-  });
+Loop streaming_loop(Type type) {
+  return with_element_type(type, []<class V>() -> Loop { return stream<V>; });
 }
 
-SumLoop dot_loop(Type type) {
-  return is_double(type) ? vectorised<&dot<double>>() : vectorised<&dot<float>>();
-}
-
-void finish_reduction(Reduction reduction, Type type, const double* sums, void* result) {
-  with_type(type, [&]<class V>() {
-    using R = RealOf<V>;
-    R parts[3] = {};
-    std::transform(sums, sums + (reduction == Reduction::norm2 ? 3 : parts_of<V>), parts,
-                   [](double total) { return static_cast<R>(total); });
-    if (reduction == Reduction::norm2) {
-      *static_cast<R*>(result) = dialect::norm_from_sums(parts);
-    } else {
-      *static_cast<V*>(result) = dialect::make_value<V>(parts[0], parts[1]);
-    }
-  });
-}
+MoveLoop fetch_loop(const Array& array) { return move_loop<true>(array); }
+MoveLoop place_loop(const Array& array) { return move_loop<false>(array); }
 
 }  // namespace spargo::detail

@@ -2,7 +2,7 @@
 
 // The precompiled SIMD loops from which the host builds a pass. Each works on one tile.
 
-#include "expression/pass.hpp"
+#include "expression/term.hpp"
 
 namespace spargo::detail {
 
@@ -17,17 +17,13 @@ Loop product_loop(Op add_or_sub, Type type);
 Loop convert_loop(Type from, Type to);
 /// result[i] = a[0].
 Loop fill_loop(Type type);
-/// result[i] = i + the offset_t at a.
-Loop position_loop(Type type);
+/// A copy whose result goes past the caches.
+Loop streaming_loop(Type type);
 
-/// Gives a tile's sums, as many as sum_count says.
-using SumLoop = void (*)(int count, double* sums, const void* a, const void* b);
+/// Moves the entries from `first` on between a tile and an array that is not contiguous.
+using MoveLoop = void (*)(const Array& array, offset_t first, int count, void* tile);
 
-SumLoop sum_loop(Reduction reduction, Type type);
-/// The sum of a[i] * b[i], for a real type.
-SumLoop dot_loop(Type type);
-
-/// Stores the result of a reduction of `type` values, from the totals of its sums.
-void finish_reduction(Reduction reduction, Type type, const double* sums, void* result);
+MoveLoop fetch_loop(const Array& array);
+MoveLoop place_loop(const Array& array);
 
 }  // namespace spargo::detail

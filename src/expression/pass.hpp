@@ -15,20 +15,25 @@ struct Statement {
   Array target;
   Term value;
   Reduction reduction = Reduction::none;
+  bool with_next = false;  ///< Its target is written only once the next statement's value is known.
 };
 
-/// The real sums that a statement needs.
-inline int sum_count(const Statement& statement) {
-  if (statement.reduction == Reduction::none) return 0;
-  if (statement.reduction == Reduction::norm2) return 3;
-  return is_complex(statement.value->type) ? 2 : 1;
+/// What a thread keeps for the statement's reduction, with room for padding.
+inline int state_bytes(const Statement& statement) {
+  const auto item = static_cast<int>(size_of(statement.value->type));
+  switch (statement.reduction) {
+    case Reduction::none: return 0;
+    case Reduction::norm2: return size_of(real_of(statement.value->type)) == 8 ? 24 : 16;
+    case Reduction::argmax: return 16;
+    default: return std::max(item, 8);
+  }
 }
 
 /// Statements that run as one sweep over their vectors, then as one step on scalars.
 struct Pass {
   // These keep a kernel's parameters and its local memory within what devices allow.
   static constexpr std::size_t most_statements = 16;
-  static constexpr int most_sums = 12;
+  static constexpr int most_state_bytes = 96;
 
   offset_t size = 0;
   std::vector<Statement> sweep;    ///< Vector assignments and reductions, in order for each entry.
@@ -55,7 +60,7 @@ class Scratch {
 };
 
 /// The pass as tiled SIMD loops on the host. The pass must outlive the step.
-Step host_step(const Pass& pass);
+Step host_step(const Pass& pass, const Tuning& tuning);
 
 /// The pass as one generated kernel: at once, or from another thread where that has to be compiled first.
 /// The pass and the scratch must outlive the step.

@@ -1,9 +1,9 @@
 #include "expression/program.hpp"
 
 #include "core/error.hpp"
+#include "expression/simplify.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <future>
 
 namespace spargo::detail {
@@ -17,9 +17,19 @@ bool disturbs(const Array& target, const Term& value) {
   bool found = false;
   for_each_node(value, [&](const Node& node) {
     if (node.op == Op::array) found |= clash(target, node.array);
-    if (node.op == Op::leaf) found |= overlap(target, node.operands[0]->array);
+    if (node.op != Op::leaf) return;
+    const Array* storage = node.leaf->storage();
+    found |= overlap(target, node.operands[0]->array) || (storage && overlap(target, *storage));
   });
   return found;
+}
+
+/// It waits for the flag.
+Step unless_stopped(const Array& stop, Step step) {
+  if (!stop.memory) return step;
+  return [stop, step = std::move(step)](Queue& queue) {
+    if (value_of(stop) == 0) step(queue);
+  };
 }
 
 bool is_scalar_statement(const Statement& statement) {
@@ -30,32 +40,24 @@ offset_t sweep_size(const Statement& statement) {
   return statement.target.scalar ? statement.value->size : statement.target.size;
 }
 
-bool can_join(const Pass& pass, const Statement& next) {
-  int sums = 0;
-  for (const Statement& statement : pass.sweep) sums += sum_count(statement);
-  // Only a reduction has a moment at which all threads are done, and one of them can go on alone.
-  if (is_scalar_statement(next))
-    return (pass.sweep.empty() || sums > 0) && pass.scalars.size() < Pass::most_statements;
-  if (!pass.scalars.empty() || pass.size != sweep_size(next) || pass.sweep.size() >= Pass::most_statements ||
-      sums + sum_count(next) > Pass::most_sums)
-    return false;
-  return std::none_of(pass.sweep.begin(), pass.sweep.end(), [&](const Statement& earlier) {
-    const bool precisions_differ = sum_count(earlier) > 0 && sum_count(next) > 0 &&
-                                   is_double(earlier.value->type) != is_double(next.value->type);
-    return precisions_differ || disturbs(earlier.target, next.value) || clash(earlier.target, next.target) ||
-           (!next.target.scalar && disturbs(next.target, earlier.value));
-  });
+/// Whether two statements of one size mean the same when each entry goes through both before the next one.
+bool can_follow(const Statement& earlier, const Statement& next) {
+  return !disturbs(earlier.target, next.value) && !clash(earlier.target, next.target) &&
+         (next.target.scalar || !disturbs(next.target, earlier.value));
 }
 
-void check_shape(const Statement& statement) {
-  const offset_t size = statement.value->size;
-  if (statement.reduction != Reduction::none) {
-    if (size == Node::uniform) fail("a reduction needs a vector, and this is a scalar");
-  } else if (size != Node::uniform) {
-    if (statement.target.scalar) fail("a vector of length {} cannot be assigned to a scalar", size);
-    if (size != statement.target.size)
-      fail("the vectors' lengths differ: {} is assigned to {}", size, statement.target.size);
-  }
+bool can_join(const Pass& pass, const Statement& next) {
+  int state = 0;
+  for (const Statement& statement : pass.sweep) state += state_bytes(statement);
+  // Only a reduction has a moment at which all threads are done, and one of them can go on alone.
+  if (is_scalar_statement(next))
+    return (pass.sweep.empty() || state > 0) && pass.scalars.size() < Pass::most_statements;
+  if (!pass.scalars.empty() || pass.size != sweep_size(next) ||
+      pass.sweep.size() + (next.with_next ? 2 : 1) > Pass::most_statements ||
+      state + state_bytes(next) > Pass::most_state_bytes)
+    return false;
+  return std::all_of(pass.sweep.begin(), pass.sweep.end(),
+                     [&](const Statement& earlier) { return can_follow(earlier, next); });
 }
 
 }  // namespace
@@ -75,50 +77,76 @@ void Program::note_queue(const QueuePtr& queue) {
     other_queues_.push_back(queue);
 }
 
-// A leaf reads its input from memory, so an input that is a formula is stored first.
+void Program::note_queues(const Array& array) {
+  note_queue(queue_of(array));
+  if (array.places) note_queue(queue_of(array.places->positions));
+}
+
+Array Program::stored(const Array& like, const Term& value) {
+  Array room = like.scalar ? make_scalar(queue_, like.type) : make_array(queue_, like.type, like.size);
+  assign(room, value);
+  return room;
+}
+
+// A leaf reads its input from contiguous memory, so any other input is stored first.
 Term Program::with_stored_inputs(const Term& value) {
   std::shared_ptr<Node> changed;
   for (std::size_t i = 0; i < value->operands.size() && value->operands[i]; ++i) {
     const Term& operand = value->operands[i];
-    Term stored;
-    if (value->op == Op::leaf && operand->op != Op::array) {
-      const Array input = make_array(queue_, operand->type, operand->size);
-      assign(input, operand);
-      stored = input;
-    } else {
-      stored = with_stored_inputs(operand);
-    }
-    if (&*stored == &*operand) continue;
+    const bool must_store =
+        value->op == Op::leaf && (operand->op != Op::array || !is_contiguous(operand->array));
+    Term other = must_store ? stored({nullptr, operand->type, false, 0, operand->size}, operand)
+                            : with_stored_inputs(operand);
+    if (!other) continue;
     if (!changed) changed = std::make_shared<Node>(*value);
-    changed->operands[i] = stored;
+    changed->operands[i] = std::move(other);
     changed->queue = &queue_;
   }
-  if (value->op == Op::leaf || value->op == Op::array) note_queue(*value->queue);
-  return changed ? Term(std::move(changed)) : value;
+  if (value->op == Op::leaf) note_queue(value->leaf->queue());
+  if (value->op == Op::array) note_queues(value->array);
+  return changed ? Term(std::move(changed)) : Term();
 }
 
-void Program::add(Statement statement) {
+void Program::make_ready(Statement& statement) {
   assert(!prepared_);
-  note_queue(queue_of(statement.target));
-  check_shape(statement);
-  if (statement.reduction != Reduction::norm2)
-    statement.value = convert(statement.value, statement.target.type);
-  statement.value = with_stored_inputs(statement.value);
+  simplify(statement);
+  note_queues(statement.target);
+  if (Term changed = with_stored_inputs(statement.value)) statement.value = std::move(changed);
+}
 
-  if (!statement.target.scalar) {
-    if (statement.target.size == 0) return;
-    if (disturbs(statement.target, statement.value)) {
-      const Array whole = make_array(queue_, statement.target.type, statement.target.size);
-      assign(whole, statement.value);
-      statement.value = whole;
-    }
-  }
+void Program::append(Statement statement) {
   if (!open_ || !can_join(*open_, statement)) {
     open_ = items_.emplace_back(Item{std::make_unique<Pass>(), nullptr}).pass.get();
     open_->stop = stop_;
     open_->size = is_scalar_statement(statement) ? 0 : sweep_size(statement);
   }
   (is_scalar_statement(statement) ? open_->scalars : open_->sweep).push_back(std::move(statement));
+}
+
+void Program::add(Statement statement) {
+  make_ready(statement);
+  if (!statement.target.scalar) {
+    if (statement.target.size == 0) return;
+    if (disturbs(statement.target, statement.value))
+      statement.value = stored(statement.target, statement.value);
+  }
+  append(std::move(statement));
+}
+
+void Program::add_pair(Statement first, Statement second) {
+  make_ready(first);
+  make_ready(second);
+  const Array &a = first.target, &b = second.target;
+  if (a.scalar || b.scalar || a.size != b.size || a.size == 0 || overlap(a, b) ||
+      !can_follow(first, second) || disturbs(a, first.value) || disturbs(b, second.value)) {
+    const Array for_a = stored(a, first.value), for_b = stored(b, second.value);
+    assign(a, for_a);
+    return assign(b, for_b);
+  }
+  if (open_ && !can_join(*open_, second)) end_pass();
+  first.with_next = true;
+  append(std::move(first));
+  append(std::move(second));
 }
 
 void Program::launch(Step step) {
@@ -128,9 +156,7 @@ void Program::launch(Step step) {
 
 void Program::call(std::function<void()> function) {
   calls_host_ = true;
-  launch([function = std::move(function), stop = stop_](Queue&) {
-    if (!stop.memory || value_of(stop) == 0) function();
-  });
+  launch(unless_stopped(stop_, [function = std::move(function)](Queue&) { function(); }));
 }
 
 void Program::bind_leaves(Pass& pass, std::list<Item>::iterator item) {
@@ -139,9 +165,17 @@ void Program::bind_leaves(Pass& pass, std::list<Item>::iterator item) {
       if (node.op != Op::leaf || pass.leaves.contains(&node)) return;
       const int slot = static_cast<int>(pass.leaves.size());
       const auto room = [&](offset_t size) { return scratch().get(queue_, slot, node.type, size); };
-      const BoundLeaf& bound = pass.leaves[&node] =
-          node.leaf->bind({queue_, node.operands[0]->array, stop_, room});
-      if (bound.before) items_.insert(item, {nullptr, bound.before});
+      const bool is_all = pass.sweep.size() == 1 && &node == &*statement.value && !statement.target.scalar &&
+                          is_contiguous(statement.target) &&
+                          (!pass.stop.memory || pass.stop.type == real_of(node.type));
+      const BoundLeaf& bound = pass.leaves[&node] = node.leaf->bind(
+          {queue_, node.operands[0]->array, pass.stop, is_all ? statement.target : Array{}, room});
+      if (bound.stores_result) {
+        item->step = bound.before;
+      } else if (bound.before) {
+        items_.insert(item, {nullptr, queue_->context().is_host() ? unless_stopped(pass.stop, bound.before)
+                                                                  : bound.before});
+      }
     });
   }
 }
@@ -154,8 +188,9 @@ void Program::prepare(std::initializer_list<Program*> programs) {
     for (auto item = program->items_.begin(); item != program->items_.end(); ++item) {
       if (item->step) continue;
       program->bind_leaves(*item->pass, item);
-      if (program->queue_->context().is_host()) {
-        item->step = host_step(*item->pass);
+      if (item->step) continue;
+      if (const Context& context = program->queue_->context(); context.is_host()) {
+        item->step = host_step(*item->pass, context.capabilities().tuning);
         continue;
       }
       auto step = device_step(*item->pass, program->queue_, program->scratch());
@@ -170,23 +205,16 @@ void Program::prepare(std::initializer_list<Program*> programs) {
   for (Program* program : programs) program->prepared_ = true;
 }
 
-// The work follows what the operands' own queues hold, and their later work, a free included, follows it.
-template <class Work>
-void Program::ordered_with_other_queues(const Work& work) {
-  if (!prepared_) prepare({this});
-  for (const QueuePtr& other : other_queues_) queue_->wait_for(*other->mark());
-  work();
-  for (const QueuePtr& other : other_queues_) other->wait_for(*queue_->mark());
-}
-
 void Program::run() {
-  ordered_with_other_queues([&] {
+  if (!prepared_) prepare({this});
+  in_order_with(*queue_, other_queues_, [&] {
     for (const Item& item : items_) item.step(*queue_);
   });
 }
 
 void Program::replay(int times) {
-  ordered_with_other_queues([&] {
+  if (!prepared_) prepare({this});
+  in_order_with(*queue_, other_queues_, [&] {
     const auto work = [&](Queue& queue) {
       for (int time = 0; time < times; ++time)
         for (const Item& item : items_) item.step(queue);
@@ -199,42 +227,56 @@ void Program::replay(int times) {
   });
 }
 
-void evaluate(const Array& target, const Term& value) {
+void evaluate(const Array& target, Term value) {
   Program program(queue_of(target));
-  program.assign(target, value);
+  program.add({target, std::move(value)});
   program.run();
 }
 
 Array evaluated(const QueuePtr& queue, const Term& value) {
-  Array result = make_array(queue, value->type, value->size);
+  Array result = make_array(queue, value->type, length_of(value));
   evaluate(result, value);
   return result;
 }
 
-void assign(Array& target, const Term& value, bool may_resize) {
+Array contiguous_on(const QueuePtr& queue, const Term& value) {
+  const bool is_ready = value->op == Op::array && is_contiguous(value->array) && *value->queue == queue;
+  return is_ready ? value->array : evaluated(queue, value);
+}
+
+Array in_memory(const Term& value) {
+  return value->op == Op::array && !value->array.places ? value->array : evaluated(*value->queue, value);
+}
+
+Array target_for(const Array& target, const Term& value, bool may_resize) {
   if (may_resize && !target.memory && value->size == Node::uniform)
     fail("a scalar cannot give a new vector its length");
-  if (!may_resize || target.size != 0 || value->size == Node::uniform) return evaluate(target, value);
-  Array resized = make_array(target.memory ? queue_of(target) : *value->queue, target.type, value->size);
-  evaluate(resized, value);
+  if (!may_resize || target.size != 0 || value->size == Node::uniform) return target;
+  return make_array(target.memory ? queue_of(target) : *value->queue, target.type, value->size);
+}
+
+void assign(Array& target, Term value, bool may_resize) {
+  if (target.size != 0) return evaluate(target, std::move(value));
+  Array resized = target_for(target, value, may_resize);
+  evaluate(resized, std::move(value));
   target = std::move(resized);
 }
 
-Array evaluate_scalar(const Term& value, Type type, Reduction reduction) {
+Array evaluate_scalar(Term value, Type type, Reduction reduction) {
   Array result = make_scalar(*value->queue, type);
   Program program(*value->queue);
-  program.add({result, value, reduction});
+  program.add({result, std::move(value), reduction});
   program.run();
   return result;
 }
 
-offset_t first_not_finite(const Array& values) {
-  if (std::isfinite(value_of(evaluate_scalar(values * 0.0, values.type, Reduction::sum)))) return -1;
-  const auto on_host = to_complex_host(values);
-  const auto is_finite = [](std::complex<double> z) {
-    return std::isfinite(z.real()) && std::isfinite(z.imag());
-  };
-  return std::find_if_not(on_host.begin(), on_host.end(), is_finite) - on_host.begin();
+bool any(const Term& truth) { return value_of(evaluate_scalar(truth, Type::i32, Reduction::all_zero)) == 0; }
+
+offset_t first_true(const Term& truth) {
+  if (!any(truth)) return -1;
+  return static_cast<offset_t>(value_of(evaluate_scalar(is_true(truth), Type::i64, Reduction::argmax)));
 }
+
+offset_t first_not_finite(const Array& values) { return first_true(values * 0.0); }
 
 }  // namespace spargo::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "expression/pass.hpp"
+#include "expression/transfer.hpp"
 
 #include <list>
 #include <memory>
@@ -18,16 +19,25 @@ class Program {
   /// For a vector or a scalar. It acts as if the whole right side were read first.
   void assign(const Array& target, const Term& value) { add({target, value}); }
   void sum(const Array& target, const Term& value) { add({target, value, Reduction::sum}); }
-  void dot(const Array& target, const Term& a, const Term& b) { sum(target, conj(a) * b); }
+  void dot(const Array& target, const Term& a, const Term& b) { sum(target, dot_term(a, b)); }
   void norm2(const Array& target, const Term& value) { add({target, value, Reduction::norm2}); }
   void add(Statement statement);
+  /// Two assignments whose right sides are both read first.
+  void add_pair(Statement first, Statement second);
 
   /// Work that only launches kernels. It must be harmless after a stop.
   void launch(Step step);
+  /// Orders the program with the work on a queue whose memory such a step uses.
+  void note_queue(const QueuePtr& queue);
   /// Work that involves the host, such as a caller's function. The program is then never recorded.
   void call(std::function<void()> function);
   /// Keeps what follows out of the current pass.
   void end_pass() { open_ = nullptr; }
+  /// The statements that follow obey this flag instead.
+  void stop_on(Array stop) {
+    end_pass();
+    stop_ = std::move(stop);
+  }
 
   /// Compiles, side by side, all that these programs need. Nothing may be added to them afterwards.
   static void prepare(std::initializer_list<Program*> programs);
@@ -35,6 +45,7 @@ class Program {
   /// Runs `times` times, from a recording where the device has them. `times` must not vary.
   void replay(int times);
 
+  bool is_prepared() const { return prepared_; }
   const QueuePtr& queue() const { return queue_; }
   /// Whether the host takes part in each run anyway, so that looking at a result costs nothing more.
   bool involves_host() const { return calls_host_ || queue_->context().is_host(); }
@@ -45,12 +56,14 @@ class Program {
     Step step;
   };
 
+  /// Empty where nothing changes.
   Term with_stored_inputs(const Term& value);
-  void note_queue(const QueuePtr& queue);
+  void note_queues(const Array& array);
+  void make_ready(Statement& statement);
+  Array stored(const Array& like, const Term& value);
+  void append(Statement statement);
   void bind_leaves(Pass& pass, std::list<Item>::iterator item);
   Scratch& scratch();
-  template <class Work>
-  void ordered_with_other_queues(const Work& work);
 
   QueuePtr queue_;
   std::shared_ptr<Scratch> scratch_;
@@ -64,14 +77,22 @@ class Program {
   Step recording_;
 };
 
+/// What `assign` writes to: the target, or a new array where that is to take the value's length.
+Array target_for(const Array& target, const Term& value, bool may_resize);
 /// target = value, now, on the target's queue.
-void evaluate(const Array& target, const Term& value);
+void evaluate(const Array& target, Term value);
 /// The value in a new array of its own, on that queue.
 Array evaluated(const QueuePtr& queue, const Term& value);
+
+/// The value's own array where that is contiguous and on that queue, else the same.
+Array contiguous_on(const QueuePtr& queue, const Term& value);
 
 /// Waits for a real scalar.
 inline double value_of(const Array& scalar) { return to_complex_host(scalar)[0].real(); }
 
+/// These wait. The first entry that is not zero is at -1 where there is none.
+bool any(const Term& truth);
+offset_t first_true(const Term& truth);
 /// The position of the first NaN or infinity, or -1.
 offset_t first_not_finite(const Array& values);
 

@@ -7,8 +7,8 @@
 namespace spargo::detail {
 
 /// What a pass's kernel takes, and a key that two passes share only if one kernel serves both. Sizes,
-/// offsets and numbers are arguments, so the key depends only on the trees and on which operands are the
-/// same.
+/// offsets, strides and numbers are arguments, so the key depends only on the trees, on which operands are
+/// the same, and on which are contiguous.
 struct Signature {
   Signature(const Pass& pass, const Tuning& tuning);
 
@@ -18,9 +18,8 @@ struct Signature {
   std::vector<const Node*> constants, leaves;
   std::string key;
   int depth = 1;  ///< Entries that a thread has in flight.
-  bool half_groups = false;
-  int sums = 0;
-  Type sum_type = Type::f32;
+  int group_size = 0, groups_per_unit = 0;
+  bool reduces = false;
 
  private:
   void add(const Array& array);

@@ -2,38 +2,40 @@
 
 #include "core/error.hpp"
 #include "expression/leaf.hpp"
+#include "expression/loops.hpp"
+
+#include <cstring>
 
 namespace spargo::detail {
 namespace {
 
-struct Operation {
-  std::string_view name;
-  bool gives_real;
-};
+OperandType operand_type_of(const Term& term) { return {term->type, term->op == Op::constant}; }
 
-constexpr Operation operations[] = {
-#define SPARGO_ROW(name, operands, real) {#name, real},
-    SPARGO_OPERATIONS(SPARGO_ROW)
-#undef SPARGO_ROW
-};
-
-Term constant(std::complex<double> value, Type type) {
-  auto node = std::make_shared<Node>();
-  node->type = type;
-  node->constant = value;
-  return Term(std::move(node));
+AnyValue converted(const AnyValue& value, Type from, Type to) {
+  AnyValue result;
+  convert_loop(from, to)(1, &result, &value, nullptr, nullptr);
+  return result;
 }
 
-/// The widest precision among the operands that are not host numbers; complex if any operand is.
-Type common_type(std::initializer_list<const Term*> operands) {
-  bool complex = false, wide = false;
-  for (const Term* operand : operands) {
-    if (!*operand) continue;
-    complex |= is_complex((*operand)->type);
-    wide |= (*operand)->op != Op::constant && is_double((*operand)->type);
-  }
-  const Type real = wide ? Type::f64 : Type::f32;
-  return complex ? complex_of(real) : real;
+/// A host integer takes the other side's type, and must keep its value there.
+void check_fits(const Node& constant, Type type) {
+  const AnyValue back = converted(converted(constant.constant, constant.type, type), type, constant.type);
+  if (std::memcmp(back.bytes, constant.constant.bytes, size_of(constant.type)) == 0) return;
+  const AnyValue shown = converted(constant.constant, constant.type, Type::f64);
+  fail("the number {} does not fit the {}-bit {} integers that it is combined with",
+       std::bit_cast<std::array<double, 2>>(shown)[0], 8 * size_of(type),
+       is_unsigned(type) ? "unsigned" : "signed");
+}
+
+/// Makes the operand the node's next one, in that type.
+void attach(Node& node, int place, Term operand, Type type) {
+  if (node.size == Node::uniform) node.size = operand->size;
+  if (operand->size != Node::uniform && operand->size != node.size)
+    fail("the vectors' lengths differ: {} and {}", node.size, operand->size);
+  if (!node.queue) node.queue = operand->queue;
+  if (operand->queue) check_same_device(**node.queue, **operand->queue);
+  if (operand->op == Op::constant && operand->type != type && is_integer(type)) check_fits(*operand, type);
+  node.operands[place] = convert(std::move(operand), type);
 }
 
 }  // namespace
@@ -48,46 +50,72 @@ Term::Term(const Array& array) {
   node_ = std::move(node);
 }
 
-Term::Term(double value) : Term(constant(value, Type::f64)) {}
-Term::Term(std::complex<double> value) : Term(constant(value, Type::c64)) {}
-
-std::string_view name_of(Op op) { return operations[static_cast<int>(op)].name; }
-
-void check_same_device(const Queue& a, const Queue& b) {
-  if (&a.context() != &b.context())
-    fail("the operands are on different devices: {} and {}", a.context().info().name,
-         b.context().info().name);
+Term::Term(Type type, const void* constant) {
+  auto node = std::make_shared<Node>();
+  node->type = type;
+  std::memcpy(node->constant.bytes, constant, size_of(type));
+  node_ = std::move(node);
 }
 
-Term combine(Op op, const Term& a, const Term& b, const Term& c) {
-  const Type type = common_type({&a, &b, &c});
+void check_same_device(const Queue& a, const Queue& b) {
+  if (&a.context() == &b.context()) return;
+  const std::string &first = a.context().info().name, &second = b.context().info().name;
+  fail("the operands are on different devices: {} and {}{}", first, second,
+       first == second ? " in another OpenCL context" : "");
+}
+
+Term combine(Op op, Term a, Term b) {
+  const Operation& what = operation(op);
+  const Type type = what.computes_in(b ? promoted(operand_type_of(a), operand_type_of(b)) : a->type);
+  if (!what.takes(type)) fail("complex values have no order, so they have no {}", what.name);
   if (!is_complex(type) && (op == Op::conjugate || op == Op::real_part)) return a;
+  if (op == Op::is_true && a->op < Op::choose && operation(a->op).gives == Gives::truth) return a;
   auto node = std::make_shared<Node>();
   node->op = op;
-  node->type = operations[static_cast<int>(op)].gives_real ? real_of(type) : type;
-  std::size_t count = 0;
-  for (const Term* given : {&a, &b, &c}) {
-    if (!*given) break;
-    const Node& operand = **given;
-    if (node->size == Node::uniform) node->size = operand.size;
-    if (operand.size != Node::uniform && operand.size != node->size)
-      fail("the vectors' lengths differ: {} and {}", node->size, operand.size);
-    if (!node->queue) node->queue = operand.queue;
-    if (operand.queue) check_same_device(**node->queue, **operand.queue);
-    node->operands[count++] = convert(*given, type);
-  }
+  node->type = what.result(type);
+  attach(*node, 0, std::move(a), type);
+  if (b) attach(*node, 1, std::move(b), type);
   return Term(std::move(node));
 }
 
-Term convert(const Term& value, Type type) {
-  if (value->type == type) return value;
-  if (value->op == Op::constant) return constant(value->constant, type);
-  return Term(std::make_shared<Node>(Node{
-      .op = Op::convert, .type = type, .size = value->size, .queue = value->queue, .operands = {value}}));
+Term where(Term truth, Term a, Term b) {
+  auto node = std::make_shared<Node>();
+  node->op = Op::choose;
+  node->type = promoted(operand_type_of(a), operand_type_of(b));
+  attach(*node, 0, truth->type == Type::i32 ? std::move(truth) : is_true(truth), Type::i32);
+  attach(*node, 1, std::move(a), node->type);
+  attach(*node, 2, std::move(b), node->type);
+  if (node->queue) check_supported((*node->queue)->context(), node->type);
+  return Term(std::move(node));
 }
 
-Term positions(Type type, offset_t size) {
-  return Term(std::make_shared<Node>(Node{.op = Op::position, .type = real_of(type), .size = size}));
+Term convert(Term value, Type type) {
+  if (value->type == type) return value;
+  if (value->op == Op::constant) return {type, converted(value->constant, value->type, type).bytes};
+  if (value->queue) check_supported((*value->queue)->context(), type);
+  auto node = std::make_shared<Node>();
+  node->op = Op::convert;
+  node->type = type;
+  node->size = value->size;
+  node->queue = value->queue;
+  node->operands[0] = std::move(value);
+  return Term(std::move(node));
+}
+
+Term dot_term(Term a, Term b) {
+  const Type type = summed_as(promoted(operand_type_of(a), operand_type_of(b)));
+  return combine(Op::mul, convert(combine(Op::conjugate, std::move(a)), type), std::move(b));
+}
+
+offset_t length_of(const Term& value) {
+  if (value->size == Node::uniform) fail("a vector is needed here, and this is a scalar");
+  return value->size;
+}
+
+Device device_of(const Term& value) { return Access::make<Device>(*value->queue); }
+
+Term positions(offset_t size) {
+  return Term(std::make_shared<Node>(Node{.op = Op::position, .type = Type::i64, .size = size}));
 }
 
 Term leaf_term(const std::shared_ptr<const Leaf>& leaf, const Term& input) {

@@ -10,6 +10,11 @@ namespace spargo::detail {
 
 class Leaf;
 
+/// One value of any type.
+struct alignas(16) AnyValue {
+  std::byte bytes[sizeof(std::complex<double>)] = {};
+};
+
 struct Node {
   static constexpr offset_t uniform = -1;
 
@@ -17,18 +22,17 @@ struct Node {
   Type type = Type::f64;
   offset_t size = uniform;            ///< Entries; `uniform` for one value that stands for all.
   const QueuePtr* queue = nullptr;    ///< Of its first operand on a device, which the tree keeps alive.
-  std::array<Term, 3> operands = {};  ///< Already converted to one type.
+  std::array<Term, 3> operands = {};  ///< Already converted to one type, but for choose's 32-bit truth.
   Array array = {};
-  std::complex<double> constant = 0;
+  AnyValue constant = {};
   std::shared_ptr<const Leaf> leaf = nullptr;
+
+  /// What names its function.
+  Type operand_type() const { return operands[op == Op::choose ? 1 : 0]->type; }
 };
 
-/// The name of the operation's function in the kernel dialect.
-std::string_view name_of(Op op);
-
-Term convert(const Term& value, Type type);
-/// 0, 1, 2, … as real values.
-Term positions(Type type, offset_t size);
+/// 0, 1, 2, …
+Term positions(offset_t size);
 /// The leaf's result for `input`.
 Term leaf_term(const std::shared_ptr<const Leaf>& leaf, const Term& input);
 
@@ -55,10 +59,10 @@ inline Term sin(const Term& a) { return combine(Op::sine, a); }
 inline Term abs(const Term& a) { return combine(Op::magnitude, a); }
 inline Term abs_squared(const Term& a) { return combine(Op::squared_magnitude, a); }
 inline Term real(const Term& a) { return combine(Op::real_part, a); }
+inline Term is_true(const Term& a) { return combine(Op::is_true, a); }
+inline Term max(const Term& a, const Term& b) { return combine(Op::maximum, a, b); }
 inline Term less(const Term& a, const Term& b) { return combine(Op::less, a, b); }
 inline Term equal(const Term& a, const Term& b) { return combine(Op::equal, a, b); }
-inline Term where(const Term& truth, const Term& a, const Term& b) {
-  return combine(Op::choose, truth, a, b);
-}
+inline Term not_equal(const Term& a, const Term& b) { return combine(Op::not_equal, a, b); }
 
 }  // namespace spargo::detail

@@ -3,44 +3,44 @@
 
 #include "core/threads.hpp"
 #include "expression/loops.hpp"
+#include "expression/pass.hpp"
+#include "expression/reducers.hpp"
 
 #include <omp.h>
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 
 namespace spargo::detail {
 namespace {
 
 struct alignas(64) Tile {
-  std::byte bytes[tile_size * sizeof(std::complex<double>)];
+  std::byte bytes[tile_size * sizeof(AnyValue)];
 };
 
-/// One value of any type.
-struct alignas(16) Number {
-  std::byte bytes[sizeof(std::complex<double>)] = {};
-};
+Loop loop_of(const Node& node) {
+  return node.op == Op::convert ? convert_loop(node.operand_type(), node.type)
+                                : operation_loop(node.op, node.operand_type());
+}
 
-Number uniform_value(const Node& node) {
-  Number result;
+AnyValue uniform_value(const Node& node) {
+  if (node.op == Op::constant) return node.constant;
+  AnyValue result;
   if (node.op == Op::array) {
-    std::memcpy(&result, host_address(node.array), size_of(node.type));
-  } else if (node.op == Op::constant) {
-    convert_loop(Type::c64, node.type)(1, &result, &node.constant, nullptr, nullptr);
+    std::memcpy(result.bytes, host_address(node.array), size_of(node.type));
   } else {
-    Number operands[3];
+    AnyValue operands[3];
     for (std::size_t i = 0; i < 3 && node.operands[i]; ++i) operands[i] = uniform_value(*node.operands[i]);
-    const Type from = node.operands[0]->type;
-    const Loop loop = node.op == Op::convert ? convert_loop(from, node.type) : operation_loop(node.op, from);
-    loop(1, &result, &operands[0], &operands[1], &operands[2]);
+    loop_of(node)(1, &result, &operands[0], &operands[1], &operands[2]);
   }
   return result;
 }
 
-/// Where a tile's values are: in an array, or in one of the thread's own tiles.
+/// Where a tile's values are: in a contiguous array, or in one of the thread's own tiles.
 struct Place {
   std::byte* array = nullptr;
-  std::size_t item_size = 0;
+  int item_size = 0;
   int tile = 0;
 
   void* at(offset_t first, Tile* tiles) const {
@@ -48,116 +48,185 @@ struct Place {
   }
 };
 
-Place place_of(const Array& array) { return {host_address(array), size_of(array.type)}; }
+Place place_of(const Array& array) { return {host_address(array), static_cast<int>(size_of(array.type))}; }
 
-/// One loop over a tile.
+/// One loop over a tile. With none of the first four, it numbers the entries.
 struct Instruction {
   Loop loop = nullptr;
-  SumLoop sum_loop = nullptr;
+  MoveLoop move = nullptr;
   const BoundLeaf* leaf = nullptr;
-  bool takes_position = false;
-  int first_sum = 0;
+  int reduction = -1;
+  const Array* moved = nullptr;
   Place result = {};
   Place operands[3] = {};
 };
 
+struct RunningReduction {
+  Reducer reducer;
+  std::vector<std::byte> states;
+  void* result;
+};
+
 class Walker {
  public:
-  explicit Walker(const Pass& pass) : pass_(pass) {
-    instructions_.reserve(8);
+  Walker(const Pass& pass, const Tuning& tuning) : pass_(pass), tuning_(tuning) {
+    instructions_.reserve(4);
+    std::vector<std::pair<const Array*, Place>> held;
     for (const Statement& statement : pass.sweep) {
-      if (statement.reduction == Reduction::none) {
-        store(*statement.value, place_of(statement.target));
-      } else {
+      if (statement.reduction != Reduction::none) {
         reduce(statement);
+      } else if (statement.with_next) {
+        store(*statement.value, held.emplace_back(&statement.target, Place{.tile = tiles_++}).second);
+      } else {
+        assign(statement);
+        for (const auto& [target, place] : std::exchange(held, {})) copy(place, *target);
       }
     }
     work_ += pass.size * std::ssize(instructions_) / 2;
-    partial_.resize(divide_up(pass.size, tile_size) * sums_);
   }
 
   void operator()(Queue&) {
     if (pass_.stop.memory && is_stopped()) return;
-    if (const int threads = pass_.size > tile_size ? threads_for(work_) : 1; threads == 1) {
+    if (const int threads = pass_.size > tile_size && work_ >= tuning_.parallel_work ? threads_for(work_) : 1;
+        threads == 1) {
       Tile* tiles = own_tiles(1);
       for (offset_t first = 0; first < pass_.size; first += tile_size) run_tile(first, tiles);
+      drain_stores();
     } else {
       run_in_parallel(threads);
     }
-    finish();
+    for (const RunningReduction& running : reductions_)
+      running.reducer.finish(running.states.data(), divide_up(pass_.size, tile_size), pass_.size,
+                             running.result);
+    for (const Statement& statement : pass_.scalars)
+      std::memcpy(host_address(statement.target), uniform_value(*statement.value).bytes,
+                  size_of(statement.target.type));
   }
 
  private:
-  int new_tile() {
-    if (free_tiles_.empty()) return tiles_++;
-    const int tile = free_tiles_.back();
-    free_tiles_.pop_back();
-    return tile;
+  /// A tile for a value that is needed until the instruction that is being put together has run.
+  Place temporary() {
+    if (in_use_ == std::ssize(temporaries_)) temporaries_.push_back(tiles_++);
+    return {.tile = temporaries_[in_use_++]};
   }
 
-  /// The place of the node's values. A temporary tile is added to `used`.
-  Place load(const Node& node, std::vector<int>& used) {
-    if (node.size == Node::uniform) {
-      uniforms_.emplace_back(&node, tiles_);
-      return {.tile = tiles_++};
+  template <class Test>
+  int count_nodes(const Test& test) const {
+    int count = 0;
+    for (const Statement& statement : pass_.sweep)
+      for_each_node(statement.value, [&](const Node& node) { count += test(node) ? 1 : 0; });
+    return count;
+  }
+
+  bool is_shared_leaf(const Node& node) const {
+    return node.op == Op::leaf && count_nodes([&](const Node& other) { return &other == &node; }) > 1;
+  }
+
+  /// Whether the node's values need no instruction where they are used.
+  bool is_ready(const Node& node) const {
+    return node.size == Node::uniform || (node.op == Op::array && is_contiguous(node.array)) ||
+           is_shared_leaf(node);
+  }
+
+  Place load(const Node& node) {
+    if (!is_ready(node)) {
+      const Place place = temporary();
+      compute(node, place);
+      return place;
     }
-    if (node.op == Op::array) return place_of(node.array);
-    const Place place{.tile = used.emplace_back(new_tile())};
-    store(node, place);
+    if (node.op == Op::array && node.size != Node::uniform) return place_of(node.array);
+    const auto known =
+        std::find_if(kept_.begin(), kept_.end(), [&](const auto& kept) { return kept.first == &node; });
+    if (known != kept_.end()) return {.tile = known->second};
+    const Place place{.tile = kept_.emplace_back(&node, tiles_++).second};
+    if (node.op == Op::leaf) compute(node, place);
     return place;
   }
 
   void emit(Instruction instruction, std::initializer_list<const Term*> operands) {
-    std::vector<int> used;
+    const int before = in_use_;
     Place* place = instruction.operands;
-    for (const Term* operand : operands)
-      if (*operand) *place++ = load(**operand, used);
-    free_tiles_.insert(free_tiles_.end(), used.begin(), used.end());
+    const Node* previous = nullptr;
+    for (const Term* operand : operands) {
+      if (!operand || !*operand) break;
+      *place = &**operand == previous ? place[-1] : load(**operand);
+      previous = &**operand;
+      ++place;
+    }
+    in_use_ = before;
     instructions_.push_back(instruction);
   }
 
   void store(const Node& node, const Place& result) {
-    const auto is_product = [](const Term& term) {
-      return term->op == Op::mul && term->size != Node::uniform;
-    };
+    if (!is_ready(node)) return compute(node, result);
+    const Place from = load(node);
+    instructions_.push_back(
+        {.loop = convert_loop(node.type, node.type), .result = result, .operands = {from}});
+  }
+
+  void compute(const Node& node, const Place& result) {
     const auto& [a, b, c] = node.operands;
-    if (node.size == Node::uniform || node.op == Op::array) {
-      std::vector<int> none;
-      instructions_.push_back(
-          {.loop = convert_loop(node.type, node.type), .result = result, .operands = {load(node, none)}});
+    if (node.op == Op::array) {
+      emit({.move = fetch_loop(node.array), .moved = &node.array, .result = result}, {});
     } else if (node.op == Op::leaf) {
       const BoundLeaf& leaf = pass_.leaves.at(&node);
       work_ += leaf.work;
       uneven_ |= leaf.uneven;
       emit({.leaf = &leaf, .result = result}, {});
     } else if (node.op == Op::position) {
-      emit({.loop = position_loop(node.type), .takes_position = true, .result = result}, {});
-    } else if (node.op == Op::convert) {
-      emit({.loop = convert_loop(a->type, node.type), .result = result}, {&a});
-    } else if ((node.op == Op::add || node.op == Op::sub) && is_product(b)) {
+      emit({.result = result}, {});
+    } else if ((node.op == Op::add || node.op == Op::sub) && b->op == Op::mul && b->size != Node::uniform) {
       emit({.loop = product_loop(node.op, node.type), .result = result},
            {&a, &b->operands[0], &b->operands[1]});
     } else {
-      emit({.loop = operation_loop(node.op, a->type), .result = result}, {&a, &b, &c});
+      emit({.loop = loop_of(node), .result = result}, {&a, &b, &c});
     }
   }
 
+  /// A large result that the pass never reads need not be fetched before it is overwritten.
+  bool streams(const Array& target) const {
+    const auto reads = [&](const Node& node) { return node.op == Op::array && overlap(node.array, target); };
+    const auto writes = [&](const Statement& statement) { return overlap(statement.target, target); };
+    return target.size * static_cast<offset_t>(size_of(target.type)) >= offset_t{tuning_.streaming_megabytes}
+                                                                            << 20 &&
+           count_nodes(reads) == 0 && std::count_if(pass_.sweep.begin(), pass_.sweep.end(), writes) == 1;
+  }
+
+  void assign(const Statement& statement) {
+    const Array& target = statement.target;
+    if (is_contiguous(target) && !streams(target)) return store(*statement.value, place_of(target));
+    copy(load(*statement.value), target);
+    in_use_ = 0;
+  }
+
+  void copy(const Place& from, const Array& target) {
+    if (!is_contiguous(target))
+      return emit({.move = place_loop(target), .moved = &target, .result = from}, {});
+    const bool past_caches = streams(target);
+    streaming_ |= past_caches;
+    emit({.loop = past_caches ? streaming_loop(target.type) : convert_loop(target.type, target.type),
+          .result = place_of(target),
+          .operands = {from}},
+         {});
+  }
+
   void reduce(const Statement& statement) {
-    const Node& node = *statement.value;
-    const bool is_product = node.op == Op::mul || node.op == Op::squared_magnitude;
-    if (statement.reduction == Reduction::sum && is_product && !is_complex(node.operands[0]->type)) {
-      const Term& second = node.operands[node.op == Op::mul ? 1 : 0];
-      emit({.sum_loop = dot_loop(node.type), .first_sum = sums_}, {&node.operands[0], &second});
-    } else {
-      emit({.sum_loop = sum_loop(statement.reduction, node.type), .first_sum = sums_}, {&statement.value});
-    }
-    sums_ += sum_count(statement);
+    const Reducer reducer = reducer_for(statement.reduction, statement.value);
+    emit({.reduction = static_cast<int>(reductions_.size())}, {reducer.inputs[0], reducer.inputs[1]});
+    reductions_.push_back({reducer,
+                           std::vector<std::byte>(divide_up(pass_.size, tile_size) * reducer.state_size),
+                           host_address(statement.target)});
   }
 
   bool is_stopped() const {
     double stop = 0;
     convert_loop(pass_.stop.type, Type::f64)(1, &stop, host_address(pass_.stop), nullptr, nullptr);
     return stop != 0;
+  }
+
+  /// Stores past the caches are not ordered with later ones until a fence.
+  void drain_stores() const {
+    if (streaming_) std::atomic_thread_fence(std::memory_order_seq_cst);
   }
 
   /// Tiles for that many threads, with the uniform values in the first thread's.
@@ -170,8 +239,9 @@ class Walker {
 
   void fill_uniforms(Tile* tiles) const {
     const int count = static_cast<int>(std::min<offset_t>(pass_.size, tile_size));
-    for (const auto& [node, tile] : uniforms_) {
-      const Number value = uniform_value(*node);
+    for (const auto& [node, tile] : kept_) {
+      if (node->size != Node::uniform) continue;
+      const AnyValue value = uniform_value(*node);
       fill_loop(node->type)(count, &tiles[tile], &value, nullptr, nullptr);
     }
   }
@@ -189,53 +259,43 @@ class Walker {
 #pragma omp for schedule(static) nowait
         for (offset_t first = 0; first < pass_.size; first += tile_size) run_tile(first, tiles);
       }
+      drain_stores();
     }
   }
 
   void run_tile(offset_t first, Tile* tiles) {
     const int count = static_cast<int>(std::min<offset_t>(tile_size, pass_.size - first));
     for (const Instruction& step : instructions_) {
-      const void* a = step.takes_position ? &first : step.operands[0].at(first, tiles);
-      const void* b = step.operands[1].at(first, tiles);
+      void* result = step.result.at(first, tiles);
+      const void *a = step.operands[0].at(first, tiles), *b = step.operands[1].at(first, tiles);
       if (step.loop) {
-        step.loop(count, step.result.at(first, tiles), a, b, step.operands[2].at(first, tiles));
-      } else if (step.sum_loop) {
-        step.sum_loop(count, &partial_[first / tile_size * sums_ + step.first_sum], a, b);
+        step.loop(count, result, a, b, step.operands[2].at(first, tiles));
+      } else if (step.reduction >= 0) {
+        auto& [reducer, states, target] = reductions_[step.reduction];
+        reducer.tile(count, first, &states[first / tile_size * reducer.state_size], a, b);
+      } else if (step.leaf) {
+        step.leaf->tile(first, count, result);
+      } else if (step.move) {
+        step.move(*step.moved, first, count, result);
       } else {
-        step.leaf->tile(first, count, step.result.at(first, tiles));
+        std::iota(static_cast<offset_t*>(result), static_cast<offset_t*>(result) + count, first);
       }
     }
   }
 
-  // The tiles' sums are added in order, so the bits do not depend on the number of threads.
-  void finish() const {
-    double totals[Pass::most_sums] = {};
-    for (std::size_t tile = 0; tile < partial_.size(); tile += sums_)
-      for (int s = 0; s < sums_; ++s) totals[s] += partial_[tile + s];
-    const double* next = totals;
-    for (const Statement& statement : pass_.sweep) {
-      if (statement.reduction == Reduction::none) continue;
-      finish_reduction(statement.reduction, statement.value->type, next, host_address(statement.target));
-      next += sum_count(statement);
-    }
-    for (const Statement& statement : pass_.scalars) {
-      const Number value = uniform_value(*statement.value);
-      std::memcpy(host_address(statement.target), &value, size_of(statement.target.type));
-    }
-  }
-
   const Pass& pass_;
+  const Tuning& tuning_;
   std::vector<Instruction> instructions_;
-  std::vector<std::pair<const Node*, int>> uniforms_;
-  std::vector<int> free_tiles_;
-  std::vector<double> partial_;
-  int tiles_ = 0, sums_ = 0;
+  std::vector<RunningReduction> reductions_;
+  std::vector<std::pair<const Node*, int>> kept_;  // The tiles of uniform values, and of leaves used twice.
+  std::vector<int> temporaries_;
+  int tiles_ = 0, in_use_ = 0;
   offset_t work_ = 0;
-  bool uneven_ = false;
+  bool uneven_ = false, streaming_ = false;
 };
 
 }  // namespace
 
-Step host_step(const Pass& pass) { return Walker(pass); }
+Step host_step(const Pass& pass, const Tuning& tuning) { return Walker(pass, tuning); }
 
 }  // namespace spargo::detail

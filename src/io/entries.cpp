@@ -16,7 +16,7 @@ constexpr offset_t rows_per_entry = 64;
 template <class T>
 void grow(Buffer<T>& buffer, offset_t used, offset_t size) {
   const Buffer<T> larger(buffer.queue(), size);
-  if (used > 0) larger.queue()->upload(larger.handle(), 0, buffer.data(), used * sizeof(T));
+  if (used > 0) larger.queue()->upload(larger.handle(), 0, buffer.data(), used * sizeof(T), true);
   buffer = larger;
 }
 

@@ -70,7 +70,7 @@ SparseMatrix<T> read_matrix(const Device& device, const std::string& path) {
 template <Value T>
 DenseMatrix<T> read_dense(const Device& device, const std::string& path) {
   const detail::Columns columns = detail::read_columns(device, path, type_of<T>);
-  return Access::make<DenseMatrix<T>>(columns.values, columns.rows, columns.cols);
+  return Access::make<DenseMatrix<T>>(detail::Block{columns.values, columns.rows, columns.cols});
 }
 
 template <Value T>

@@ -167,7 +167,10 @@ void write_matrix(const std::string& path, const SparseMatrix<T>& matrix, const 
 
 template <Value T>
 void write_dense(const std::string& path, const DenseMatrix<T>& matrix, const WriteOptions& options) {
-  detail::Writer(path, {matrix.rows(), matrix.cols(), Access::inner(Access::inner(matrix))}, options).write();
+  detail::Writer(
+      path, {matrix.rows(), matrix.cols(), plain_block(Access::inner(matrix), Order::column_major).values},
+      options)
+      .write();
 }
 
 template <Value T>

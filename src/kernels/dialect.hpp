@@ -20,6 +20,8 @@ namespace spargo::dialect {
 
 using detail::index_t;
 using detail::offset_t;
+using i32 = std::int32_t;
+using i64 = std::int64_t;
 using u8 = std::uint8_t;
 using u16 = std::uint16_t;
 using u32 = std::uint32_t;
@@ -34,12 +36,15 @@ struct Complex {
 using c32 = Complex<f32>;
 using c64 = Complex<f64>;
 
-using std::copysign, std::cos, std::cosh, std::exp, std::fabs, std::fma, std::hypot, std::sin, std::sinh,
-    std::sqrt;
+using std::acos, std::asin, std::asinh, std::atan, std::atan2, std::ceil, std::copysign, std::cos, std::cosh,
+    std::exp, std::fabs, std::floor, std::fma, std::fmax, std::fmin, std::hypot, std::log, std::log10,
+    std::log1p, std::pow, std::sin, std::sinh, std::sqrt, std::tan, std::tanh;
 
 inline int count_bits(u32 word) { return std::popcount(word); }
 inline u32 bits_of_f32(f32 x) { return std::bit_cast<u32>(x); }
 inline u64 bits_of_f64(f64 x) { return std::bit_cast<u64>(x); }
+inline f32 from_bits_f32(u32 x) { return std::bit_cast<f32>(x); }
+inline f64 from_bits_f64(u64 x) { return std::bit_cast<f64>(x); }
 
 /// peek and poke are for flags that many threads may set at once to the same value.
 template <class T>
@@ -61,6 +66,7 @@ inline void raise_to(int* largest, int value) {
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): these make declarations.
+#define HAS_DOUBLE 1
 #define KERNEL static
 #define FUNCTION [[maybe_unused]] static inline
 #define IN(type) const type* __restrict
@@ -87,15 +93,14 @@ inline void raise_to(int* largest, int value) {
 #undef C
 
 template <class V>
-using RealOf = decltype(real_part(V{}));
+inline constexpr bool is_complex_value = std::is_class_v<V>;
 
 template <class V>
-inline constexpr bool is_complex_value = !std::is_same_v<V, RealOf<V>>;
+using RealOf = std::conditional_t<is_complex_value<V>, std::conditional_t<sizeof(V) == 8, f32, f64>, V>;
 
 template <class V>
-inline constexpr detail::Type type_of = sizeof(RealOf<V>) == 4
-                                            ? (is_complex_value<V> ? detail::Type::c32 : detail::Type::f32)
-                                            : (is_complex_value<V> ? detail::Type::c64 : detail::Type::f64);
+inline constexpr detail::Type type_of = is_complex_value<V> ? complex_of(detail::type_of<RealOf<V>>)
+                                                            : detail::type_of<RealOf<V>>;
 
 template <class V>
 V make_value(RealOf<V> re, RealOf<V> im) {
@@ -106,6 +111,11 @@ V make_value(RealOf<V> re, RealOf<V> im) {
   }
 }
 
+template <class V>
+V value_from(std::complex<double> z) {
+  return make_value<V>(static_cast<RealOf<V>>(z.real()), static_cast<RealOf<V>>(z.imag()));
+}
+
 /// Calls body.operator()<V>() with the dialect's type for `type`.
 template <class Body>
 decltype(auto) with_type(detail::Type type, const Body& body) {
@@ -114,6 +124,18 @@ decltype(auto) with_type(detail::Type type, const Body& body) {
     case detail::Type::f64: return body.template operator()<f64>();
     case detail::Type::c32: return body.template operator()<c32>();
     default: return body.template operator()<c64>();
+  }
+}
+
+/// The same, for the integers too.
+template <class Body>
+decltype(auto) with_element_type(detail::Type type, const Body& body) {
+  switch (type) {
+    case detail::Type::i32: return body.template operator()<i32>();
+    case detail::Type::u32: return body.template operator()<u32>();
+    case detail::Type::i64: return body.template operator()<i64>();
+    case detail::Type::u64: return body.template operator()<u64>();
+    default: return with_type(type, body);
   }
 }
 

@@ -10,7 +10,7 @@
 
 namespace spargo::detail {
 
-using dialect::u16, dialect::u32, dialect::u64, dialect::u8, dialect::with_type;
+using dialect::u16, dialect::u32, dialect::u64, dialect::u8, dialect::with_element_type, dialect::with_type;
 
 /// A kernel with no barrier: where its source is, and its C++ form.
 template <class... Parameters>
@@ -46,7 +46,7 @@ Parameter parameter_from(const Argument& argument) {
 template <class... Values>
 Arguments arguments_of(const Values&... values) {
   Arguments arguments;
-  const auto add = [&]<class T>(const T& value) {
+  [[maybe_unused]] const auto add = [&]<class T>(const T& value) {
     if constexpr (requires { value.handle(); }) {
       arguments.add(value.handle());
     } else {
@@ -88,5 +88,23 @@ void launch(const QueuePtr& queue, const PortableKernel<Parameters...>& kernel, 
             const Args&... args) {
   if (items > 0) bind_kernel(queue->context(), kernel, items, args...)(*queue);
 }
+
+/// The launch of a kernel whose first statement is FOLLOW_PREVIOUS().
+inline Step bind_early(const Kernel& kernel, offset_t groups, int group_size, Arguments arguments) {
+  return [&kernel, grid = Grid{groups, group_size, true}, arguments = std::move(arguments)](Queue& queue) {
+    queue.launch(kernel, grid, arguments);
+  };
+}
+
+inline Step in_turn(std::vector<Step> steps) {
+  return [steps = std::move(steps)](Queue& queue) {
+    for (const Step& step : steps) step(queue);
+  };
+}
+
+inline int knob(const char* name, int usual) {
+  const char* v = std::getenv(name);
+  return v ? std::atoi(v) : usual;
+}  // TEMPORARY
 
 }  // namespace spargo::detail

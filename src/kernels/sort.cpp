@@ -2,6 +2,7 @@
 
 #include "kernels/launch.hpp"
 #include "kernels/scan.hpp"
+#include "kernels/select.hpp"
 
 namespace spargo::detail {
 namespace {
@@ -51,12 +52,7 @@ void radix_sort(const Keys& by, Buffer<offset_t>& order) {
   const offset_t count = by.values.size();
   const offset_t tiles = divide_up(count, run * context.capabilities().tuning.group_size);
 
-  Buffer<index_t> keys = by.values;
-  if (order) {
-    keys = Buffer<index_t>(queue, count);
-    queue->launch(kernels.kernel("gather_keys"), groups_for(context, count),
-                  arguments_of(count, by.values, order, keys));
-  }
+  Buffer<index_t> keys = order ? gathered(by.values, order) : by.values;
   const Buffer<offset_t> digits(queue, tiles << digit_bits);
   for (int shift = 0; shift == 0 || (by.limit - 1) >> shift != 0; shift += digit_bits) {
     const Buffer<index_t> next_keys(queue, count);

@@ -19,17 +19,24 @@ std::string kernel_text(std::string_view files) {
   return space == std::string_view::npos ? first : first + kernel_text(files.substr(space + 1));
 }
 
-std::string prelude(Dialect dialect, const Tuning& tuning) {
-  const auto arithmetic = [](int bits) {
-    return fmt::format("#define R f{0}\n#define C c{0}\n{1}#undef R\n#undef C\n", bits,
-                       kernel_text("kernels/arithmetic"));
-  };
+std::string text_for_type(std::string_view files, Type type) {
+  const Type other = !is_integer(type) ? complex_of(type) : size_of(type) == 4 ? Type::u32 : Type::u64;
+  return fmt::format("#define R {0}\n#define {1} {2}\n{3}#undef R\n#undef {1}\n", suffix_of(real_of(type)),
+                     is_integer(type) ? 'U' : 'C', suffix_of(other), kernel_text(files));
+}
+
+std::string group_shape(int size, int per_unit) {
   return fmt::format(
-      "#define GROUP_SIZE {}\n#define GROUPS_PER_UNIT {}\n"
-      "#define HALF_GROUP_SIZE {}\n#define HALF_GROUPS_PER_UNIT {}\n{}{}{}#if HAS_DOUBLE\n{}#endif\n{}",
-      tuning.group_size, tuning.groups_per_unit, tuning.half_group(), 2 * tuning.groups_per_unit,
+      "#undef GROUP_SIZE\n#undef GROUPS_PER_UNIT\n#define GROUP_SIZE {}\n#define GROUPS_PER_UNIT {}\n", size,
+      per_unit);
+}
+
+std::string prelude(Dialect dialect, const Tuning& tuning) {
+  return fmt::format(
+      "{}{}{}{}#if HAS_DOUBLE\n{}#endif\n{}", group_shape(tuning.group_size, tuning.groups_per_unit),
       kernel_text(dialect == Dialect::cuda ? "kernels/cuda_prelude" : "kernels/opencl_prelude"),
-      kernel_text("kernels/common_prelude"), arithmetic(32), arithmetic(64), end_of_prelude);
+      kernel_text("kernels/common_prelude"), text_for_type("kernels/arithmetic", Type::f32),
+      text_for_type("kernels/arithmetic", Type::f64), end_of_prelude);
 }
 
 Module& module_for(Context& context, const std::string& key, std::string_view name,
@@ -38,10 +45,13 @@ Module& module_for(Context& context, const std::string& key, std::string_view na
   return context.module(key, name, [&] { return prelude(can.dialect, can.tuning) + body(); });
 }
 
-Module& module_for(Context& context, std::string_view files, Type type) {
+Module& module_for(Context& context, std::string_view files, Type type, std::string_view defines) {
   const std::string name = module_name(files, type);
-  return module_for(context, name, name.substr(name.rfind('/') + 1),
-                    [&] { return fmt::format("#define VALUE {}\n{}", suffix_of(type), kernel_text(files)); });
+  return module_for(context, name + std::string(defines), name.substr(name.rfind('/') + 1), [&] {
+    return fmt::format("#define VALUE {}\n{}{}{}", suffix_of(type),
+                       is_integer(type) ? text_for_type("kernels/integer", type) : "", defines,
+                       kernel_text(files));
+  });
 }
 
 void compile_together(Context& context, std::initializer_list<std::pair<std::string_view, Type>> modules) {

@@ -13,6 +13,16 @@ std::string_view embedded_kernel(std::string_view file);
 /// The same for several files, whose names are separated by spaces.
 std::string kernel_text(std::string_view files);
 
+/// The same, with R as the real type, and C as its complex form or U as an integer's unsigned one.
+std::string text_for_type(std::string_view files, Type type);
+/// Gives the kernels that follow another size of work-group, and registers for that many on a compute unit.
+std::string group_shape(int size, int per_unit);
+/// For kernels whose warps differ much in their work. A group holds its place on the device until its last
+/// warp ends, so twice as many groups of half the size waste less.
+inline std::string half_groups(const Tuning& tuning) {
+  return group_shape(tuning.half_group(), 2 * tuning.groups_per_unit);
+}
+
 /// The line in every source that ends the prelude.
 inline constexpr std::string_view end_of_prelude = "// ---- End of the prelude.\n";
 
@@ -23,8 +33,9 @@ std::string prelude(Dialect dialect, const Tuning& tuning);
 Module& module_for(Context& context, const std::string& key, std::string_view name,
                    const std::function<std::string()>& body);
 
-/// The module for the kernel files, whose names are separated by spaces, with VALUE as `type`.
-Module& module_for(Context& context, std::string_view files, Type type);
+/// The module for the kernel files, whose names are separated by spaces, with VALUE as `type`, after
+/// the lines in `defines`.
+Module& module_for(Context& context, std::string_view files, Type type, std::string_view defines = {});
 
 /// Compiles, side by side, those of these modules that are new. The arguments are module_for's.
 void compile_together(Context& context, std::initializer_list<std::pair<std::string_view, Type>> modules);

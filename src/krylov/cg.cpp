@@ -27,7 +27,7 @@ class Cg final : public Krylov {
     A.into(body_, p, q);
     body_.sum(curvature, real(conj(p) * q));
     stop_if(body_, equal(curvature, 0.0) + less(sign * curvature, 0.0), Stop::indefinite);
-    body_.assign(sign, where(less(curvature, 0.0), -1.0, 1.0));
+    body_.assign(sign, where(less(curvature, 0.0), -1.0F, 1.0F));
     body_.assign(alpha, where(stop, 0.0, rho / curvature));
     body_.assign(r, r - alpha * q);
     body_.sum(rr, abs_squared(r));

@@ -1,5 +1,7 @@
-// One cycle of flexible GMRES (Saad, 1993), preconditioned on the right, with modified Gram-Schmidt.
-// Each subtraction shares its pass with the next dot product.
+// One cycle of flexible GMRES (Saad, 1993), preconditioned on the right, with classical Gram-Schmidt: one
+// pass for the dots with the whole basis, and one to subtract. That loses orthogonality where much cancels,
+// so the device keeps a bound on the loss, and orthogonalises twice where it would pass the root of the
+// precision.
 
 #include "kernels/launch.hpp"
 #include "krylov/krylov.hpp"
@@ -28,33 +30,61 @@ class Gmres final : public Krylov {
         sines_(make_array(queue_, real_of(type), length_)),
         g_(make_array(queue_, type, length_ + 1)),
         note_(make_array(queue_, real_of(type), 3)),
-        norm_(element(note_, 0)) {
-    basis_.push_back(r);
-    for (int j = 0; j < length_; ++j) basis_.push_back(vector());
-    // A fixed preconditioner is applied once more at the end. Any other must have its results kept.
-    for (int j = 0; j < length_ && !M.op->is_fixed(); ++j) preconditioned_.push_back(vector());
-
-    begin_.assign(r, r / unit);
-    begin_.assign(d, 0.0);
-    begin_.norm2(norm_, r);
+        norm_(element(note_, 0)),
+        again_(make_array(queue_, type, length_)),
+        loss_(real_scalar()),
+        next_loss_(real_scalar()),
+        along_(real_scalar()),
+        once_(real_scalar()),
+        basis_(columns(length_ + 1)),
+        // A fixed preconditioner is applied once more at the end. Any other must have its results kept.
+        preconditioned_(columns(M.op->is_fixed() ? 0 : length_)) {
+    begin_.assign(column_of(basis_, 0), r / unit);
+    begin_.norm2(norm_, column_of(basis_, 0));
     begin_.assign(element(g_, 0), norm_);
+    begin_.assign(loss_, 0.0);
     Program::prepare({&begin_, &iteration(0), &iteration(std::min(1, length_ - 1))});
   }
 
  private:
-  /// Written at first use, since a cycle's statements grow with the square of its length.
+  /// Each starts a cache line.
+  Block columns(int count) const {
+    const offset_t pitch = divide_up(size, 32) * 32;
+    return {make_array(queue_, type, pitch * count), size, count, Order::column_major, pitch};
+  }
+
+  /// Takes from w its parts along the first h.size basis vectors, whose sizes go to h.
+  void orthogonalise(Program& body, const Array& w, const Array& h) const {
+    const Block earlier = columns_of(basis_, 0, h.size);
+    body.assign(h, product(in_mode(earlier, Mode::adjoint), w));
+    body.assign(w, w - product(earlier, h));
+    body.norm2(norm_, w);
+  }
+
+  /// Written at first use, since most solves end within their first cycle.
   Program& iteration(int j) {
     if (j < std::ssize(iterations_)) return iterations_[j];
     Program body = loop_body();
-    const Array &v = basis_[j], &w = basis_[j + 1];
+    const Array v = column_of(basis_, j), w = column_of(basis_, j + 1);
+    const Array h = slice(triangle_, offset_t{j} * (j + 1) / 2, j + 1), again = slice(again_, 0, j + 1);
+    Array kept =
+        preconditioned_.cols > 0 ? column_of(preconditioned_, j) : r;  // r has been copied to the basis.
     body.assign(v, v / norm_);
-    A.into(body, M.stored(body, v, preconditioned_.empty() ? spare_ : preconditioned_[j]), w);
-    for (int i = 0; i <= j; ++i) {
-      const Array h = element(triangle_, offset_t{j} * (j + 1) / 2 + i);
-      body.dot(h, basis_[i], w);
-      body.assign(w, w - h * basis_[i]);
-    }
-    body.norm2(norm_, w);
+    A.into(body, M.stored(body, v, kept), w);
+    orthogonalise(body, w, h);
+    body.end_pass();
+
+    const double epsilon = epsilon_of(type);
+    body.norm2(along_, h);
+    body.assign(next_loss_, (loss_ + epsilon) * along_ / norm_);
+    body.assign(once_, less(next_loss_, std::sqrt(epsilon)));
+    body.assign(loss_, where(once_, max(loss_, next_loss_), loss_));
+    body.stop_on(once_);
+    orthogonalise(body, w, again);
+    body.end_pass();
+    body.assign(h, h + again);
+    body.stop_on(stop);
+
     body.launch(with_type(type, [&]<class V>() {
       const auto tiny = static_cast<dialect::RealOf<V>>(4 * epsilon_of(type));
       return bind_kernel(queue_->context(), SPARGO_KERNEL(dialect::GmresKernels<V>, rotate_column), 1, j,
@@ -62,6 +92,7 @@ class Gmres final : public Krylov {
     }));
     count_iteration(body, element(note_, 1));
     stop_if(body, element(note_, 2), Stop::breakdown);
+    body.assign(once_, 1.0);  // For the iterations that are queued past a stop.
     return iterations_.emplace_back(std::move(body));
   }
 
@@ -83,18 +114,16 @@ class Gmres final : public Krylov {
       launch(queue_, SPARGO_KERNEL(dialect::GmresKernels<V>, back_substitute), 1, count, triangle_, g_);
     });
     Program end = program();
-    for (int j = 0; j < count; ++j) {
-      end.assign(d, d + element(g_, j) * (preconditioned_.empty() ? basis_ : preconditioned_)[j]);
-      end.end_pass();  // One kernel then serves every count.
-    }
-    if (preconditioned_.empty()) end.assign(d, M(end, d, spare_));
+    const bool flexible = preconditioned_.cols > 0;
+    end.assign(d, product(columns_of(flexible ? preconditioned_ : basis_, 0, count), slice(g_, 0, count)));
+    if (!flexible) end.assign(d, M(end, d, spare_));
     end.run();
   }
 
   QueuePtr queue_;
   int length_;
-  Array triangle_, cosines_, sines_, g_, note_, norm_, spare_;
-  std::vector<Array> basis_, preconditioned_;
+  Array triangle_, cosines_, sines_, g_, note_, norm_, again_, loss_, next_loss_, along_, once_, spare_;
+  Block basis_, preconditioned_;
   Program begin_ = program();
   std::deque<Program> iterations_;
 };

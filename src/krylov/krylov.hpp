@@ -9,6 +9,7 @@ struct System {
   Applied A, M;
   QueuePtr queue;
   int restart = 0;
+  double omega = 1;
 };
 
 /// Why a method's run ended. The device holds it as a real number.
@@ -78,5 +79,6 @@ class Krylov {
 std::unique_ptr<Krylov> make_cg(const System& system);
 std::unique_ptr<Krylov> make_bicgstab(const System& system);
 std::unique_ptr<Krylov> make_gmres(const System& system);
+std::unique_ptr<Krylov> make_jacobi_method(const System& system);
 
 }  // namespace spargo::detail

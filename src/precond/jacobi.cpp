@@ -26,7 +26,7 @@ Preconditioner jacobi(const Matrix& matrix) {
   if (const offset_t row = first_not_finite(inverse); row >= 0)
     return {nullptr,
             fmt::format("Jacobi divides by the diagonal, which is zero, missing or too small in row {} "
-                        "(counting from 0). Try precond none.",
+                        "(counting from 0). Try method gmres with precond none.",
                         row)};
   return {std::make_shared<Jacobi>(inverse)};
 }

@@ -16,15 +16,15 @@ bool may_be_definite(const Matrix& matrix) {
   if (!matrix.packed().is_known_hermitian() && !matrix.nearly_equals_its(Mode::adjoint)) return false;
   const Array diagonal = matrix.diagonal();
   if (diagonal.size == 0) return true;
-  const Term sign = where(less(real(element(diagonal, 0)), 0.0), -1.0, 1.0);
-  const Term others = 1.0 - less(0.0, sign * real(diagonal));
-  return value_of(evaluate_scalar(others, others->type, Reduction::sum)) == 0;
+  const Term sign = where(less(real(element(diagonal, 0)), 0.0), -1.0F, 1.0F);
+  return !any(equal(less(0.0, sign * real(diagonal)), 0));
 }
 
 std::unique_ptr<Krylov> make_krylov(Method method, const System& system) {
   switch (method) {
     case Method::cg: return make_cg(system);
     case Method::bicgstab: return make_bicgstab(system);
+    case Method::jacobi: return make_jacobi_method(system);
     default: return make_gmres(system);
   }
 }
@@ -39,6 +39,11 @@ void check_options(const Options& options) {
   if (options.max_iters.value_or(0) < 0) fail("max_iters must be 0 or more, and is {}", *options.max_iters);
   if (const int restart = options.restart.value_or(1); restart < 1 || restart > longest_restart)
     fail("restart must be from 1 to {}, and is {}", longest_restart, restart);
+  if (const double omega = options.omega.value_or(1); !(omega > 0 && omega < 2))
+    fail("omega must be above 0 and below 2, and is {}", omega);
+  if (options.method == Method::jacobi && options.precond != Precond::automatic &&
+      options.precond != Precond::jacobi)
+    fail("method jacobi divides by the diagonal, so it cannot take precond {}", to_string(options.precond));
 }
 
 Setup::Setup(OperatorPtr matrix, const Options& options, const OperatorPtr& kept, Precond kept_as)
@@ -51,6 +56,12 @@ Setup::Setup(OperatorPtr matrix, const Options& options, const OperatorPtr& kept
   if (sparse) {
     sparse->check_finite();
     sparse->packed();
+  }
+
+  if (method_ == Method::jacobi) {
+    if (!sparse || kept_as == Precond::custom)
+      fail("method jacobi needs a sparse matrix, and takes no preconditioner");
+    precond_ = Precond::jacobi;
   }
 
   if (kept) {
@@ -83,9 +94,11 @@ Setup::Lease Setup::lease(Method method, Mode mode, const QueuePtr& queue) const
   });
   if (found == workspaces_.end()) {
     lock.unlock();
-    auto made = make_krylov(
-        method,
-        {{matrix_, mode}, {preconditioner_.op, mode}, queue, options_.restart.value_or(default_restart)});
+    auto made = make_krylov(method, {{matrix_, mode},
+                                     {preconditioner_.op, mode},
+                                     queue,
+                                     options_.restart.value_or(default_restart),
+                                     options_.omega.value_or(1)});
     lock.lock();
     found = workspaces_.insert(workspaces_.end(), {method, mode, queue.get(), std::move(made), false});
   }

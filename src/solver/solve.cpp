@@ -149,6 +149,10 @@ class Solve {
         matrix && !matrix->nearly_equals_its(Mode::adjoint))
       return "CG needs a matrix that is Hermitian, or real and symmetric, and this one is not. Try method "
              "gmres or bicgstab.";
+    if (report_.method == Method::jacobi &&
+        (report_.reason == Reason::diverged || (report_.reason == Reason::stagnated && !at_precision_)))
+      return "Jacobi sweeps need a dominant diagonal, and do not converge on this matrix. Try a smaller "
+             "omega, or method auto.";
     switch (report_.reason) {
       case Reason::converged: return "";
       case Reason::zero_pivot: return setup_.preconditioner().failure;

@@ -95,16 +95,19 @@ template <Value T>
 std::vector<Report> Solver<T>::solve(const DenseMatrix<T>& b, DenseMatrix<T>& x, Mode mode) const {
   if (b.cols() != x.cols()) detail::fail("b has {} columns and x has {}", b.cols(), x.cols());
   for (const auto& [name, columns] : {std::pair{"b", &b}, std::pair{"the first guess", &std::as_const(x)}}) {
-    const std::int64_t k = detail::first_not_finite(Access::inner(Access::inner(*columns)));
+    const detail::Block& block = Access::inner(*columns);
+    const std::int64_t k = detail::first_not_finite(block.values);
     if (k >= 0)
-      detail::fail("{} holds NaN or Inf at row {}, column {} (counting from 0)", name, k % columns->rows(),
-                   k / columns->rows());
+      detail::fail("{} holds NaN or Inf at row {}, column {} (counting from 0)", name,
+                   k / row_step(block) % block.rows, k / column_step(block) % block.cols);
   }
+  const detail::Block &answers = Access::inner(x), &given = Access::inner(b);
+  const detail::Block sides = overlap(given.values, answers.values) ? copy_of(given, given.order) : given;
   const auto setup = inner_->get();
   std::vector<Report> reports;
   for (std::int64_t j = 0; j < b.cols(); ++j) {
-    detail::Array column = detail::column_of(x, j);
-    reports.push_back(detail::checked_solve(*setup, mode, detail::column_of(b, j), column, true));
+    detail::Array column = column_of(answers, j);
+    reports.push_back(detail::checked_solve(*setup, mode, column_of(sides, j), column, true));
   }
   return reports;
 }

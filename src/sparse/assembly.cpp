@@ -3,7 +3,9 @@
 #include "core/error.hpp"
 #include "kernels/launch.hpp"
 #include "kernels/scan.hpp"
+#include "kernels/select.hpp"
 #include "kernels/sort.hpp"
+#include "vector/runs.hpp"
 
 namespace spargo::dialect {
 struct AssemblyKernels {
@@ -11,12 +13,6 @@ struct AssemblyKernels {
 #include "sparse/search.kernel"
 
 #include "sparse/assembly.kernel"
-};
-
-template <class V>
-struct ValueKernels {
-  SPARGO_KERNEL_FILE("sparse/values", V);
-#include "sparse/values.kernel"
 };
 }  // namespace spargo::dialect
 
@@ -53,17 +49,6 @@ Buffer<offset_t> merge_repeats(Buffer<index_t>& row, Buffer<index_t>& column) {
   row = kept_row;
   column = kept_column;
   return repeats;
-}
-
-Array gather_values(offset_t entries, const Array& given, const Buffer<offset_t>& order,
-                    const Buffer<offset_t>& repeats) {
-  Array values = make_array(queue_of(given), given.type, entries);
-  with_type(given.type, [&]<class V>() {
-    using Typed = dialect::ValueKernels<V>;
-    launch(queue_of(given), SPARGO_KERNEL(Typed, gather_values), entries, entries, given, order, repeats,
-           values);
-  });
-  return values;
 }
 
 }  // namespace
@@ -110,11 +95,7 @@ Assembly assemble_csr(offset_t cols, const Buffer<offset_t>& row_start, const Bu
 
 Array assembled_values(const Assembly& assembly, const Array& given) {
   if (!assembly.order && !assembly.repeats) return given;
-  return gather_values(assembly.structure->entries(), given, assembly.order, assembly.repeats);
-}
-
-Array gathered(const Array& values, const Buffer<offset_t>& order) {
-  return gather_values(order.size(), values, order, {});
+  return summed_runs(given, assembly.order, assembly.repeats);
 }
 
 }  // namespace spargo::detail

@@ -28,7 +28,4 @@ Assembly assemble_csr(offset_t cols, const Buffer<offset_t>& row_start, const Bu
 /// The structure's values from the caller's. May be `given` itself, which must start its memory.
 Array assembled_values(const Assembly& assembly, const Array& given);
 
-/// values[order[0]], values[order[1]], …
-Array gathered(const Array& values, const Buffer<offset_t>& order);
-
 }  // namespace spargo::detail

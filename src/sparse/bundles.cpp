@@ -167,7 +167,7 @@ class PackedBundles final : public Packed {
 
   BoundLeaf bind(const LeafSite& site) const override {
     BoundLeaf leaf;
-    const Array sums = layout_.long_rows.bind(site, values_, leaf);
+    const Array sums = layout_.long_rows.bind(site, values_, leaf.before);
     leaf.work = packed_.size();
     leaf.uneven =
         layout_.structure.longest_row() > 4 * (1 + leaf.work / std::max(layout_.structure.rows(), 1));

@@ -140,23 +140,23 @@ class PackedDiagonals final : public Packed {
   bool is_known_hermitian() const override { return hermitian_; }
 
   BoundLeaf bind(const LeafSite& site) const override {
-    return site.queue->context().is_host() ? on_host(site.input) : on_device();
+    return site.queue->context().is_host() ? on_host(site.input) : for_one_column(short_rows());
   }
 
- private:
-  BoundLeaf on_device() const {
+  BoundLeaf short_rows() const override {
     BoundLeaf leaf;
     leaf.file = "sparse/diagonals_product";
     leaf.defines = fmt::format("#define DIAGONALS {}\n#define MIRRORED {:d}\n#define CONJUGATED {:d}\n",
                                layout_.count(), lower_ != Lower::stored, lower_ == Lower::conjugated);
     leaf.parameters = {"index_t", "offset_t", fmt::format("IN({})", suffix_of(packed_.type)),
-                       "const LEAF_offsets"};
+                       "const PASTE(LEAF, offsets)"};
     leaf.arguments = arguments_of(layout_.structure.cols(), layout_.stride, *packed_.memory);
     leaf.arguments.add_bytes(layout_.offsets.data(), layout_.offsets.size() * sizeof(int));
     leaf.loads = layout_.count();
     return leaf;
   }
 
+ private:
   BoundLeaf on_host(const Array& x) const {
     const offset_t rows = layout_.structure.rows(), cols = layout_.structure.cols();
     std::vector<Band> bands;

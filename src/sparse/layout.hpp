@@ -5,6 +5,8 @@
 
 namespace spargo::detail {
 
+class LongRows;
+
 /// A matrix's values, arranged for products. It refers to its layout, which the structure keeps.
 class Packed {
  public:
@@ -15,7 +17,17 @@ class Packed {
   /// True where packing found the matrix equal to its adjoint. False says nothing.
   virtual bool is_known_hermitian() const { return false; }
   virtual BoundLeaf bind(const LeafSite& site) const = 0;
+
+  // For many columns on a device that compiles: the row function, which gives 0 for a long row, and those
+  // rows.
+  virtual BoundLeaf short_rows() const { return {}; }
+  virtual const LongRows* long_rows() const { return nullptr; }
 };
+
+inline BoundLeaf for_one_column(BoundLeaf leaf) {
+  leaf.file.insert(0, "sparse/one_column ");
+  return leaf;
+}
 
 /// The part of an arrangement that depends on the structure alone.
 class Layout {

@@ -3,6 +3,8 @@
 #include "device/cpu/simd.hpp"
 #include "kernels/launch.hpp"
 
+#include <fmt/core.h>
+
 namespace spargo::dialect {
 struct LongRowKernels {
   SPARGO_KERNEL_FILE("sparse/long_rows_piece sparse/long_rows", f32);
@@ -64,18 +66,18 @@ LongRows::LongRows(const Structure& structure, int longest_short) : structure_(s
   if (!queue->context().is_host()) hubs_ = hub_order(structure, pieces_);
 }
 
-Array LongRows::bind(const LeafSite& site, const Array& values, BoundLeaf& leaf) const {
+Array LongRows::bind(const LeafSite& site, const Array& values, Step& before) const {
   if (!pieces_) return {};
   // The rows' results, then the pieces' sums, then x in hub order, aligned.
   const offset_t copy_at = divide_up(structure_.rows() + pieces_.size(), 32) * 32;
   Array sums = site.scratch(copy_at + hubs_.original.size());
   if (site.queue->context().is_host()) {
-    leaf.before = with_type(values.type, [&]<class V>() {
+    before = with_type(values.type, [&]<class V>() {
       return host_products(pieces_, joins_, structure_.column().data(), buffer_of<V>(values).data(),
                            reinterpret_cast<const V*>(host_address(site.input)), buffer_of<V>(sums).data());
     });
   } else {
-    leaf.before = device_products(site, values, sums, slice(sums, copy_at, hubs_.original.size()));
+    before = device_products(site, values, sums, slice(sums, copy_at, hubs_.original.size()));
   }
   return sums;
 }
@@ -83,29 +85,47 @@ Array LongRows::bind(const LeafSite& site, const Array& values, BoundLeaf& leaf)
 Step LongRows::device_products(const LeafSite& site, const Array& values, const Array& sums,
                                const Array& copy) const {
   Context& context = site.queue->context();
-  Module& kernels =
-      module_for(context, "kernels/half_groups sparse/long_rows_piece sparse/long_rows_product", values.type);
-  const bool watches_stop = site.stop.memory && site.stop.type == real_of(values.type);
-  const int group = context.capabilities().tuning.half_group();
+  const Tuning& tuning = context.capabilities().tuning;
+  const int group = tuning.half_group(), team = std::min(32, group);
+  Module& kernels = module_for(context, "kernels/team sparse/long_rows_piece sparse/long_rows_product",
+                               values.type, fmt::format("{}#define TEAM {}\n", half_groups(tuning), team));
   std::vector<Step> steps;
   const auto add = [&](const char* name, const auto& list, offset_t threads_each, const auto&... more) {
     if (list.size() == 0) return;
-    const Arguments arguments =
-        arguments_of(list.size(), list, watches_stop ? site.stop.memory->handle() : site.queue->zeros(),
-                     watches_stop ? site.stop.offset : 0, *sums.memory, more...);
-    steps.emplace_back([&kernel = kernels.kernel(name),
-                        grid = Grid{divide_up(list.size() * threads_each, group), group, true},
-                        arguments](Queue& queue) { queue.launch(kernel, grid, arguments); });
+    Arguments arguments = arguments_of(list.size(), list);
+    arguments.append(stop_arguments(site, values.type));
+    arguments.append(arguments_of(*sums.memory, more...));
+    steps.push_back(
+        bind_early(kernels.kernel(name), divide_up(list.size() * threads_each, group), group, arguments));
   };
-  const offset_t team = std::min<offset_t>(32, group);  // TEAM
   const Array& x = hubs_.place ? copy : site.input;
   add("order_by_hubs", hubs_.original, 1, copy.offset, *site.input.memory, site.input.offset);
   add("multiply_pieces", pieces_, team, hubs_.place ? hubs_.place : structure_.column(), *values.memory,
       *x.memory, x.offset);
   add("join_pieces", joins_, team);
-  return [steps](Queue& queue) {
-    for (const Step& step : steps) step(queue);
+  return in_turn(std::move(steps));
+}
+
+void LongRows::add_to_many(const QueuePtr& queue, const Array& values, int count,
+                           const Arguments& operands) const {
+  if (!pieces_) return;
+  Context& context = queue->context();
+  const Tuning& tuning = context.capabilities().tuning;
+  const int group = tuning.half_group(), team = std::min(32, group);
+  Module& kernels = module_for(context, "kernels/team sparse/long_rows_piece sparse/long_rows_many",
+                               values.type, fmt::format("{}#define TEAM {}\n", half_groups(tuning), team));
+  const Array sums = make_array(queue, values.type, joins_.size() > 0 ? pieces_.size() * count : 0);
+  const auto run = [&](const char* name, const Buffer<piece_t>& list, offset_t threads_each,
+                       const auto&... more) {
+    Arguments arguments = arguments_of(list.size(), list, *sums.memory);
+    arguments.append(operands);
+    arguments.append(arguments_of(more...));
+    if (list.size() > 0)
+      queue->launch(kernels.kernel(name), {divide_up(list.size() * threads_each, group), group}, arguments);
   };
+  run("multiply_pieces", pieces_, divide_up(count, std::min(8, team)) * team, structure_.column(),
+      *values.memory);
+  run("join_pieces", joins_, count);
 }
 
 }  // namespace spargo::detail

@@ -12,9 +12,12 @@ class LongRows {
   /// Takes the rows with more than `longest_short` entries.
   LongRows(const Structure& structure, int longest_short);
 
-  /// Sets leaf.before. Gives the array in which entry i will be the product of long row i: one with no
+  /// Sets `before`. Gives the array in which entry i will be the product of long row i: one with no
   /// memory where there is no long row.
-  Array bind(const LeafSite& site, const Array& values, BoundLeaf& leaf) const;
+  Array bind(const LeafSite& site, const Array& values, Step& before) const;
+  /// On a device that compiles: y += alpha times these rows' product with x. `operands` are the parameters of
+  /// long_rows_many.kernel from `rows` on.
+  void add_to_many(const QueuePtr& queue, const Array& values, int count, const Arguments& operands) const;
 
  private:
   Step device_products(const LeafSite& site, const Array& values, const Array& sums, const Array& copy) const;

@@ -3,7 +3,8 @@
 #include "core/error.hpp"
 #include "core/log.hpp"
 #include "kernels/launch.hpp"
-#include "sparse/assembly.hpp"
+#include "sparse/many_columns.hpp"
+#include "vector/runs.hpp"
 
 namespace spargo::dialect {
 template <class V>
@@ -43,6 +44,27 @@ MatrixPtr Matrix::in_mode(Mode mode) const {
     const Array values = gathered(values_, transposed.source);
     if (conjugated) evaluate(values, conj(values));
     return std::make_shared<const Matrix>(transposed.structure, values);
+  });
+}
+
+void Matrix::apply_many(Mode mode, const Block& x, const Block& y) const {
+  multiply_many(1, in_mode(mode), x, 0, y);
+}
+
+ActiveRows Matrix::active_rows() const {
+  const Condensed& condensed = structure_->condensed();
+  if (!condensed.structure) return {};
+  return {as_array(condensed.row),
+          condensed_.get([&] { return std::make_shared<const Matrix>(condensed.structure, values_); })};
+}
+
+const Array& Matrix::divisors() const {
+  return divisors_.get([&] {
+    Array found = diagonal();
+    if (const offset_t row = first_true(equal(found, 0)); row >= 0)
+      fail("a Jacobi sweep divides by the diagonal, which is zero or missing in row {} (counting from 0)",
+           row);
+    return found;
   });
 }
 
@@ -88,7 +110,7 @@ Array sent_to(const Array& values, const QueuePtr& queue, Type type) {
   Array converted = values.type == type ? values : evaluated(queue_of(values), convert(values, type));
   if (queue == queue_of(values)) return converted;
   Array copy = make_array(queue, type, values.size);
-  upload(copy, host_address(converted), values.size);
+  transfer(copy, converted);
   return copy;
 }
 

@@ -25,9 +25,14 @@ class Matrix final : public LinearOperator, public Leaf, public std::enable_shar
   Term formula(Mode mode, const Array& x) const override { return leaf_term(in_mode(mode), x); }
   BoundLeaf bind(const LeafSite& site) const override { return packed().bind(site); }
 
-  /// These two are made at first use, and kept.
+  void apply_many(Mode mode, const Block& x, const Block& y) const override;
+  ActiveRows active_rows() const override;
+
+  /// These are made at first use, and kept.
   const Packed& packed() const;
   MatrixPtr in_mode(Mode mode) const;
+  /// The diagonal. Throws where it has a zero.
+  const Array& divisors() const;
 
   Array diagonal() const;
   /// Whether the matrix equals its transpose or adjoint, entry by entry within the relative tolerance.
@@ -42,7 +47,8 @@ class Matrix final : public LinearOperator, public Leaf, public std::enable_shar
   StructurePtr structure_;
   Array values_;
   Lazy<std::unique_ptr<const Packed>> packed_;
-  Lazy<MatrixPtr> transposed_, adjoint_;
+  Lazy<MatrixPtr> transposed_, adjoint_, condensed_;
+  Lazy<Array> divisors_;
 };
 
 /// A matrix of the host's, on that queue and in that type.

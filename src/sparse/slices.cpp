@@ -86,8 +86,18 @@ class PackedSlices final : public Packed {
   }
 
   BoundLeaf bind(const LeafSite& site) const override {
+    Step before;
+    BoundLeaf leaf = for_one_column(row_function(layout_.long_rows.bind(site, values_, before)));
+    leaf.before = std::move(before);
+    return leaf;
+  }
+
+  BoundLeaf short_rows() const override { return row_function({}); }
+  const LongRows* long_rows() const override { return &layout_.long_rows; }
+
+ private:
+  BoundLeaf row_function(const Array& sums) const {
     BoundLeaf leaf;
-    const Array sums = layout_.long_rows.bind(site, values_, leaf);
     const std::string values = fmt::format("IN({})", suffix_of(packed_.type));
     leaf.file = "sparse/slice sparse/slices_product";
     leaf.defines =
@@ -100,7 +110,6 @@ class PackedSlices final : public Packed {
     return leaf;
   }
 
- private:
   const SliceLayout& layout_;
   Array values_, packed_;
 };

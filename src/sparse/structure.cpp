@@ -1,8 +1,11 @@
 #include "sparse/structure.hpp"
 
+#include "expression/program.hpp"
 #include "kernels/launch.hpp"
+#include "kernels/select.hpp"
 #include "kernels/sort.hpp"
 #include "sparse/layout.hpp"
+#include "vector/runs.hpp"
 
 namespace spargo::dialect {
 struct StructureKernels {
@@ -42,6 +45,22 @@ const Transposed& Structure::transposed() const {
   });
 }
 
+const Condensed& Structure::condensed() const {
+  return condensed_.get([&]() -> Condensed {
+    // Beyond this share, going through a list of the rows costs as much as passing over the empty ones.
+    constexpr offset_t sparsest = 8;
+    if (entries() > offset_t{longest_row()} * (rows() / sparsest)) return {};
+    const Array starts = as_array(row_start_);
+    const Buffer<offset_t> kept =
+        positions_where(queue(), less(slice(starts, 0, rows()), slice(starts, 1, rows())));
+    if (kept.size() > rows() / sparsest) return {};
+    const Buffer<offset_t> kept_start(queue(), kept.size() + 1);
+    evaluate(slice(as_array(kept_start), 0, kept.size()), at_positions(starts, as_array(kept)));
+    evaluate(slice(as_array(kept_start), kept.size(), 1), entries());
+    return {std::make_shared<Structure>(cols_, kept_start, column_), kept};
+  });
+}
+
 bool same_positions(const Structure& a, const Structure& b) {
   if (&a == &b) return true;
   if (a.rows() != b.rows() || a.cols() != b.cols() || a.entries() != b.entries()) return false;
@@ -66,13 +85,6 @@ Buffer<offset_t> offsets_of_rows(const Buffer<index_t>& row, offset_t rows) {
   launch(row.queue(), SPARGO_KERNEL(Kernels, find_row_starts), row.size() + 1, row.size(),
          static_cast<index_t>(rows), row, row_start);
   return row_start;
-}
-
-Buffer<index_t> gathered(const Buffer<index_t>& values, const Buffer<offset_t>& order) {
-  Buffer<index_t> result(values.queue(), order.size());
-  launch(values.queue(), SPARGO_KERNEL(Kernels, gather_indices), order.size(), order.size(), values, order,
-         result);
-  return result;
 }
 
 }  // namespace spargo::detail

@@ -17,6 +17,12 @@ struct Transposed {
   Buffer<offset_t> source;
 };
 
+/// A structure without its empty rows, whose row i is the structure's row[i]. The entries keep their order.
+struct Condensed {
+  StructurePtr structure;
+  Buffer<offset_t> row;
+};
+
 /// CSR positions with each row's columns ascending and distinct, and what depends on them alone.
 class Structure {
  public:
@@ -32,6 +38,8 @@ class Structure {
   int longest_row() const;
   const Layout& layout() const;
   const Transposed& transposed() const;
+  /// Has a structure only where nearly all rows are empty.
+  const Condensed& condensed() const;
 
  private:
   index_t cols_;
@@ -40,6 +48,7 @@ class Structure {
   Lazy<int> longest_row_;
   Lazy<std::shared_ptr<const Layout>> layout_;
   Lazy<Transposed> transposed_;
+  Lazy<Condensed> condensed_;
 };
 
 bool same_positions(const Structure& a, const Structure& b);
@@ -48,8 +57,6 @@ bool same_positions(const Structure& a, const Structure& b);
 Buffer<index_t> rows_of_entries(const Buffer<offset_t>& row_start, offset_t entries);
 /// The reverse, for ascending rows.
 Buffer<offset_t> offsets_of_rows(const Buffer<index_t>& row, offset_t rows);
-/// values[order[0]], values[order[1]], …
-Buffer<index_t> gathered(const Buffer<index_t>& values, const Buffer<offset_t>& order);
 
 /// Entries a thread takes where a kernel goes by entry, so that a huge row is shared. RUN in kernel files.
 inline constexpr offset_t entries_in_run = 16;

@@ -1,62 +1,60 @@
 #include <spargo/dense_matrix.hpp>
 
 #include "core/error.hpp"
-#include "core/types.hpp"
+#include "vector/block.hpp"
+#include "vector/linear_operator.hpp"
 
 namespace spargo {
-namespace {
 
-std::int64_t entry_count(std::int64_t rows, std::int64_t cols) {
-  std::int64_t count = 0;
-  if (rows < 0 || cols < 0 || __builtin_mul_overflow(rows, cols, &count))
-    detail::fail("a dense matrix cannot be {} x {}", rows, cols);
-  return count;
-}
-
-}  // namespace
+using detail::Access;
 
 template <Value T>
-DenseMatrix<T>::DenseMatrix(const Device& device, std::int64_t rows, std::int64_t cols, T value)
-    : rows_(rows), cols_(cols), inner_(device, entry_count(rows, cols), value) {}
+DenseMatrix<T>::DenseMatrix(const Device& device, std::int64_t rows, std::int64_t cols, T value, Order order)
+    : inner_(make_block(Access::queue(device), detail::type_of<T>, rows, cols, order)) {
+  entries() = value;
+}
 
 template <Value T>
 DenseMatrix<T>::DenseMatrix(const Device& device, std::int64_t rows, std::int64_t cols,
-                            std::span<const T> values)
-    : DenseMatrix(detail::make_array(device, detail::type_of<T>, entry_count(rows, cols)), rows, cols) {
-  inner_.from_host(values);
+                            std::span<const T> values, Order order)
+    : inner_(make_block(Access::queue(device), detail::type_of<T>, rows, cols, order)) {
+  entries().from_host(values);
 }
 
 template <Value T>
-DenseMatrix<T>::DenseMatrix(detail::Array values, std::int64_t rows, std::int64_t cols)
-    : rows_(rows), cols_(cols), inner_(detail::Access::make<Vector<T>>(std::move(values), false)) {}
-
-template <Value T>
-DenseMatrix<T>::DenseMatrix(DenseMatrix&& other) noexcept
-    : rows_(std::exchange(other.rows_, 0)),
-      cols_(std::exchange(other.cols_, 0)),
-      inner_(std::move(other.inner_)) {}
+DenseMatrix<T>::DenseMatrix(const DenseBlock<T>& block, Order order)
+    : inner_(copy_of(Access::inner(block), order)) {}
 
 template <Value T>
 DenseMatrix<T>& DenseMatrix<T>::operator=(const DenseMatrix& other) {
   if (this == &other) return *this;
-  if (detail::Access::inner(inner_).memory && (rows_ != other.rows_ || cols_ != other.cols_))
-    detail::fail("the shapes differ: {} x {} is assigned to {} x {}", other.rows_, other.cols_, rows_, cols_);
-  inner_ = other.inner_;
-  rows_ = other.rows_;
-  cols_ = other.cols_;
+  if (!inner_.values.memory) {
+    inner_ = copy_of(other.inner_, other.order());
+  } else if (rows() != other.rows() || cols() != other.cols()) {
+    detail::fail("the shapes differ: {} x {} is assigned to {} x {}", other.rows(), other.cols(), rows(),
+                 cols());
+  } else {
+    copy_block(inner_, other.inner_);
+  }
   return *this;
 }
 
 template <Value T>
-VectorView<T> DenseMatrix<T>::column(std::int64_t index) {
-  if (index < 0 || index >= cols_) detail::fail("there is no column {} among {}", index, cols_);
-  return detail::Access::make<VectorView<T>>(
-      detail::slice(detail::Access::inner(inner_), index * rows_, rows_));
+DenseMatrix<T> DenseMatrix<T>::over(Vector<T>& entries, std::int64_t rows, std::int64_t cols, Order order) {
+  const detail::Array& values = Access::inner(entries);
+  queue_of(values);
+  std::int64_t count = 0;
+  if (rows < 0 || cols < 0 || __builtin_mul_overflow(rows, cols, &count) || count != values.size)
+    detail::fail("a vector of length {} cannot be a {} x {} matrix", values.size, rows, cols);
+  if (!is_contiguous(values))
+    detail::fail("a matrix needs contiguous entries, and these have stride {}", values.stride);
+  return DenseMatrix(detail::Block{values, rows, cols, order});
 }
 
 template <Value T>
-Vector<T> DenseMatrix<T>::column(std::int64_t index) const {
-  return const_cast<DenseMatrix&>(*this).column(index);
+void DenseMatrix<T>::multiply(T alpha, const Vector<T>& x, T beta, Vector<T>& y, Mode mode) const {
+  y = Access::make<Expression<T>>(
+      scaled_sum(alpha, product(in_mode(inner_, mode), Access::inner(x)), beta, Access::inner(y)));
 }
 
 #define SPARGO_INSTANTIATE(T) template class DenseMatrix<T>;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "expression/program.hpp"
+#include "vector/block.hpp"
 
 namespace spargo::detail {
 
@@ -19,6 +20,8 @@ class LinearOperator {
   virtual void append(Program& program, Mode mode, const Array& x, const Array& y) const {
     program.assign(y, formula(mode, x));
   }
+  /// y = A x now, for blocks of the right shapes that do not overlap.
+  virtual void apply_many(Mode mode, const Block& x, const Block& y) const;
   /// Whether it is one fixed linear map, unlike an inner iteration.
   virtual bool is_fixed() const { return true; }
 };
@@ -67,11 +70,11 @@ struct Applied {
   }
 };
 
-/// One column of a public DenseMatrix, in place.
-template <class Dense>
-Array column_of(const Dense& matrix, offset_t index) {
-  return slice(Access::inner(Access::inner(matrix)), index * matrix.rows(), matrix.rows());
-}
+/// alpha product + beta y, which does not read y where beta is 0.
+Term scaled_sum(std::complex<double> alpha, const Term& product, std::complex<double> beta, const Array& y);
+
+/// Throws unless y = A x fits in that mode. Gives x, or a copy where it overlaps y.
+Block checked_columns(const LinearOperator& op, Mode mode, const Block& x, const Block& y);
 
 /// Gives an empty owning vector `size` zeros, and otherwise checks its size. `name` is for the message.
 void fit_result(Array& result, bool is_view, const QueuePtr& queue, offset_t size, std::string_view name);

@@ -61,6 +61,31 @@ void apply_now(const LinearOperator& op, Mode mode, Array x, Array& y, bool y_is
 
 }  // namespace
 
+void LinearOperator::apply_many(Mode mode, const Block& x, const Block& y) const {
+  for (offset_t j = 0; j < x.cols; ++j) {
+    Array result = column_of(y, j);
+    apply_now(*this, mode, column_of(x, j), result, true);
+  }
+}
+
+Term scaled_sum(std::complex<double> alpha, const Term& product, std::complex<double> beta, const Array& y) {
+  const auto times = [&](std::complex<double> factor, const Term& term) {
+    return factor == 1.0 ? term : convert(factor, product->type) * term;
+  };
+  return beta == 0.0 ? times(alpha, product) : times(beta, y) + times(alpha, product);
+}
+
+Block checked_columns(const LinearOperator& op, Mode mode, const Block& x, const Block& y) {
+  const offset_t rows = mode == Mode::plain ? op.rows() : op.cols(),
+                 cols = mode == Mode::plain ? op.cols() : op.rows();
+  if (x.cols != y.cols) fail("x has {} columns and y has {}", x.cols, y.cols);
+  if (x.rows != cols || y.rows != rows)
+    fail("the product is with a {} x {} matrix, but x has {} rows and y has {}", rows, cols, x.rows, y.rows);
+  check_same_device(*op.queue(), *queue_of(x.values));
+  check_same_device(*op.queue(), *queue_of(y.values));
+  return overlap(x.values, y.values) ? copy_of(x, x.order) : x;
+}
+
 void fit_result(Array& result, bool is_view, const QueuePtr& queue, offset_t size, std::string_view name) {
   if (result.memory) check_same_device(*queue, *queue_of(result));
   if (result.size == 0 && !is_view) {
@@ -104,11 +129,8 @@ void Operator<T>::apply(const Vector<T>& x, Vector<T>& y, Mode mode) const {
 
 template <Value T>
 void Operator<T>::apply(const DenseMatrix<T>& x, DenseMatrix<T>& y, Mode mode) const {
-  if (x.cols() != y.cols()) detail::fail("x has {} columns and y has {}", x.cols(), y.cols());
-  for (std::int64_t j = 0; j < x.cols(); ++j) {
-    detail::Array result = detail::column_of(y, j);
-    detail::apply_now(*inner_, mode, detail::column_of(x, j), result, true);
-  }
+  inner_->apply_many(mode, checked_columns(*inner_, mode, Access::inner(x), Access::inner(y)),
+                     Access::inner(y));
 }
 
 #define SPARGO_INSTANTIATE(T) template class Operator<T>;

@@ -51,7 +51,9 @@ TEST_P(Devices, OperandsOnTwoDevicesAreRefused) {
   EXPECT_TRUE(refuses([&] { here = here + there; }, {"cpu", device().name()}));
   EXPECT_TRUE(refuses([&] { here = there; }, {"cpu", device().name()}));
   EXPECT_TRUE(refuses([&] { return device().on(Stream(cpu)); }, {"cpu", device().name()}));
-  EXPECT_TRUE(refuses([&] { device().wait_for(cpu.record()); }, {"cpu", device().name()}));
+  const Event done = device().record();
+  cpu.wait_for(done);
+  EXPECT_TRUE(done.ready());
 }
 
 TEST_P(Devices, ThePoolReusesAndReturnsMemory) {

@@ -1,9 +1,7 @@
 #pragma once
 
-// Everything in spargo::detail is private, and may change in any release.
-
+#include <spargo/detail/type.hpp>
 #include <spargo/device.hpp>
-#include <spargo/types.hpp>
 
 #include <cstdint>
 #include <memory>
@@ -12,19 +10,26 @@
 namespace spargo::detail {
 
 class Memory;
+struct Places;
 
-/// A run of values on a device. Copies share the memory.
+/// Values on a device. Copies share the memory. Entry i is at offset + i × stride, counted in entries.
 struct Array {
   std::shared_ptr<Memory> memory;
   Type type = Type::f64;
   bool scalar = false;  ///< One value that stands for every entry of an expression.
   std::int64_t offset = 0;
   std::int64_t size = 0;
+  std::int64_t stride = 1;
+  /// Where given, entry i is at offset + places[i] × stride.
+  std::shared_ptr<const Places> places = nullptr;
 };
 
 /// Opens the public classes to the library.
 struct Access {
-  static const std::shared_ptr<Queue>& queue(const Device& device) { return device.queue_; }
+  template <class Public>
+  static const std::shared_ptr<Queue>& queue(const Public& object) {
+    return object.queue_;
+  }
   template <class Public>
   static auto& inner(Public& object) {
     return object.inner_;
@@ -42,9 +47,11 @@ struct Access {
 /// Values that are not initialised.
 Array make_array(const Device& device, Type type, std::int64_t size);
 Array make_scalar(const Device& device, Type type);
-Array slice(const Array& array, std::int64_t first, std::int64_t size);
+/// These two throw for entries that the array lacks.
+Array slice(const Array& array, std::int64_t first, std::int64_t size, std::int64_t stride = 1);
+/// One entry, as a scalar.
+Array element(const Array& array, std::int64_t position);
 Device device_of(const Array& array);
-void upload(const Array& target, const void* values, std::int64_t count);
-void download(const Array& source, void* values, std::int64_t count);
+std::size_t bytes_held(const Array& array);
 
 }  // namespace spargo::detail

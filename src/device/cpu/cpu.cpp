@@ -1,5 +1,6 @@
 // The CPU as a device. Its work is done when a call returns, so its streams and events hold nothing.
 
+#include "core/error.hpp"
 #include "core/threads.hpp"
 #include "device/backend.hpp"
 #include "device/cpu/simd.hpp"
@@ -44,11 +45,16 @@ class CpuQueue final : public Queue {
  public:
   using Queue::Queue;
 
-  void upload(void* target, std::size_t offset, const void* source, std::size_t bytes) override {
+  void upload(void* target, std::size_t offset, const void* source, std::size_t bytes, bool) override {
     copy(static_cast<std::byte*>(target) + offset, source, bytes);
   }
-  void download(void* target, void* source, std::size_t offset, std::size_t bytes) override {
+  void download(void* target, void* source, std::size_t offset, std::size_t bytes, bool) override {
     copy(target, static_cast<std::byte*>(source) + offset, bytes);
+  }
+  std::shared_ptr<void> allocate_pinned(std::size_t bytes) override {
+    void* memory = std::malloc(bytes);
+    if (!memory) throw OutOfMemory("the host is out of memory");
+    return {memory, std::free};
   }
   void clear(void* target, std::size_t bytes) override {
     in_pieces(bytes, [&](std::size_t offset, std::size_t size) {
@@ -78,9 +84,10 @@ class CpuContext final : public Context {
   }
 
   void release(void* handle) noexcept override { std::free(static_cast<void**>(handle)[-1]); }
-  QueuePtr make_queue() override { return std::make_shared<CpuQueue>(shared_from_this()); }
 
  private:
+  QueuePtr new_queue(std::optional<void*>) override { return std::make_shared<CpuQueue>(shared_from_this()); }
+
   std::atomic<std::size_t> stagger_ = 0;
 };
 

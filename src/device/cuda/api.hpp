@@ -46,6 +46,10 @@ struct LaunchConfig {
   X(cuCtxPopCurrent, cuCtxPopCurrent_v2, (CUctx_st**))                                          \
   X(cuMemAlloc, cuMemAlloc_v2, (Pointer*, std::size_t))                                         \
   X(cuMemFree, cuMemFree_v2, (Pointer))                                                         \
+  X(cuMemHostAlloc, cuMemHostAlloc, (void**, std::size_t, unsigned))                            \
+  X(cuMemFreeHost, cuMemFreeHost, (void*))                                                      \
+  X(cuPointerGetAttribute, cuPointerGetAttribute, (void*, int, Pointer))                        \
+  X(cuStreamGetCtx, cuStreamGetCtx, (CUstream_st*, CUctx_st**))                                 \
   X(cuMemcpyHtoDAsync, cuMemcpyHtoDAsync_v2, (Pointer, const void*, std::size_t, CUstream_st*)) \
   X(cuMemcpyDtoHAsync, cuMemcpyDtoHAsync_v2, (void*, Pointer, std::size_t, CUstream_st*))       \
   X(cuMemsetD8Async, cuMemsetD8Async, (Pointer, unsigned char, std::size_t, CUstream_st*))      \
@@ -92,6 +96,7 @@ struct LaunchConfig {
   X(multiprocessor_count, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)     \
   X(capability_major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)     \
   X(capability_minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)     \
+  X(address_on_device, CU_POINTER_ATTRIBUTE_DEVICE_POINTER, 3)              \
   X(launch_early, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6) \
   X(stream_non_blocking, CU_STREAM_NON_BLOCKING, 1)                         \
   X(event_without_timing, CU_EVENT_DISABLE_TIMING, 2)                       \

@@ -135,6 +135,7 @@ class CudaMarker final : public Marker {
     SPARGO_CALL(cuEventSynchronize, event());
   }
 
+  void* native() const override { return event(); }
   CUevent_st* event() const { return event_.get(); }
 
  private:
@@ -144,23 +145,40 @@ class CudaMarker final : public Marker {
 
 class CudaQueue final : public Queue {
  public:
-  CudaQueue(std::shared_ptr<Context> owner, CUctx_st* context) : Queue(std::move(owner)), context_(context) {
+  CudaQueue(std::shared_ptr<Context> owner, CUctx_st* context, std::optional<void*> borrowed = std::nullopt)
+      : Queue(std::move(owner)),
+        context_(context),
+        stream_(static_cast<CUstream_st*>(borrowed.value_or(nullptr))) {
     const Current current(context);
-    SPARGO_CALL(cuStreamCreate, &stream_, stream_non_blocking);
+    if (borrowed) {
+      SPARGO_CALL(cuStreamGetCtx, stream_, &context);
+      if (context != context_)
+        fail("the stream is not in the primary context of {}", Queue::context().info().name);
+    } else {
+      SPARGO_CALL(cuStreamCreate, &stream_, stream_non_blocking);
+      own_stream_ = owned(context, stream_, driver().cuStreamDestroy);
+    }
   }
 
-  ~CudaQueue() override { destroy(context_, driver().cuStreamDestroy, stream_); }
-
-  void upload(void* target, std::size_t offset, const void* source, std::size_t bytes) override {
+  void upload(void* target, std::size_t offset, const void* source, std::size_t bytes, bool wait) override {
     const Current current(context_);
     SPARGO_CALL(cuMemcpyHtoDAsync, address(target) + offset, source, bytes, stream_);
-    SPARGO_CALL(cuStreamSynchronize, stream_);
+    if (wait) SPARGO_CALL(cuStreamSynchronize, stream_);
   }
 
-  void download(void* target, void* source, std::size_t offset, std::size_t bytes) override {
+  void download(void* target, void* source, std::size_t offset, std::size_t bytes, bool wait) override {
     const Current current(context_);
     SPARGO_CALL(cuMemcpyDtoHAsync, target, address(source) + offset, bytes, stream_);
-    SPARGO_CALL(cuStreamSynchronize, stream_);
+    if (wait) SPARGO_CALL(cuStreamSynchronize, stream_);
+  }
+
+  std::shared_ptr<void> allocate_pinned(std::size_t bytes) override {
+    const Current current(context_);
+    void* memory = nullptr;
+    SPARGO_CALL(cuMemHostAlloc, &memory, bytes, 0);
+    return {memory, [device = context().shared_from_this(), context = context_](void* dying) {
+              destroy(context, driver().cuMemFreeHost, dying);
+            }};
   }
 
   void clear(void* target, std::size_t bytes) override {
@@ -220,20 +238,23 @@ class CudaQueue final : public Queue {
     SPARGO_CALL(cuStreamSynchronize, stream_);
   }
 
+  void* native() const override { return stream_; }
+
  private:
   CUctx_st* context_;
-  CUstream_st* stream_ = nullptr;
+  CUstream_st* stream_;
+  std::shared_ptr<CUstream_st> own_stream_;
 };
 
 class CudaContext final : public Context {
  public:
   CudaContext(int device, const DeviceInfo& info)
       : Context(info, {.dialect = Dialect::cuda,
+                       .has_warps = true,
                        .last_group_sees_all = true,
                        .records = true,
                        .starts_early = attribute(device, capability_major) >= 9 && driver_version() >= 12030,
-                       .compute_units = attribute(device, multiprocessor_count),
-                       .tuning = tuning_for(true, 1024)}),
+                       .compute_units = attribute(device, multiprocessor_count)}),
         device_(device),
         compiler_(compiler_for(device)) {
     SPARGO_CALL(cuDevicePrimaryCtxRetain, &context_, device);
@@ -254,9 +275,22 @@ class CudaContext final : public Context {
   }
 
   void release(void* handle) noexcept override { destroy(context_, driver().cuMemFree, address(handle)); }
-  QueuePtr make_queue() override { return std::make_shared<CudaQueue>(shared_from_this(), context_); }
+
+  std::shared_ptr<void> borrow(void* handle, std::size_t bytes) override {
+    const Current current(context_);
+    for (const Pointer byte : {address(handle), address(handle) + bytes - 1}) {
+      Pointer on_device = 0;
+      if (driver().cuPointerGetAttribute(&on_device, address_on_device, byte) != 0 || on_device != byte)
+        fail("the {} bytes at {} are not memory that {} can reach", bytes, handle, info().name);
+    }
+    return nullptr;
+  }
 
  private:
+  QueuePtr new_queue(std::optional<void*> native) override {
+    return std::make_shared<CudaQueue>(shared_from_this(), context_, native);
+  }
+
   std::string compiler_identity() override { return compiler_.identity(); }
 
   Compiled compile(const std::string& source) override {

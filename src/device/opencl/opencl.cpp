@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
 #include <utility>
 
 namespace spargo::detail::opencl {
@@ -22,7 +23,8 @@ namespace {
   X(clCreateProgramWithBinary) X(clBuildProgram) X(clGetProgramBuildInfo) X(clGetProgramInfo)                \
   X(clReleaseProgram) X(clCreateKernel) X(clReleaseKernel) X(clSetKernelArg) X(clEnqueueNDRangeKernel)       \
   X(clEnqueueMarkerWithWaitList) X(clEnqueueBarrierWithWaitList) X(clGetEventInfo) X(clWaitForEvents)        \
-  X(clReleaseEvent) X(clFlush) X(clFinish)
+  X(clReleaseEvent) X(clFlush) X(clFinish) X(clRetainContext) X(clRetainCommandQueue) X(clRetainMemObject)   \
+  X(clGetCommandQueueInfo) X(clGetMemObjectInfo) X(clEnqueueMapBuffer) X(clEnqueueUnmapMemObject)
 // clang-format on
 
 struct Api {
@@ -90,6 +92,29 @@ T property(cl_device_id device, cl_device_info which) {
   return value;
 }
 
+template <class T>
+T property(cl_command_queue queue, cl_command_queue_info which) {
+  T value{};
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): a handle is a pointer.
+  SPARGO_CALL(clGetCommandQueueInfo, queue, which, sizeof value, &value, nullptr);
+  return value;
+}
+
+template <class T>
+T property(cl_mem buffer, cl_mem_info which) {
+  T value{};
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): a handle is a pointer.
+  SPARGO_CALL(clGetMemObjectInfo, buffer, which, sizeof value, &value, nullptr);
+  return value;
+}
+
+/// A reference of our own to the caller's object.
+template <class T>
+std::shared_ptr<T> retained(void* handle, cl_int (*retain)(T*), cl_int (*release)(T*)) {
+  check(retain(static_cast<T*>(handle)), "retaining the caller's handle");
+  return owned(static_cast<T*>(handle), release);
+}
+
 std::string text_property(cl_device_id device, cl_device_info which) {
   std::size_t size = 0;
   SPARGO_CALL(clGetDeviceInfo, device, which, 0, nullptr, &size);
@@ -134,6 +159,7 @@ class OpenClMarker final : public Marker {
   }
 
   void wait() const override { SPARGO_CALL(clWaitForEvents, 1, &event_); }
+  void* native() const override { return event_; }
   const cl_event* event() const { return &event_; }
 
  private:
@@ -143,9 +169,8 @@ class OpenClMarker final : public Marker {
 
 class OpenClQueue final : public Queue {
  public:
-  OpenClQueue(std::shared_ptr<Context> owner, cl_context context, cl_device_id device)
-      : Queue(std::move(owner)),
-        queue_(SPARGO_CREATE(clCreateCommandQueue, clReleaseCommandQueue, context, device, 0)) {}
+  OpenClQueue(std::shared_ptr<Context> owner, std::shared_ptr<_cl_command_queue> queue)
+      : Queue(std::move(owner)), queue_(std::move(queue)) {}
 
   // A CPU driver's work runs on this process's threads, and must end before the process does. NVIDIA's driver
   // shuts down before the caller's globals are destroyed, and then crashes in clFinish.
@@ -153,14 +178,29 @@ class OpenClQueue final : public Queue {
     if (!context().info().gpu && !is_forked_child()) loader().clFinish(queue_.get());
   }
 
-  void upload(void* target, std::size_t offset, const void* source, std::size_t bytes) override {
-    SPARGO_CALL(clEnqueueWriteBuffer, queue_.get(), static_cast<cl_mem>(target), CL_TRUE, offset, bytes,
-                source, 0, nullptr, nullptr);
+  void upload(void* target, std::size_t offset, const void* source, std::size_t bytes, bool wait) override {
+    SPARGO_CALL(clEnqueueWriteBuffer, queue_.get(), static_cast<cl_mem>(target), wait, offset, bytes, source,
+                0, nullptr, nullptr);
   }
 
-  void download(void* target, void* source, std::size_t offset, std::size_t bytes) override {
-    SPARGO_CALL(clEnqueueReadBuffer, queue_.get(), static_cast<cl_mem>(source), CL_TRUE, offset, bytes,
-                target, 0, nullptr, nullptr);
+  void download(void* target, void* source, std::size_t offset, std::size_t bytes, bool wait) override {
+    SPARGO_CALL(clEnqueueReadBuffer, queue_.get(), static_cast<cl_mem>(source), wait, offset, bytes, target,
+                0, nullptr, nullptr);
+  }
+
+  std::shared_ptr<void> allocate_pinned(std::size_t bytes) override {
+    const auto buffer =
+        SPARGO_CREATE(clCreateBuffer, clReleaseMemObject, static_cast<cl_context>(context().native()),
+                      CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, nullptr);
+    cl_int status = CL_SUCCESS;
+    void* mapped = api().clEnqueueMapBuffer(queue_.get(), buffer.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
+                                            0, bytes, 0, nullptr, nullptr, &status);
+    check(status, "clEnqueueMapBuffer");
+    return {mapped, [buffer, queue = shared_from_this()](void* dying) {
+              if (is_forked_child()) return;
+              loader().clEnqueueUnmapMemObject(static_cast<cl_command_queue>(queue->native()), buffer.get(),
+                                               dying, 0, nullptr, nullptr);
+            }};
   }
 
   void clear(void* target, std::size_t bytes) override {
@@ -192,25 +232,25 @@ class OpenClQueue final : public Queue {
   }
 
   void finish() override { SPARGO_CALL(clFinish, queue_.get()); }
+  void* native() const override { return queue_.get(); }
 
  private:
   std::shared_ptr<_cl_command_queue> queue_;
 };
 
-Capabilities capabilities_of(cl_device_id device, const DeviceInfo& info) {
+Capabilities capabilities_of(cl_device_id device) {
   const auto largest_group =
       std::min<std::size_t>(property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE), 1024);
   return {.dialect = Dialect::opencl,
+          .has_pointers = false,
           .compute_units = static_cast<int>(property<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS)),
-          .tuning = tuning_for(info.gpu, static_cast<int>(largest_group))};
+          .largest_group = static_cast<int>(largest_group)};
 }
 
 class OpenClContext final : public Context {
  public:
-  OpenClContext(cl_device_id device, const DeviceInfo& info)
-      : Context(info, capabilities_of(device, info)),
-        device_(device),
-        context_(SPARGO_CREATE(clCreateContext, clReleaseContext, nullptr, 1, &device, nullptr, nullptr)) {
+  OpenClContext(std::shared_ptr<_cl_context> context, cl_device_id device, const DeviceInfo& info)
+      : Context(info, capabilities_of(device)), device_(device), context_(std::move(context)) {
     if (property<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) &
         CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
       options_ += " -cl-fp32-correctly-rounded-divide-sqrt";
@@ -230,11 +270,25 @@ class OpenClContext final : public Context {
     if (!is_forked_child()) loader().clReleaseMemObject(static_cast<cl_mem>(handle));
   }
 
-  QueuePtr make_queue() override {
-    return std::make_shared<OpenClQueue>(shared_from_this(), context_.get(), device_);
+  std::shared_ptr<void> borrow(void* handle, std::size_t bytes) override {
+    auto buffer = retained(handle, api().clRetainMemObject, api().clReleaseMemObject);
+    if (property<cl_context>(buffer.get(), CL_MEM_CONTEXT) != context_.get())
+      fail("the buffer is in another OpenCL context; make the Device with on_opencl_queue");
+    if (const auto size = property<std::size_t>(buffer.get(), CL_MEM_SIZE); size < bytes)
+      fail("the buffer has {} bytes, and those entries need {}", size, bytes);
+    return buffer;
   }
 
+  void* native() const override { return context_.get(); }
+
  private:
+  QueuePtr new_queue(std::optional<void*> native) override {
+    return std::make_shared<OpenClQueue>(
+        shared_from_this(),
+        native ? retained(*native, api().clRetainCommandQueue, api().clReleaseCommandQueue)
+               : SPARGO_CREATE(clCreateCommandQueue, clReleaseCommandQueue, context_.get(), device_, 0));
+  }
+
   std::string compiler_identity() override {
     return fmt::format("{} {} {} {}", info().description, text_property(device_, CL_DEVICE_VERSION),
                        text_property(device_, CL_DRIVER_VERSION), options_);
@@ -307,15 +361,51 @@ std::vector<DeviceInfo> list_devices() {
   return found;
 }
 
+/// One for each pair that something still holds. The list is never destroyed, so globals may use it at exit.
+std::shared_ptr<Context> context_for(const std::shared_ptr<_cl_context>& context, cl_device_id device,
+                                     const DeviceInfo& info) {
+  struct Known {
+    std::mutex mutex;
+    std::map<std::pair<cl_context, cl_device_id>, std::weak_ptr<Context>> contexts;
+  };
+  static auto* const known = new Known;
+  const std::lock_guard lock(known->mutex);
+  std::weak_ptr<Context>& entry = known->contexts[{context.get(), device}];
+  std::shared_ptr<Context> found = entry.lock();
+  if (!found) entry = found = std::make_shared<OpenClContext>(context, device, info);
+  return found;
+}
+
+std::shared_ptr<Context> open_device(int index, const DeviceInfo& info) {
+  cl_device_id device = all_devices().at(index);
+  return context_for(SPARGO_CREATE(clCreateContext, clReleaseContext, nullptr, 1, &device, nullptr, nullptr),
+                     device, info);
+}
+
+std::shared_ptr<Context> context_of(cl_command_queue queue) {
+  watch_forks();
+  if (!queue) fail("the OpenCL queue is null");
+  if (property<cl_command_queue_properties>(queue, CL_QUEUE_PROPERTIES) &
+      CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
+    fail("the OpenCL queue runs out of order; give one that runs in order");
+  auto* const device = property<cl_device_id>(queue, CL_QUEUE_DEVICE);
+  const std::vector<cl_device_id> all = all_devices();
+  const auto found = std::find(all.begin(), all.end(), device);
+  if (found == all.end()) fail("the OpenCL queue is on a sub-device; give one on a whole device");
+  return context_for(
+      retained(property<cl_context>(queue, CL_QUEUE_CONTEXT), api().clRetainContext, api().clReleaseContext),
+      device, list_devices().at(found - all.begin()));
+}
+
 }  // namespace
 }  // namespace spargo::detail::opencl
 
 namespace spargo::detail {
 
-Backend opencl_backend() {
-  return {"opencl", opencl::list_devices, [](int index, const DeviceInfo& info) -> std::shared_ptr<Context> {
-            return std::make_shared<opencl::OpenClContext>(opencl::all_devices().at(index), info);
-          }};
+Backend opencl_backend() { return {"opencl", opencl::list_devices, opencl::open_device}; }
+
+std::shared_ptr<Context> opencl_context_of(void* queue) {
+  return opencl::context_of(static_cast<cl_command_queue>(queue));
 }
 
 }  // namespace spargo::detail

@@ -1,0 +1,62 @@
+#include "sparse/product.hpp"
+
+#include "core/error.hpp"
+#include "kernels/scan.hpp"
+#include "sparse/toolbox.hpp"
+
+namespace spargo::detail {
+namespace {
+
+double room_for_entries(const Structure& a, std::size_t value_size) {
+  const MemoryUse use = a.queue()->context().pool().use();
+  return static_cast<double>(use.limit - std::min(use.limit, use.in_use)) /
+         static_cast<double>(sizeof(index_t) + value_size);
+}
+
+void check_room(const Structure& a, offset_t entries, std::size_t value_size, std::string_view how_many) {
+  const double room = room_for_entries(a, value_size),
+               gigabytes = static_cast<double>(sizeof(index_t) + value_size) / 1e9;
+  if (static_cast<double>(entries) > room)
+    throw OutOfMemory(fmt::format(
+        "the product has {}{} entries, which need {:.3g} GB, and {} has {:.3g} GB left", how_many, entries,
+        static_cast<double>(entries) * gigabytes, a.queue()->context().info().name, room * gigabytes));
+}
+
+}  // namespace
+
+StructurePtr product_structure(const Structure& a, const Structure& b, std::size_t value_size) {
+  if (a.cols() != b.rows())
+    fail("a {} x {} matrix cannot multiply a {} x {} matrix", a.rows(), a.cols(), b.rows(), b.cols());
+  const QueuePtr& queue = a.queue();
+  check_same_device(*queue, *b.queue());
+  const auto row_start = Buffer<offset_t>::zeros(queue, offset_t{a.rows()} + 1);
+  Buffer<index_t> column(queue, 0);
+  const auto collect = queue->context().is_host() ? collect_on_host : collect_on_device;
+  if (a.entries() > 0 && b.entries() > 0) {
+    // Counting takes as long as the product is large, so one that is sure not to fit is refused first.
+    const bool may_not_fit =
+        static_cast<double>(a.rows()) * b.longest_row() > room_for_entries(a, value_size);
+    in_order_with(*queue, {b.queue()}, [&] {
+      if (may_not_fit) check_room(a, least_product_entries(a, b), value_size, "at least ");
+      collect(a, b, row_start, {});
+      exclusive_scan(row_start);
+      const offset_t entries = row_start.read(a.rows());
+      check_room(a, entries, value_size, "");
+      column = {queue, entries};
+      if (entries > 0) collect(a, b, row_start, column);
+    });
+  }
+  return std::make_shared<Structure>(b.cols(), row_start, column);
+}
+
+MatrixPtr product_on(const StructurePtr& product, const Matrix& a, const Matrix& b) {
+  const QueuePtr& queue = product->queue();
+  const Array values = make_array(queue, a.type(), product->entries());
+  if (values.size > 0)
+    in_order_with(*queue, {a.queue(), b.queue()}, [&] {
+      (queue->context().is_host() ? multiply_on_host : multiply_on_device)(a, b, *product, values);
+    });
+  return std::make_shared<Matrix>(product, values);
+}
+
+}  // namespace spargo::detail

@@ -1,0 +1,23 @@
+#pragma once
+
+// A × B in two steps. Both add up each entry in the order of A's row, so every back end gives the same bits.
+
+#include "sparse/matrix.hpp"
+
+namespace spargo::detail {
+
+/// Throws OutOfMemory, before it allocates the result, unless that has room for values of `value_size` too.
+StructurePtr product_structure(const Structure& a, const Structure& b, std::size_t value_size);
+/// `product` is that of their structures.
+MatrixPtr product_on(const StructurePtr& product, const Matrix& a, const Matrix& b);
+
+// The steps for each kind of device. With no `column`, the first leaves each row's length in `row_start`;
+// with it, it lists each row's columns from there on.
+void collect_on_host(const Structure& a, const Structure& b, const Buffer<offset_t>& row_start,
+                     const Buffer<index_t>& column);
+void collect_on_device(const Structure& a, const Structure& b, const Buffer<offset_t>& row_start,
+                       const Buffer<index_t>& column);
+void multiply_on_host(const Matrix& a, const Matrix& b, const Structure& product, const Array& values);
+void multiply_on_device(const Matrix& a, const Matrix& b, const Structure& product, const Array& values);
+
+}  // namespace spargo::detail

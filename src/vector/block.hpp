@@ -1,0 +1,29 @@
+#pragma once
+
+#include <spargo/detail/block.hpp>
+
+#include "device/array.hpp"
+
+namespace spargo::detail {
+
+inline offset_t line_count(const Block& block) {
+  return block.order == Order::column_major ? block.cols : block.rows;
+}
+inline offset_t line_length(const Block& block) {
+  return block.order == Order::column_major ? block.rows : block.cols;
+}
+inline offset_t row_step(const Block& block) { return block.order == Order::column_major ? 1 : block.pitch; }
+inline offset_t column_step(const Block& block) {
+  return block.order == Order::column_major ? block.pitch : 1;
+}
+
+/// Not initialised, with no gaps between its lines.
+Block make_block(const QueuePtr& queue, Type type, offset_t rows, offset_t cols, Order order);
+/// For one shape. The target has no gaps.
+void copy_block(const Block& target, const Block& source);
+/// The block itself where it has that order, no gaps and no conjugation, else such a copy.
+Block plain_block(const Block& block, Order order);
+/// A copy with no gaps, on the same queue.
+Block copy_of(const Block& block, Order order);
+
+}  // namespace spargo::detail

@@ -1,0 +1,30 @@
+#include "vector/indices.hpp"
+
+#include <spargo/interop.hpp>
+
+namespace spargo::detail {
+namespace {
+
+Term term_of(const Indices& given) {
+  const auto& [on_host, size, type, on_device] = Access::inner(given);
+  return on_device ? on_device : borrow_pointer(Access::make<Device>(host_queue()), type, on_host, size);
+}
+
+}  // namespace
+
+void copy_indices(const Array& target, const Indices& given) {
+  const Term values = convert(term_of(given), target.type);
+  if (Access::inner(given).on_device || queue_of(target)->context().is_host())
+    return evaluate(target, values);
+  transfer(target, contiguous_on(host_queue(), values));
+}
+
+std::string index_at(const Indices& given, offset_t position) {
+  const Term all = term_of(given);
+  const Array one = element(contiguous_on(*all->queue, convert(all, summed_as(all->type))), position);
+  std::uint64_t bits = 0;
+  download(one, &bits, 1);
+  return is_unsigned(one.type) ? std::to_string(bits) : std::to_string(static_cast<std::int64_t>(bits));
+}
+
+}  // namespace spargo::detail
