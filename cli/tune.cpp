@@ -67,7 +67,7 @@ std::vector<double> measure(const Device& device, Tuning tuning, const Knob& kno
       for (std::size_t k = 0; k < means.size(); ++k) {
         tuning.*knob.member = knob.choices[k];
         context.try_tuning(tuning);
-        times[k].push_back(trial.seconds(knob.member == &Tuning::reduction_loads));
+        times[k].push_back(trial.seconds(knob.member == &Tuning::reduction_bytes));
       }
     }
     for (std::size_t k = 0; k < means.size(); ++k) {

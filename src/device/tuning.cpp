@@ -39,11 +39,11 @@ std::vector<Knob> knobs_for(const Hardware& hardware) {
   if (hardware.is_host)
     return {{"parallel_work", &Tuning::parallel_work, {16384, 65536, 262144}},
             {"streaming_megabytes", &Tuning::streaming_megabytes, {2, 8, 32, 128, 1 << 20}}};
-  std::vector<int> sizes = {64, 128, 256, 512};
+  std::vector<int> sizes = {64, 128, 256, 512, 1024};
   std::erase_if(sizes, [&](int size) { return size > hardware.largest_group; });
   return {{"map_group_size", &Tuning::map_group_size, sizes},
-          {"map_loads", &Tuning::map_loads, {2, 4, 8, 16}},
-          {"reduction_loads", &Tuning::reduction_loads, {2, 4, 8, 16}}};
+          {"map_bytes", &Tuning::map_bytes, {16, 32, 64, 128}},
+          {"reduction_bytes", &Tuning::reduction_bytes, {16, 32, 64, 128}}};
 }
 
 Tuning family_tuning(const Hardware& hardware) {

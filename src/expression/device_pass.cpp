@@ -34,13 +34,13 @@ Grid grid_for(const Pass& pass, const Signature& signature, const Capabilities& 
   const int size = signature.group_size;
   const offset_t resident = offset_t{can.compute_units} * signature.groups_per_unit;
   const offset_t one_each = std::clamp<offset_t>(divide_up(pass.size, size), 1, most_groups);
-  const offset_t stretches = signature.reduces ? 0 : divide_up(one_each, signature.depth);
-  return {std::max(std::min(one_each, resident), stretches), size, true};
+  return {signature.reduces ? std::min(one_each, resident) : divide_up(one_each, signature.depth), size, true};
 }
 
 }  // namespace
 
-Signature::Signature(const Pass& pass, const Tuning& tuning) {
+Signature::Signature(const Pass& pass, const Capabilities& can) {
+  const Tuning& tuning = can.tuning;
   key.reserve(256);
   arrays.reserve(16);
   append(key, '\0', pass.stop.memory != nullptr, pass.sweep.size(), pass.scalars.size());
@@ -53,20 +53,22 @@ Signature::Signature(const Pass& pass, const Tuning& tuning) {
       reduces |= statement.reduction != Reduction::none;
     }
   }
-  int accesses = 0;
+  int bytes = 0, stores = 0;
   bool uneven = false;
-  for (const Array* array : arrays) accesses += array->scalar ? 0 : 1;
+  for (const Array* array : arrays) bytes += array->scalar ? 0 : static_cast<int>(size_of(array->type));
+  for (const Statement& statement : pass.sweep) stores += statement.target.scalar ? 0 : 1;
   for (const Node* node : leaves) {
     const BoundLeaf& bound = pass.leaves.at(node);
     key.append(bound.file).append(bound.defines);
-    accesses += bound.loads;
     uneven |= bound.uneven;
   }
-  constexpr int loads_with_leaves = 8;
-  const int loads = !leaves.empty() ? loads_with_leaves : reduces ? tuning.reduction_loads : tuning.map_loads;
-  depth = std::clamp(loads / std::max(accesses, 1), 1, 8);
+  // A store can stall behind the load of its own address, as in a swap, and more loads in flight hide that.
+  const int wanted = reduces ? knob("XR", tuning.reduction_bytes) : knob("XM", tuning.map_bytes) * (stores > 1 ? knob("XS", 4) : 1);
+  // A leaf keeps its own loads in flight, and a short pass has a thread for each entry.
+  const bool is_short = pass.size <= offset_t{can.compute_units} * tuning.groups_per_unit * tuning.group_size;
+  depth = leaves.empty() && !is_short ? std::clamp(wanted / std::max(bytes, 1), 1, 8) : 1;
   group_size = reduces          ? tuning.group_size
-               : leaves.empty() ? tuning.map_group_size
+               : leaves.empty() ? knob("XG", tuning.map_group_size)
                : uneven         ? tuning.half_group()
                                 : tuning.group_size;
   groups_per_unit = std::max(tuning.group_size * tuning.groups_per_unit / group_size, 1);
@@ -98,7 +100,7 @@ void Signature::add(const Node& node) {
 std::variant<Step, std::future<Step>> device_step(const Pass& pass, const QueuePtr& queue, Scratch& scratch) {
   Context& context = queue->context();
   const Capabilities& can = context.capabilities();
-  Signature signature(pass, can.tuning);
+  Signature signature(pass, can);
   const Grid grid = grid_for(pass, signature, can);
   const offset_t groups = grid.groups;
   const bool has_partial_sums = signature.reduces && groups > 1;

@@ -28,7 +28,7 @@ class Generator {
   std::string source() {
     declare_operands();
     for (const Statement& statement : pass_.sweep) sweep(statement);
-    const std::string body = take_steps("      ");
+    const std::string body = take_steps("        ", "if (inside) ");
 
     const std::string uniforms = std::exchange(scalar_loads_, "");
     for (const auto& [target, total] : totals_) write(*target, total);
@@ -112,8 +112,8 @@ class Generator {
   /// A value of this entry that is fetched before the body.
   std::string preloaded(Type type, const std::string& source) {
     const std::string name = new_name('v');
-    registers_ += fmt::format("    {} {}[DEPTH];\n", suffix_of(type), name);
-    loads_ += fmt::format("      {}[u] = {};\n", name, source);
+    registers_ += fmt::format("      {} {}[DEPTH];\n", suffix_of(type), name);
+    loads_ += fmt::format("        {}[u] = {};\n", name, source);
     return name + "[u]";
   }
 
@@ -137,12 +137,12 @@ class Generator {
   }
 
   /// The steps so far, followed by the stores of what they wrote. Later steps start from memory again.
-  std::string take_steps(std::string_view indent) {
+  std::string take_steps(std::string_view indent, std::string_view guard = "") {
     std::string code;
     for (const std::string& step : std::exchange(steps_, {})) code += fmt::format("{}{}\n", indent, step);
     for (Variable& known : variables_)
       if (const Variable variable = std::exchange(known, {}); !variable.written_to.empty())
-        code += fmt::format("{}{} = {};\n", indent, variable.written_to, variable.value);
+        code += fmt::format("{}{}{} = {};\n", indent, guard, variable.written_to, variable.value);
     return code;
   }
 
@@ -196,7 +196,9 @@ class Generator {
     const Reduction kind = statement.reduction;
     const std::string_view type = suffix_of(statement.value->type),
                            real = suffix_of(real_of(statement.value->type));
-    const std::string name = new_name('r'), entry = named(statement.value->type, value);
+    const bool least = kind == Reduction::min, most = kind == Reduction::max;
+    const std::string neutral = least || most ? fmt::format("{}_{}", least ? "highest" : "lowest", type) : fmt::format("from_parts_{}(0, 0)", type);
+    const std::string name = new_name('r'), entry = named(statement.value->type, fmt::format("choose_{}(inside, {}, {})", type, value, neutral));
     std::string total = "sums." + name;
     if (kind == Reduction::norm2) {
       add_state(real, name, "0", fmt::format("add_{}", real), 3);
@@ -209,12 +211,8 @@ class Generator {
           fmt::format("if (rank_{1}({2}) > {0}.rank) {0} = ranked(rank_{1}({2}), i);", total, type, entry));
       total += ".at";
     } else {
-      const bool least = kind == Reduction::min, most = kind == Reduction::max;
       const std::string merge = fmt::format("{}_{}", least ? "minimum" : most ? "maximum" : "add", type);
-      add_state(type, name,
-                least || most ? fmt::format("{}_{}", least ? "highest" : "lowest", type)
-                              : fmt::format("from_parts_{}(0, 0)", type),
-                merge);
+      add_state(type, name, neutral, merge);
       steps_.push_back(fmt::format("{0} = {1}({0}, {2});", total, merge, entry));
       if (kind == Reduction::mean)
         total = fmt::format("divide_{0}({1}, from_parts_{0}(({2})n, 0))", type, total, real);

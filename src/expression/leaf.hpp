@@ -44,7 +44,6 @@ struct BoundLeaf {
   std::string defines;
   std::vector<std::string> parameters;  ///< Their types. LEAF stands for the function's name.
   Arguments arguments;
-  int loads = 1;  ///< Independent loads that one call has in flight.
 
   // For the host.
   std::function<void(offset_t first, int count, void* result)> tile;

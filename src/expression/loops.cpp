@@ -4,7 +4,6 @@
 #include "expression/functions.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #ifdef __x86_64__
 #include <emmintrin.h>
@@ -89,20 +88,55 @@ void fill(int count, void* result, const void* a, const void*, const void*) {
   for (int i = 0; i < count; ++i) static_cast<V*>(result)[i] = value;
 }
 
+/// out[i] = entry(i), a cache line at a time and past the caches.
+template <class V, class Entry>
+void stream_entries(int count, V* out, const Entry& entry) {
+  int i = 0;
+#ifdef __x86_64__
+  constexpr int line = 64 / sizeof(V);
+  for (; i < count && reinterpret_cast<std::uintptr_t>(out + i) % 64 != 0; ++i) out[i] = entry(i);
+  for (; i + line <= count; i += line) {
+    alignas(64) V values[line];
+#pragma omp simd
+    for (int k = 0; k < line; ++k) values[k] = entry(i + k);
+    for (int k = 0; k < 4; ++k)
+      _mm_stream_si128(reinterpret_cast<__m128i*>(out + i) + k, _mm_load_si128(reinterpret_cast<const __m128i*>(values) + k));
+  }
+#endif
+  for (; i < count; ++i) out[i] = entry(i);
+}
+
 template <class V>
 void stream(int count, void* result, const void* a, const void*, const void*) {
-  auto* to = static_cast<std::byte*>(result);
-  const auto* from = static_cast<const std::byte*>(a);
-  const std::size_t bytes = count * sizeof(V);
-  std::size_t done = 0;
-#ifdef __x86_64__
-  done = std::min(bytes, -reinterpret_cast<std::uintptr_t>(to) % 16);
-  std::memcpy(to, from, done);
-  for (; done + 16 <= bytes; done += 16)
-    _mm_stream_si128(reinterpret_cast<__m128i*>(to + done),
-                     _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + done)));
-#endif
-  std::memcpy(to + done, from + done, bytes - done);
+  stream_entries(count, static_cast<V*>(result), [=](int i) { return static_cast<const V*>(a)[i]; });
+}
+
+template <class R, int terms, bool past_caches>
+void combine_terms(int count, void* result, const void* const* given, const double* factors) {
+  const R* term[terms];
+  R factor[terms];
+  for (int k = 0; k < terms; ++k) {
+    term[k] = static_cast<const R*>(given[k]);
+    factor[k] = static_cast<R>(factors[k]);
+  }
+  const auto entry = [&](int i) {
+    R sum = factor[0] * term[0][i];
+#pragma GCC unroll 4
+    for (int k = 1; k < terms; ++k) sum += factor[k] * term[k][i];
+    return sum;
+  };
+  R* out = static_cast<R*>(result);
+  if (past_caches) return stream_entries(count, out, entry);
+#pragma omp simd
+  for (int i = 0; i < count; ++i) out[i] = entry(i);
+}
+
+template <class R, bool past_caches>
+CombinationLoop combination_of(int terms) {
+  static_assert(most_terms == 3);
+  return terms == 1   ? vectorised<&combine_terms<R, 1, past_caches>>()
+         : terms == 2 ? vectorised<&combine_terms<R, 2, past_caches>>()
+                      : vectorised<&combine_terms<R, 3, past_caches>>();
 }
 
 template <class V, class Position, bool fetches>
@@ -155,7 +189,12 @@ Loop fill_loop(Type type) {
 }
 
 Loop streaming_loop(Type type) {
-  return with_element_type(type, []<class V>() -> Loop { return stream<V>; });
+  return with_element_type(type, []<class V>() -> Loop { return vectorised<&stream<V>>(); });
+}
+
+CombinationLoop combination_loop(Type type, int terms, bool past_caches) {
+  if (is_double(type)) return past_caches ? combination_of<double, true>(terms) : combination_of<double, false>(terms);
+  return past_caches ? combination_of<float, true>(terms) : combination_of<float, false>(terms);
 }
 
 MoveLoop fetch_loop(const Array& array) { return move_loop<true>(array); }

@@ -36,10 +36,10 @@ struct Pass {
   static constexpr int most_state_bytes = 96;
 
   offset_t size = 0;
-  std::vector<Statement> sweep;    ///< Vector assignments and reductions, in order for each entry.
-  std::vector<Statement> scalars;  ///< After the reductions have finished.
-  Array stop;                      ///< Where it has memory: the pass does nothing unless this is zero.
-  std::map<const Node*, BoundLeaf> leaves;
+  std::vector<Statement> sweep = {};    ///< Vector assignments and reductions, in order for each entry.
+  std::vector<Statement> scalars = {};  ///< After the reductions have finished.
+  Array stop = {};                      ///< Where it has memory: the pass does nothing unless this is zero.
+  std::map<const Node*, BoundLeaf> leaves = {};
 };
 
 /// Temporary arrays, shared by programs that never run at the same time.

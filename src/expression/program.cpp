@@ -116,7 +116,7 @@ void Program::make_ready(Statement& statement) {
 
 void Program::append(Statement statement) {
   if (!open_ || !can_join(*open_, statement)) {
-    open_ = items_.emplace_back(Item{std::make_unique<Pass>(), nullptr}).pass.get();
+    open_ = &items_.emplace_back().pass;
     open_->stop = stop_;
     open_->size = is_scalar_statement(statement) ? 0 : sweep_size(statement);
   }
@@ -151,7 +151,7 @@ void Program::add_pair(Statement first, Statement second) {
 
 void Program::launch(Step step) {
   end_pass();
-  items_.push_back({nullptr, std::move(step)});
+  items_.push_back({std::move(step)});
 }
 
 void Program::call(std::function<void()> function) {
@@ -173,7 +173,7 @@ void Program::bind_leaves(Pass& pass, std::list<Item>::iterator item) {
       if (bound.stores_result) {
         item->step = bound.before;
       } else if (bound.before) {
-        items_.insert(item, {nullptr, queue_->context().is_host() ? unless_stopped(pass.stop, bound.before)
+        items_.insert(item, {queue_->context().is_host() ? unless_stopped(pass.stop, bound.before)
                                                                   : bound.before});
       }
     });
@@ -187,13 +187,13 @@ void Program::prepare(std::initializer_list<Program*> programs) {
     program->end_pass();
     for (auto item = program->items_.begin(); item != program->items_.end(); ++item) {
       if (item->step) continue;
-      program->bind_leaves(*item->pass, item);
+      program->bind_leaves(item->pass, item);
       if (item->step) continue;
       if (const Context& context = program->queue_->context(); context.is_host()) {
-        item->step = host_step(*item->pass, context.capabilities().tuning);
+        item->step = host_step(item->pass, context.capabilities().tuning);
         continue;
       }
-      auto step = device_step(*item->pass, program->queue_, program->scratch());
+      auto step = device_step(item->pass, program->queue_, program->scratch());
       if (Step* ready = std::get_if<Step>(&step)) {
         item->step = std::move(*ready);
       } else {

@@ -52,8 +52,8 @@ class Program {
 
  private:
   struct Item {
-    std::unique_ptr<Pass> pass;
-    Step step;
+    Step step;  ///< Made from the pass, where none is given.
+    Pass pass = {};
   };
 
   /// Empty where nothing changes.

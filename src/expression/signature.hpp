@@ -8,9 +8,9 @@ namespace spargo::detail {
 
 /// What a pass's kernel takes, and a key that two passes share only if one kernel serves both. Sizes,
 /// offsets, strides and numbers are arguments, so the key depends only on the trees, on which operands are
-/// the same, and on which are contiguous.
+/// the same, on which are contiguous, and on whether the pass fills the device.
 struct Signature {
-  Signature(const Pass& pass, const Tuning& tuning);
+  Signature(const Pass& pass, const Capabilities& can);
 
   std::size_t index_of(const Array& array) const;
 

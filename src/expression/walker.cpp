@@ -37,6 +37,12 @@ AnyValue uniform_value(const Node& node) {
   return result;
 }
 
+double number_of(Type type, const void* value) {
+  double number = 0;
+  convert_loop(type, Type::f64)(1, &number, value, nullptr, nullptr);
+  return number;
+}
+
 /// Where a tile's values are: in a contiguous array, or in one of the thread's own tiles.
 struct Place {
   std::byte* array = nullptr;
@@ -50,16 +56,32 @@ struct Place {
 
 Place place_of(const Array& array) { return {host_address(array), static_cast<int>(size_of(array.type))}; }
 
-/// One loop over a tile. With none of the first four, it numbers the entries.
+/// One loop over a tile. With none of the first five, it numbers the entries.
 struct Instruction {
   Loop loop = nullptr;
+  CombinationLoop combination = nullptr;
   MoveLoop move = nullptr;
   const BoundLeaf* leaf = nullptr;
   int reduction = -1;
   const Array* moved = nullptr;
   Place result = {};
   Place operands[3] = {};
+  // Of a combination: each term's uniform factor if it has one, its sign, and their product for this run.
+  const Node* factors[most_terms] = {};
+  double signs[most_terms] = {}, scales[most_terms] = {};
 };
+
+bool is_multiple(const Node& node) {
+  return node.op == Op::mul && (node.operands[0]->size == Node::uniform || node.operands[1]->size == Node::uniform);
+}
+
+bool is_sum(const Node& node) { return (node.op == Op::add || node.op == Op::sub) && node.size != Node::uniform; }
+
+/// Whether it is a real sum or multiple, and no sum with a product of vectors, which has its own loop.
+bool is_combination(const Node& node) {
+  if (is_complex(node.type) || is_integer(node.type) || node.size == Node::uniform) return false;
+  return is_multiple(node) || (is_sum(node) && (node.operands[1]->op != Op::mul || is_multiple(*node.operands[1])));
+}
 
 struct RunningReduction {
   Reducer reducer;
@@ -79,14 +101,20 @@ class Walker {
         store(*statement.value, held.emplace_back(&statement.target, Place{.tile = tiles_++}).second);
       } else {
         assign(statement);
-        for (const auto& [target, place] : std::exchange(held, {})) copy(place, *target);
+        for (const auto& [target, place] : std::exchange(held, {})) copy(place, *target, false);
       }
     }
     work_ += pass.size * std::ssize(instructions_) / 2;
   }
 
   void operator()(Queue&) {
-    if (pass_.stop.memory && is_stopped()) return;
+    if (pass_.stop.memory && number_of(pass_.stop.type, host_address(pass_.stop)) != 0) return;
+    for (Instruction& step : instructions_) {
+      for (int k = 0; step.combination && k < most_terms; ++k) {
+        const Node* factor = step.factors[k];
+        step.scales[k] = step.signs[k] * (factor ? number_of(factor->type, uniform_value(*factor).bytes) : 1);
+      }
+    }
     if (const int threads = pass_.size > tile_size && work_ >= tuning_.parallel_work ? threads_for(work_) : 1;
         threads == 1) {
       Tile* tiles = own_tiles(1);
@@ -164,6 +192,28 @@ class Walker {
         {.loop = convert_loop(node.type, node.type), .result = result, .operands = {from}});
   }
 
+  void combine_terms(const Node& node, const Place& result, bool past_caches) {
+    int count = 1;
+    for (const Node* sum = &node; is_sum(*sum) && count < most_terms; sum = &*sum->operands[0]) ++count;
+    Instruction instruction{.combination = combination_loop(node.type, count, past_caches), .result = result};
+    const int before = in_use_;
+    const Node* rest = &node;
+    for (int k = count - 1; k >= 0; --k) {
+      const Node* term = k > 0 ? &*rest->operands[1] : rest;
+      instruction.signs[k] = k > 0 && rest->op == Op::sub ? -1 : 1;
+      if (k > 0) rest = &*rest->operands[0];
+      if (is_multiple(*term)) {
+        const int side = term->operands[0]->size == Node::uniform ? 0 : 1;
+        instruction.factors[k] = &*term->operands[side];
+        term = &*term->operands[1 - side];
+      }
+      instruction.operands[k] = load(*term);
+    }
+    in_use_ = before;
+    instructions_.push_back(instruction);
+    work_ += pass_.size * (count - 1) / 2;
+  }
+
   void compute(const Node& node, const Place& result) {
     const auto& [a, b, c] = node.operands;
     if (node.op == Op::array) {
@@ -175,7 +225,9 @@ class Walker {
       emit({.leaf = &leaf, .result = result}, {});
     } else if (node.op == Op::position) {
       emit({.result = result}, {});
-    } else if ((node.op == Op::add || node.op == Op::sub) && b->op == Op::mul && b->size != Node::uniform) {
+    } else if (is_combination(node)) {
+      combine_terms(node, result, false);
+    } else if (is_sum(node) && b->op == Op::mul && b->size != Node::uniform) {
       emit({.loop = product_loop(node.op, node.type), .result = result},
            {&a, &b->operands[0], &b->operands[1]});
     } else {
@@ -194,16 +246,17 @@ class Walker {
 
   void assign(const Statement& statement) {
     const Array& target = statement.target;
-    if (is_contiguous(target) && !streams(target)) return store(*statement.value, place_of(target));
-    copy(load(*statement.value), target);
+    const bool past_caches = is_contiguous(target) && streams(target);
+    streaming_ |= past_caches;
+    if (past_caches && is_combination(*statement.value)) return combine_terms(*statement.value, place_of(target), true);
+    if (is_contiguous(target) && !past_caches) return store(*statement.value, place_of(target));
+    copy(load(*statement.value), target, past_caches);
     in_use_ = 0;
   }
 
-  void copy(const Place& from, const Array& target) {
+  void copy(const Place& from, const Array& target, bool past_caches) {
     if (!is_contiguous(target))
       return emit({.move = place_loop(target), .moved = &target, .result = from}, {});
-    const bool past_caches = streams(target);
-    streaming_ |= past_caches;
     emit({.loop = past_caches ? streaming_loop(target.type) : convert_loop(target.type, target.type),
           .result = place_of(target),
           .operands = {from}},
@@ -216,12 +269,6 @@ class Walker {
     reductions_.push_back({reducer,
                            std::vector<std::byte>(divide_up(pass_.size, tile_size) * reducer.state_size),
                            host_address(statement.target)});
-  }
-
-  bool is_stopped() const {
-    double stop = 0;
-    convert_loop(pass_.stop.type, Type::f64)(1, &stop, host_address(pass_.stop), nullptr, nullptr);
-    return stop != 0;
   }
 
   /// Stores past the caches are not ordered with later ones until a fence.
@@ -270,6 +317,9 @@ class Walker {
       const void *a = step.operands[0].at(first, tiles), *b = step.operands[1].at(first, tiles);
       if (step.loop) {
         step.loop(count, result, a, b, step.operands[2].at(first, tiles));
+      } else if (step.combination) {
+        const void* terms[] = {a, b, step.operands[2].at(first, tiles)};
+        step.combination(count, result, terms, step.scales);
       } else if (step.reduction >= 0) {
         auto& [reducer, states, target] = reductions_[step.reduction];
         reducer.tile(count, first, &states[first / tile_size * reducer.state_size], a, b);

@@ -152,7 +152,6 @@ class PackedDiagonals final : public Packed {
                        "const PASTE(LEAF, offsets)"};
     leaf.arguments = arguments_of(layout_.structure.cols(), layout_.stride, *packed_.memory);
     leaf.arguments.add_bytes(layout_.offsets.data(), layout_.offsets.size() * sizeof(int));
-    leaf.loads = layout_.count();
     return leaf;
   }
 

@@ -94,7 +94,7 @@ void on_device(V alpha, const Matrix& matrix, const Block& x, V beta, const Bloc
 
   // Column-major, a thread has 64 bytes of a row of x; row-major, a few threads read those side by side.
   const bool by_rows = x.order == Order::row_major;
-  const int most = (by_rows ? knob("MR", 16) : knob("MC", 64)) / item;
+  const int most = (by_rows ? 16 : 64) / item;
   const int columns = by_rows ? std::min(most, static_cast<int>(std::bit_floor(static_cast<u32>(count))))
                               : static_cast<int>(divide_up(count, divide_up(count, most)));
   const int spread =
@@ -108,12 +108,12 @@ void on_device(V alpha, const Matrix& matrix, const Block& x, V beta, const Bloc
     parameters += fmt::format(", {} m{}", leaf.parameters[k], k);
     names += fmt::format(", m{}", k);
   }
-  const int group = knob("MG", tuning.group_size);
+  const int group = tuning.group_size;
   const std::string defines = fmt::format(
       "{}{}#define LEAF row_product\n#define LEAF_PARAMETERS {}\n#define LEAF_ARGUMENTS {}\n#define COLUMNS "
       "{}\n"
       "#define SPREAD {}\n#define ROW_ALIGNMENT {}\n#define WHOLE_X {:d}\n#define WHOLE_Y {:d}\n",
-      group_shape(group, knob("MU", columns * item > 16 ? 2 : 4)), leaf.defines, parameters, names, columns,
+      group_shape(group, columns * item > 16 ? 2 : 4), leaf.defines, parameters, names, columns,
       spread, alignment, moves_whole(x, columns, alignment) && by_rows,
       moves_whole(y, columns, alignment) && by_rows);
   Module& kernels =

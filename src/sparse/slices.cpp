@@ -105,7 +105,6 @@ class PackedSlices final : public Packed {
     leaf.parameters = {"IN(slice_t)", "IN(u16)", "IN(u16)", values, values};
     leaf.arguments = arguments_of(layout_.slices, layout_.low, layout_.high, *packed_.memory,
                                   sums.memory ? sums.memory->handle() : nullptr);
-    leaf.loads = 16;
     leaf.uneven = sums.memory != nullptr;
     return leaf;
   }

@@ -15,7 +15,6 @@ void read_rows(BoundLeaf& leaf, const Block& block, bool sum_only) {
   leaf.parameters = {fmt::format("IN({})", suffix_of(block.values.type)), "offset_t", "offset_t", "int"};
   leaf.arguments =
       arguments_of(*block.values.memory, block.values.offset, block.pitch, static_cast<int>(block.cols));
-  leaf.loads = 8;
 }
 
 /// The size of the parts that cut `inner` into about `wanted`, none under `least`, of which it is a multiple.
@@ -34,21 +33,22 @@ BoundLeaf dense_on_device(const Block& block, const LeafSite& site) {
   const bool by_columns = block.order == Order::column_major;
   BoundLeaf leaf;
   if (cols == 0 ||
-      (by_columns && (cols <= 32 || (rows >= knob("DF", 4) * resident * group && cols <= largest_index)))) {
+      (by_columns && (cols <= 32 || (rows >= resident * group / 2 && cols <= largest_index)))) {
     read_rows(leaf, block, false);
     return leaf;
   }
 
-  const int lines = knob("DL", 4), depth = knob("DD", 2);
+  // For dots, a thread has 8 loads in flight: from one line where the lines are many and long.
+  const int lines = cols < 64 ? 4 : cols >= 1024 && rows >= resident * group / 64 ? 1 : 2, depth = 8 / lines;
   const int team =
       by_columns
           ? 1
           : static_cast<int>(std::min<u64>(std::bit_ceil<u64>(divide_up(cols, depth)), std::min(32, group)));
-  const int width = static_cast<int>(rows <= group / 2 ? rows : std::min(knob("DW", 32), group));
-  const offset_t bands = divide_up(rows, by_columns ? width : lines), waves = knob("DV", 4);
+  const int width = static_cast<int>(rows <= group / 2 ? rows : std::min(32, group));
+  const offset_t bands = divide_up(rows, by_columns ? width : lines), waves = lines == 1 && !by_columns ? 1 : 2;
   const offset_t size = by_columns
-                            ? part_size(cols, waves * resident / bands, knob("DM", 32) * (group / width))
-                            : part_size(cols, waves * resident * group / team / bands, knob("DN", 16) * team);
+                            ? part_size(cols, waves * resident / bands, 32 * (group / width))
+                            : part_size(cols, waves * resident * group / team / bands, 16 * team);
   const offset_t parts = divide_up(cols, size);
 
   // The sums of a few parts are left to the pass, unless that would do nothing else.

@@ -75,7 +75,8 @@ void dot_lines(const V* a, offset_t pitch, const V* x, Patch patch, V* result) {
   x += patch.begin;
   const offset_t length = patch.end - patch.begin;
   int k = 0;
-  for (; k + 4 <= patch.count; k += 4)
+  // Short lines are best read as the one stream that they form.
+  for (; k + 4 <= patch.count && length >= 256; k += 4)
     dot_some<V, conjugated, 4>(a + k * pitch, pitch, x, length, result + k);
   for (; k < patch.count; ++k) dot_some<V, conjugated, 1>(a + k * pitch, pitch, x, length, result + k);
 }

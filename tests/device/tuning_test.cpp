@@ -49,9 +49,9 @@ TEST(Families, AStoredEntryComesBackUnlessItIsOutOfRange) {
   const DeviceInfo info{.name = "cuda:0", .description = "NVIDIA X", .gpu = true},
       other{.name = "cuda:0", .description = "NVIDIA Y", .gpu = true};
   const Tuning usual = family_tuning({info, false, 1024});
-  store_tuning({info, false, 1024}, {.map_group_size = 64, .map_loads = 1000});
+  store_tuning({info, false, 1024}, {.map_group_size = 64, .map_bytes = 1000});
   EXPECT_EQ(stored_tuning({info, false, 1024}).map_group_size, 64);
-  EXPECT_EQ(stored_tuning({info, false, 1024}).map_loads, usual.map_loads);
+  EXPECT_EQ(stored_tuning({info, false, 1024}).map_bytes, usual.map_bytes);
   EXPECT_EQ(stored_tuning({other, false, 1024}).map_group_size, usual.map_group_size);
   setenv("SPARGO_CACHE", cache.c_str(), 1);
 }
