@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 namespace bench {
 namespace {
 
@@ -54,6 +56,51 @@ class Ours final : public VectorContender {
   Scalar<double> number_{x_.device()};
   Scalar<std::int64_t> position_{x_.device()};
 };
+
+/// Sends a long array through the device in parts: there, through x = sqrt(x) a few times, and back.
+class Pipeline final : public Contender {
+ public:
+  static constexpr std::size_t parts = 16, roots = 4;
+
+  Pipeline(const Device& device, const std::vector<double>& given, int streams)
+      : Contender(streams == 1 ? "spargo on one stream" : "spargo"),
+        device_(device),
+        in_(device, std::ssize(given)),
+        out_(device, std::ssize(given)) {
+    std::copy(given.begin(), given.end(), in_.begin());
+    for (int k = 0; k < streams; ++k) lanes_.emplace_back(device.on(Stream(device)), given.size() / parts);
+  }
+
+  std::vector<double> result() override { return {out_.begin(), out_.end()}; }
+
+ private:
+  void run() override {
+    const std::size_t part = in_.size() / parts;
+    for (std::size_t k = 0; k < parts; ++k) {
+      Vector<double>& x = lanes_[k % lanes_.size()];
+      x.from_host_async(in_.subspan(k * part, part));
+      for (std::size_t root = 0; root < roots; ++root) x = sqrt(x);
+      device_.wait_for(x.to_host_async(out_.subspan(k * part, part)));
+    }
+  }
+
+  void wait() override { device_.synchronize(); }
+
+  Device device_;
+  PinnedBuffer<double> in_, out_;
+  std::vector<Vector<double>> lanes_;
+};
+
+void run_pipelines(Session& session, std::int64_t size) {
+  std::vector<double> values = random_vector(size);
+  Contenders contenders;
+  for (const int streams : {2, 1})
+    contenders.push_back(std::make_unique<Pipeline>(session.device, values, streams));
+  for (double& value : values) value = std::pow(value, 1.0 / (1 << Pipeline::roots));
+  session.report(contest(
+      session, {"two streams", "streams"}, contenders,
+      [&](const auto& found) { return relative_difference(found, values); }, 1e-12));
+}
 
 struct Statement {
   const char* name;
@@ -138,6 +185,7 @@ void vector_suite(Session& session) {
         {side, side}, {side / 2, side / 2}, {size / 16, 16}, {16, size / 16}, {100'000, 100}, {100, 100'000}};
     for (const auto& [rows, cols] : shapes) suite.run_products(rows, cols);
   }
+  if (session.gpu && session.runs("streams")) run_pipelines(session, size / 2);
   if (session.runs("small")) suite.run_statements("small", 1000, std::span(statements).subspan(2, 4));
 }
 

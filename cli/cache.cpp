@@ -53,7 +53,8 @@ void warm_cache(const std::string& name, const std::string& precision, std::vect
     return;
   }
   if (matrices.empty())
-    matrices = {"gallery:poisson2d:200", "gallery:poisson3d:40", "gallery:convdiff3d:40", "gallery:cloud:40"};
+    matrices = {"gallery:poisson2d:100", "gallery:poisson3d:20", "gallery:poisson3d:70",
+                "gallery:convdiff3d:20", "gallery:cloud:20"};
   const bool single = precision == "single";
   for (const std::string& path : matrices) {
     const auto matrix = detail::load_problem(path, {}).matrix;

@@ -17,8 +17,8 @@ struct Tuning {
 
   // The others leave every result's bits alone, and may be measured.
   int map_group_size = 256;      ///< Of a pass with no reduction and no product.
-  int map_bytes = 32;  ///< What a thread of such a pass has in flight, over all its arrays.
-  int reduction_bytes = 64;  ///< The same, with a reduction.
+  int map_bytes = 32;            ///< What a thread of such a pass has in flight, over all its arrays.
+  int reduction_bytes = 64;      ///< The same, with a reduction.
   int parallel_work = 16384;     ///< The host wakes its threads for a pass of this many operations.
   int streaming_megabytes = 32;  ///< The host writes a result of this size past its caches.
 

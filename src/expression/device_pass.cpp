@@ -34,7 +34,9 @@ Grid grid_for(const Pass& pass, const Signature& signature, const Capabilities& 
   const int size = signature.group_size;
   const offset_t resident = offset_t{can.compute_units} * signature.groups_per_unit;
   const offset_t one_each = std::clamp<offset_t>(divide_up(pass.size, size), 1, most_groups);
-  return {signature.reduces ? std::min(one_each, resident) : divide_up(one_each, signature.depth), size, true};
+  if (!signature.reduces) return {divide_up(one_each, signature.depth), size, true};
+  // Groups that start early pile up on the units that are free first, which a long reduction never evens out.
+  return {std::min(one_each, resident), size, one_each <= 4 * resident};
 }
 
 }  // namespace
@@ -63,12 +65,12 @@ Signature::Signature(const Pass& pass, const Capabilities& can) {
     uneven |= bound.uneven;
   }
   // A store can stall behind the load of its own address, as in a swap, and more loads in flight hide that.
-  const int wanted = reduces ? knob("XR", tuning.reduction_bytes) : knob("XM", tuning.map_bytes) * (stores > 1 ? knob("XS", 4) : 1);
+  const int wanted = reduces ? tuning.reduction_bytes : tuning.map_bytes * (stores > 1 ? 4 : 1);
   // A leaf keeps its own loads in flight, and a short pass has a thread for each entry.
   const bool is_short = pass.size <= offset_t{can.compute_units} * tuning.groups_per_unit * tuning.group_size;
   depth = leaves.empty() && !is_short ? std::clamp(wanted / std::max(bytes, 1), 1, 8) : 1;
   group_size = reduces          ? tuning.group_size
-               : leaves.empty() ? knob("XG", tuning.map_group_size)
+               : leaves.empty() ? tuning.map_group_size
                : uneven         ? tuning.half_group()
                                 : tuning.group_size;
   groups_per_unit = std::max(tuning.group_size * tuning.groups_per_unit / group_size, 1);

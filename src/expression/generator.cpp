@@ -197,8 +197,11 @@ class Generator {
     const std::string_view type = suffix_of(statement.value->type),
                            real = suffix_of(real_of(statement.value->type));
     const bool least = kind == Reduction::min, most = kind == Reduction::max;
-    const std::string neutral = least || most ? fmt::format("{}_{}", least ? "highest" : "lowest", type) : fmt::format("from_parts_{}(0, 0)", type);
-    const std::string name = new_name('r'), entry = named(statement.value->type, fmt::format("choose_{}(inside, {}, {})", type, value, neutral));
+    const std::string neutral = least || most ? fmt::format("{}_{}", least ? "highest" : "lowest", type)
+                                              : fmt::format("from_parts_{}(0, 0)", type);
+    const std::string name = new_name('r'),
+                      entry = named(statement.value->type,
+                                    fmt::format("choose_{}(inside, {}, {})", type, value, neutral));
     std::string total = "sums." + name;
     if (kind == Reduction::norm2) {
       add_state(real, name, "0", fmt::format("add_{}", real), 3);

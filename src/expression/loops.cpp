@@ -100,7 +100,8 @@ void stream_entries(int count, V* out, const Entry& entry) {
 #pragma omp simd
     for (int k = 0; k < line; ++k) values[k] = entry(i + k);
     for (int k = 0; k < 4; ++k)
-      _mm_stream_si128(reinterpret_cast<__m128i*>(out + i) + k, _mm_load_si128(reinterpret_cast<const __m128i*>(values) + k));
+      _mm_stream_si128(reinterpret_cast<__m128i*>(out + i) + k,
+                       _mm_load_si128(reinterpret_cast<const __m128i*>(values) + k));
   }
 #endif
   for (; i < count; ++i) out[i] = entry(i);
@@ -193,7 +194,8 @@ Loop streaming_loop(Type type) {
 }
 
 CombinationLoop combination_loop(Type type, int terms, bool past_caches) {
-  if (is_double(type)) return past_caches ? combination_of<double, true>(terms) : combination_of<double, false>(terms);
+  if (is_double(type))
+    return past_caches ? combination_of<double, true>(terms) : combination_of<double, false>(terms);
   return past_caches ? combination_of<float, true>(terms) : combination_of<float, false>(terms);
 }
 

@@ -20,8 +20,8 @@ Loop fill_loop(Type type);
 /// A copy whose result goes past the caches.
 Loop streaming_loop(Type type);
 
-/// result[i] = factors[0] * terms[0][i] + factors[1] * terms[1][i] + …, rounded as those operations are. It reads
-/// all of them side by side, which keeps the memory busier than a loop for each would.
+/// result[i] = factors[0] * terms[0][i] + factors[1] * terms[1][i] + …, rounded as those operations are. It
+/// reads all of them side by side, which keeps the memory busier than a loop for each would.
 using CombinationLoop = void (*)(int count, void* result, const void* const* terms, const double* factors);
 
 inline constexpr int most_terms = 3;

@@ -62,6 +62,9 @@ class Scratch {
 /// The pass as tiled SIMD loops on the host. The pass must outlive the step.
 Step host_step(const Pass& pass, const Tuning& tuning);
 
+/// A pass of one assignment with no leaf, now, with none of the keeping that a step needs.
+void assign_on_host(const Statement& statement, const Tuning& tuning);
+
 /// The pass as one generated kernel: at once, or from another thread where that has to be compiled first.
 /// The pass and the scratch must outlive the step.
 std::variant<Step, std::future<Step>> device_step(const Pass& pass, const QueuePtr& queue, Scratch& scratch);

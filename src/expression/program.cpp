@@ -161,6 +161,7 @@ void Program::call(std::function<void()> function) {
 
 void Program::bind_leaves(Pass& pass, std::list<Item>::iterator item) {
   for (const Statement& statement : pass.sweep) {
+    if (!statement.value->has_leaf) continue;
     for_each_node(statement.value, [&](const Node& node) {
       if (node.op != Op::leaf || pass.leaves.contains(&node)) return;
       const int slot = static_cast<int>(pass.leaves.size());
@@ -173,8 +174,8 @@ void Program::bind_leaves(Pass& pass, std::list<Item>::iterator item) {
       if (bound.stores_result) {
         item->step = bound.before;
       } else if (bound.before) {
-        items_.insert(item, {queue_->context().is_host() ? unless_stopped(pass.stop, bound.before)
-                                                                  : bound.before});
+        items_.insert(item,
+                      {queue_->context().is_host() ? unless_stopped(pass.stop, bound.before) : bound.before});
       }
     });
   }
@@ -228,7 +229,16 @@ void Program::replay(int times) {
 }
 
 void evaluate(const Array& target, Term value) {
-  Program program(queue_of(target));
+  const QueuePtr& queue = queue_of(target);
+  // On short vectors a Program would cost more than the statement, and the host's queues need no ordering.
+  if (const Context& context = queue->context();
+      context.is_host() && !value->has_leaf && !target.scalar && !disturbs(target, value)) {
+    if (value->queue) check_same_device(*queue, **value->queue);
+    Statement statement{target, std::move(value)};
+    simplify(statement);
+    return assign_on_host(statement, context.capabilities().tuning);
+  }
+  Program program(queue);
   program.add({target, std::move(value)});
   program.run();
 }

@@ -66,7 +66,7 @@ void simplify(Statement& statement) {
       fail("the vectors' lengths differ: {} is assigned to {}", size, statement.target.size);
   }
   statement.value = convert(std::move(statement.value), statement.target.type);
-  confine_update(statement);
+  if (statement.value->has_leaf) confine_update(statement);
 }
 
 }  // namespace spargo::detail

@@ -28,22 +28,21 @@ void check_fits(const Node& constant, Type type) {
 }
 
 /// Makes the operand the node's next one, in that type.
-void attach(Node& node, int place, Term operand, Type type) {
+void attach(Node& node, int place, Term&& operand, Type type) {
+  node.has_leaf |= operand->has_leaf;
   if (node.size == Node::uniform) node.size = operand->size;
   if (operand->size != Node::uniform && operand->size != node.size)
     fail("the vectors' lengths differ: {} and {}", node.size, operand->size);
   if (!node.queue) node.queue = operand->queue;
-  if (operand->queue) check_same_device(**node.queue, **operand->queue);
+  if (operand->queue && *operand->queue != *node.queue) check_same_device(**node.queue, **operand->queue);
   if (operand->op == Op::constant && operand->type != type && is_integer(type)) check_fits(*operand, type);
-  node.operands[place] = convert(std::move(operand), type);
+  node.operands[place] = operand->type == type ? std::move(operand) : convert(std::move(operand), type);
 }
 
 }  // namespace
 
 Term::Term(const Array& array) {
-  auto node = std::make_shared<Node>();
-  node->op = Op::array;
-  node->type = array.type;
+  auto node = std::make_shared<Node>(Op::array, array.type);
   node->size = array.scalar ? Node::uniform : array.size;
   node->queue = &queue_of(array);
   node->array = array;
@@ -51,8 +50,7 @@ Term::Term(const Array& array) {
 }
 
 Term::Term(Type type, const void* constant) {
-  auto node = std::make_shared<Node>();
-  node->type = type;
+  auto node = std::make_shared<Node>(Op::constant, type);
   std::memcpy(node->constant.bytes, constant, size_of(type));
   node_ = std::move(node);
 }
@@ -70,18 +68,14 @@ Term combine(Op op, Term a, Term b) {
   if (!what.takes(type)) fail("complex values have no order, so they have no {}", what.name);
   if (!is_complex(type) && (op == Op::conjugate || op == Op::real_part)) return a;
   if (op == Op::is_true && a->op < Op::choose && operation(a->op).gives == Gives::truth) return a;
-  auto node = std::make_shared<Node>();
-  node->op = op;
-  node->type = what.result(type);
+  auto node = std::make_shared<Node>(op, what.result(type));
   attach(*node, 0, std::move(a), type);
   if (b) attach(*node, 1, std::move(b), type);
   return Term(std::move(node));
 }
 
 Term where(Term truth, Term a, Term b) {
-  auto node = std::make_shared<Node>();
-  node->op = Op::choose;
-  node->type = promoted(operand_type_of(a), operand_type_of(b));
+  auto node = std::make_shared<Node>(Op::choose, promoted(operand_type_of(a), operand_type_of(b)));
   attach(*node, 0, truth->type == Type::i32 ? std::move(truth) : is_true(truth), Type::i32);
   attach(*node, 1, std::move(a), node->type);
   attach(*node, 2, std::move(b), node->type);
@@ -93,9 +87,8 @@ Term convert(Term value, Type type) {
   if (value->type == type) return value;
   if (value->op == Op::constant) return {type, converted(value->constant, value->type, type).bytes};
   if (value->queue) check_supported((*value->queue)->context(), type);
-  auto node = std::make_shared<Node>();
-  node->op = Op::convert;
-  node->type = type;
+  auto node = std::make_shared<Node>(Op::convert, type);
+  node->has_leaf = value->has_leaf;
   node->size = value->size;
   node->queue = value->queue;
   node->operands[0] = std::move(value);
@@ -115,7 +108,9 @@ offset_t length_of(const Term& value) {
 Device device_of(const Term& value) { return Access::make<Device>(*value->queue); }
 
 Term positions(offset_t size) {
-  return Term(std::make_shared<Node>(Node{.op = Op::position, .type = Type::i64, .size = size}));
+  auto node = std::make_shared<Node>(Op::position, Type::i64);
+  node->size = size;
+  return Term(std::move(node));
 }
 
 Term leaf_term(const std::shared_ptr<const Leaf>& leaf, const Term& input) {
@@ -123,12 +118,13 @@ Term leaf_term(const std::shared_ptr<const Leaf>& leaf, const Term& input) {
   if (input->size != leaf->cols())
     fail("the matrix has {} columns and the vector has length {}", leaf->cols(), input->size);
   if (input->queue) check_same_device(*leaf->queue(), **input->queue);
-  return Term(std::make_shared<Node>(Node{.op = Op::leaf,
-                                          .type = leaf->type(),
-                                          .size = leaf->rows(),
-                                          .queue = &leaf->queue(),
-                                          .operands = {convert(input, leaf->type())},
-                                          .leaf = leaf}));
+  auto node = std::make_shared<Node>(Op::leaf, leaf->type());
+  node->has_leaf = true;
+  node->size = leaf->rows();
+  node->queue = &leaf->queue();
+  node->operands[0] = convert(input, leaf->type());
+  node->leaf = leaf;
+  return Term(std::move(node));
 }
 
 }  // namespace spargo::detail

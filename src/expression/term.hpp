@@ -18,8 +18,11 @@ struct alignas(16) AnyValue {
 struct Node {
   static constexpr offset_t uniform = -1;
 
-  Op op = Op::constant;
-  Type type = Type::f64;
+  Node(Op what, Type result) : op(what), type(result) {}
+
+  Op op;
+  Type type;
+  bool has_leaf = false;              ///< Anywhere in its tree.
   offset_t size = uniform;            ///< Entries; `uniform` for one value that stands for all.
   const QueuePtr* queue = nullptr;    ///< Of its first operand on a device, which the tree keeps alive.
   std::array<Term, 3> operands = {};  ///< Already converted to one type, but for choose's 32-bit truth.

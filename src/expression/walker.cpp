@@ -9,6 +9,7 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <numeric>
 
@@ -37,10 +38,11 @@ AnyValue uniform_value(const Node& node) {
   return result;
 }
 
-double number_of(Type type, const void* value) {
-  double number = 0;
-  convert_loop(type, Type::f64)(1, &number, value, nullptr, nullptr);
-  return number;
+/// For float and double.
+double number_of(const Node& node) {
+  const AnyValue value = uniform_value(node);
+  return node.type == Type::f64 ? std::bit_cast<std::array<double, 2>>(value)[0]
+                                : std::bit_cast<std::array<float, 4>>(value)[0];
 }
 
 /// Where a tile's values are: in a contiguous array, or in one of the thread's own tiles.
@@ -72,15 +74,24 @@ struct Instruction {
 };
 
 bool is_multiple(const Node& node) {
-  return node.op == Op::mul && (node.operands[0]->size == Node::uniform || node.operands[1]->size == Node::uniform);
+  return node.op == Op::mul &&
+         (node.operands[0]->size == Node::uniform || node.operands[1]->size == Node::uniform);
 }
 
-bool is_sum(const Node& node) { return (node.op == Op::add || node.op == Op::sub) && node.size != Node::uniform; }
+bool is_sum(const Node& node) {
+  return (node.op == Op::add || node.op == Op::sub) && node.size != Node::uniform;
+}
+
+/// Which operand of a sum holds its earlier terms. The second may, as in x += a + b, since addition commutes.
+int earlier_side(const Node& sum) {
+  return sum.op == Op::add && is_sum(*sum.operands[1]) && !is_sum(*sum.operands[0]) ? 1 : 0;
+}
 
 /// Whether it is a real sum or multiple, and no sum with a product of vectors, which has its own loop.
 bool is_combination(const Node& node) {
   if (is_complex(node.type) || is_integer(node.type) || node.size == Node::uniform) return false;
-  return is_multiple(node) || (is_sum(node) && (node.operands[1]->op != Op::mul || is_multiple(*node.operands[1])));
+  return is_multiple(node) ||
+         (is_sum(node) && (node.operands[1]->op != Op::mul || is_multiple(*node.operands[1])));
 }
 
 struct RunningReduction {
@@ -91,10 +102,11 @@ struct RunningReduction {
 
 class Walker {
  public:
-  Walker(const Pass& pass, const Tuning& tuning) : pass_(pass), tuning_(tuning) {
+  Walker(const Pass& pass, std::span<const Statement> sweep, const Tuning& tuning)
+      : pass_(pass), sweep_(sweep), tuning_(tuning) {
     instructions_.reserve(4);
     std::vector<std::pair<const Array*, Place>> held;
-    for (const Statement& statement : pass.sweep) {
+    for (const Statement& statement : sweep) {
       if (statement.reduction != Reduction::none) {
         reduce(statement);
       } else if (statement.with_next) {
@@ -107,12 +119,12 @@ class Walker {
     work_ += pass.size * std::ssize(instructions_) / 2;
   }
 
-  void operator()(Queue&) {
-    if (pass_.stop.memory && number_of(pass_.stop.type, host_address(pass_.stop)) != 0) return;
+  void run() {
+    if (pass_.stop.memory && is_stopped()) return;
     for (Instruction& step : instructions_) {
       for (int k = 0; step.combination && k < most_terms; ++k) {
         const Node* factor = step.factors[k];
-        step.scales[k] = step.signs[k] * (factor ? number_of(factor->type, uniform_value(*factor).bytes) : 1);
+        step.scales[k] = step.signs[k] * (factor ? number_of(*factor) : 1);
       }
     }
     if (const int threads = pass_.size > tile_size && work_ >= tuning_.parallel_work ? threads_for(work_) : 1;
@@ -141,7 +153,7 @@ class Walker {
   template <class Test>
   int count_nodes(const Test& test) const {
     int count = 0;
-    for (const Statement& statement : pass_.sweep)
+    for (const Statement& statement : sweep_)
       for_each_node(statement.value, [&](const Node& node) { count += test(node) ? 1 : 0; });
     return count;
   }
@@ -194,14 +206,16 @@ class Walker {
 
   void combine_terms(const Node& node, const Place& result, bool past_caches) {
     int count = 1;
-    for (const Node* sum = &node; is_sum(*sum) && count < most_terms; sum = &*sum->operands[0]) ++count;
+    for (const Node* sum = &node; is_sum(*sum) && count < most_terms;
+         sum = &*sum->operands[earlier_side(*sum)])
+      ++count;
     Instruction instruction{.combination = combination_loop(node.type, count, past_caches), .result = result};
     const int before = in_use_;
     const Node* rest = &node;
     for (int k = count - 1; k >= 0; --k) {
-      const Node* term = k > 0 ? &*rest->operands[1] : rest;
+      const Node* term = k > 0 ? &*rest->operands[1 - earlier_side(*rest)] : rest;
       instruction.signs[k] = k > 0 && rest->op == Op::sub ? -1 : 1;
-      if (k > 0) rest = &*rest->operands[0];
+      if (k > 0) rest = &*rest->operands[earlier_side(*rest)];
       if (is_multiple(*term)) {
         const int side = term->operands[0]->size == Node::uniform ? 0 : 1;
         instruction.factors[k] = &*term->operands[side];
@@ -241,14 +255,15 @@ class Walker {
     const auto writes = [&](const Statement& statement) { return overlap(statement.target, target); };
     return target.size * static_cast<offset_t>(size_of(target.type)) >= offset_t{tuning_.streaming_megabytes}
                                                                             << 20 &&
-           count_nodes(reads) == 0 && std::count_if(pass_.sweep.begin(), pass_.sweep.end(), writes) == 1;
+           count_nodes(reads) == 0 && std::count_if(sweep_.begin(), sweep_.end(), writes) == 1;
   }
 
   void assign(const Statement& statement) {
     const Array& target = statement.target;
     const bool past_caches = is_contiguous(target) && streams(target);
     streaming_ |= past_caches;
-    if (past_caches && is_combination(*statement.value)) return combine_terms(*statement.value, place_of(target), true);
+    if (past_caches && is_combination(*statement.value))
+      return combine_terms(*statement.value, place_of(target), true);
     if (is_contiguous(target) && !past_caches) return store(*statement.value, place_of(target));
     copy(load(*statement.value), target, past_caches);
     in_use_ = 0;
@@ -271,6 +286,12 @@ class Walker {
                            host_address(statement.target)});
   }
 
+  bool is_stopped() const {
+    double stop = 0;
+    convert_loop(pass_.stop.type, Type::f64)(1, &stop, host_address(pass_.stop), nullptr, nullptr);
+    return stop != 0;
+  }
+
   /// Stores past the caches are not ordered with later ones until a fence.
   void drain_stores() const {
     if (streaming_) std::atomic_thread_fence(std::memory_order_seq_cst);
@@ -279,7 +300,8 @@ class Walker {
   /// Tiles for that many threads, with the uniform values in the first thread's.
   Tile* own_tiles(int threads) const {
     thread_local std::vector<Tile> tiles;
-    tiles.resize(std::max(tiles.size(), static_cast<std::size_t>(std::max(tiles_, 1)) * threads));
+    if (const auto needed = static_cast<std::size_t>(std::max(tiles_, 1)) * threads; tiles.size() < needed)
+      tiles.resize(needed);
     fill_uniforms(tiles.data());
     return tiles.data();
   }
@@ -334,6 +356,7 @@ class Walker {
   }
 
   const Pass& pass_;
+  std::span<const Statement> sweep_;
   const Tuning& tuning_;
   std::vector<Instruction> instructions_;
   std::vector<RunningReduction> reductions_;
@@ -346,6 +369,12 @@ class Walker {
 
 }  // namespace
 
-Step host_step(const Pass& pass, const Tuning& tuning) { return Walker(pass, tuning); }
+Step host_step(const Pass& pass, const Tuning& tuning) {
+  return [walker = Walker(pass, pass.sweep, tuning)](Queue&) mutable { walker.run(); };
+}
+
+void assign_on_host(const Statement& statement, const Tuning& tuning) {
+  Walker({.size = statement.target.size}, {&statement, 1}, tuning).run();
+}
 
 }  // namespace spargo::detail

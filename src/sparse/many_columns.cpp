@@ -113,8 +113,8 @@ void on_device(V alpha, const Matrix& matrix, const Block& x, V beta, const Bloc
       "{}{}#define LEAF row_product\n#define LEAF_PARAMETERS {}\n#define LEAF_ARGUMENTS {}\n#define COLUMNS "
       "{}\n"
       "#define SPREAD {}\n#define ROW_ALIGNMENT {}\n#define WHOLE_X {:d}\n#define WHOLE_Y {:d}\n",
-      group_shape(group, columns * item > 16 ? 2 : 4), leaf.defines, parameters, names, columns,
-      spread, alignment, moves_whole(x, columns, alignment) && by_rows,
+      group_shape(group, columns * item > 16 ? 2 : 4), leaf.defines, parameters, names, columns, spread,
+      alignment, moves_whole(x, columns, alignment) && by_rows,
       moves_whole(y, columns, alignment) && by_rows);
   Module& kernels =
       module_for(queue->context(), fmt::format("sparse/many_columns {} sparse/many_product", leaf.file),

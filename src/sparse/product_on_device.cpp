@@ -49,14 +49,12 @@ void collect_on_device(const Structure& a, const Structure& b, const Buffer<offs
   const QueuePtr& queue = a.queue();
   Context& context = queue->context();
   const double products = std::min<double>(mean_length(a) * mean_length(b), 2.0 * b.cols());
-  const double expected =
-      column ? 4.5 * mean_length(column.size(), a.rows()) : products;
+  const double expected = column ? 4.5 * mean_length(column.size(), a.rows()) : products;
   int count = a.rows();
   Buffer<index_t> list;
   for (int slots = size_for(expected, 32, most_slots); count > 0; slots = most_slots) {
     const Teams teams(context, size_for(slots / 16.0, 4, 32));
-    const int shift =
-        std::countr_zero(static_cast<u32>(size_for(mean_length(b) / 8, 1, teams.team)));
+    const int shift = std::countr_zero(static_cast<u32>(size_for(mean_length(b) / 8, 1, teams.team)));
     const Buffer<index_t> left(queue, count);
     const auto left_count = Buffer<int>::zeros(queue, 1);
     Arguments arguments = arguments_of(count, list);
@@ -84,7 +82,7 @@ void multiply_on_device(const Matrix& a, const Matrix& b, const Structure& produ
   const int longest = product.longest_row();
   const int room = size_for(std::min<double>(longest, 2 * mean_length(product)), 32, 512);
   const Teams teams(queue->context(),
-                    std::max(room / 16, size_for(mean_length(*b.structure()) / 2, 4, 32)));
+                    std::max(std::min(room / 8, 32), size_for(mean_length(*b.structure()) / 2, 4, 32)));
   Arguments arguments = arguments_of(product.rows());
   arguments.append(operands(*a.structure(), *b.structure(), product.row_start(), product.column()));
   arguments.append(arguments_of(*a.values().memory, *b.values().memory, *values.memory));

@@ -32,8 +32,7 @@ BoundLeaf dense_on_device(const Block& block, const LeafSite& site) {
                  resident = offset_t{can.compute_units} * can.tuning.groups_per_unit;
   const bool by_columns = block.order == Order::column_major;
   BoundLeaf leaf;
-  if (cols == 0 ||
-      (by_columns && (cols <= 32 || (rows >= resident * group / 2 && cols <= largest_index)))) {
+  if (cols == 0 || (by_columns && (cols <= 32 || (rows >= resident * group / 2 && cols <= largest_index)))) {
     read_rows(leaf, block, false);
     return leaf;
   }
@@ -44,10 +43,13 @@ BoundLeaf dense_on_device(const Block& block, const LeafSite& site) {
       by_columns
           ? 1
           : static_cast<int>(std::min<u64>(std::bit_ceil<u64>(divide_up(cols, depth)), std::min(32, group)));
-  const int width = static_cast<int>(rows <= group / 2 ? rows : std::min(32, group));
-  const offset_t bands = divide_up(rows, by_columns ? width : lines), waves = lines == 1 && !by_columns ? 1 : 2;
+  const int width = static_cast<int>(rows <= group / 2 ? divide_up(rows, divide_up(rows, knob("DW", 128)))
+                                                       : std::min(32, group));
+  const offset_t bands = divide_up(rows, by_columns ? width : lines), waves = by_columns   ? knob("DV", 2)
+                                                                              : lines == 1 ? 1
+                                                                                           : 2;
   const offset_t size = by_columns
-                            ? part_size(cols, waves * resident / bands, 32 * (group / width))
+                            ? part_size(cols, waves * resident / bands, knob("DM", 32) * (group / width))
                             : part_size(cols, waves * resident * group / team / bands, 16 * team);
   const offset_t parts = divide_up(cols, size);
 
