@@ -101,6 +101,12 @@ Result<op, A, B> expression(const A& a, const B& b) {
   return Access::make<Result<op, A, B>>(combine(op, term_of(a), term_of(b)));
 }
 
+template <class A, class B>
+Expression<std::int32_t> logical(Op op, const A& a, const B& b) {
+  return Access::make<Expression<std::int32_t>>(
+      combine(op, combine(Op::is_true, term_of(a)), combine(Op::is_true, term_of(b))));
+}
+
 }  // namespace detail
 
 // Everything here works entry by entry. A Scalar or a host number stands for every entry.
@@ -179,19 +185,19 @@ Expression<std::int32_t> operator!(const X& x) {
   return x == 0;
 }
 
-template <detail::Operand A, detail::Operand B>
-Expression<std::int32_t> operator&&(const A& a, const B& b) {
-  return min(detail::expression<detail::Op::is_true>(a), detail::expression<detail::Op::is_true>(b));
-}
+template <class A, class B>
+requires detail::Takes<detail::Op::is_true, A, B> Expression<std::int32_t>
+operator&&(const A& a, const B& b) { return detail::logical(detail::Op::minimum, a, b); }
 
-template <detail::Operand A, detail::Operand B>
-Expression<std::int32_t> operator||(const A& a, const B& b) {
-  return max(detail::expression<detail::Op::is_true>(a), detail::expression<detail::Op::is_true>(b));
-}
+template <class A, class B>
+requires detail::Takes<detail::Op::is_true, A, B> Expression<std::int32_t>
+operator||(const A& a, const B& b) { return detail::logical(detail::Op::maximum, a, b); }
 
 /// a where the condition is true, else b. A NaN on the side that is not taken has no effect.
-template <detail::Operand Condition, detail::OperandOrNumber A, detail::OperandOrNumber B>
-detail::Result<detail::Op::choose, A, B> where(const Condition& condition, const A& a, const B& b) {
+template <detail::OperandOrNumber Condition, detail::OperandOrNumber A, detail::OperandOrNumber B>
+requires(detail::Operand<Condition> || detail::Operand<A> ||
+         detail::Operand<B>) detail::Result<detail::Op::choose, A, B> where(const Condition& condition,
+                                                                            const A& a, const B& b) {
   return detail::Access::make<detail::Result<detail::Op::choose, A, B>>(
       detail::where(detail::term_of(condition), detail::term_of(a), detail::term_of(b)));
 }

@@ -102,9 +102,4 @@ inline Step in_turn(std::vector<Step> steps) {
   };
 }
 
-inline int knob(const char* name, int usual) {
-  const char* v = std::getenv(name);
-  return v ? std::atoi(v) : usual;
-}  // TEMPORARY
-
 }  // namespace spargo::detail

@@ -4,6 +4,13 @@
 #include "kernels/scan.hpp"
 #include "kernels/select.hpp"
 
+namespace spargo::dialect {
+struct BucketKernels {
+  SPARGO_KERNEL_FILE("kernels/buckets", f32);
+#include "kernels/buckets.kernel"
+};
+}  // namespace spargo::dialect
+
 namespace spargo::detail {
 namespace {
 
@@ -42,6 +49,27 @@ Buffer<offset_t> order_on_host(const Keys& major, const Keys& minor) {
   return result;
 }
 
+/// Null where the major keys are too many or too crowded for it.
+Buffer<offset_t> order_by_buckets(const Keys& major, const Keys& minor) {
+  using Kernels = dialect::BucketKernels;
+  const QueuePtr& queue = major.values.queue();
+  const offset_t count = major.values.size(), keys = major.limit + 1;
+  if (count > largest_index || keys > 8 * count || count > keys * FULLEST_BUCKET) return {};
+  const auto tally = Buffer<int>::zeros(queue, keys), crowded = Buffer<int>::zeros(queue, 1);
+  const Buffer<u8> arrival(queue, count);
+  launch(queue, SPARGO_KERNEL(Kernels, count_arrivals), count, count, major.values, tally, arrival, crowded);
+  if (crowded.read(0)) return {};
+  const Buffer<offset_t> start(queue, keys);
+  launch(queue, SPARGO_KERNEL(Kernels, widen_tally), keys, keys, tally, start);
+  exclusive_scan(start);
+  const Buffer<u64> tags(queue, count);
+  Buffer<offset_t> order(queue, count);
+  launch(queue, SPARGO_KERNEL(Kernels, fill_buckets), count, count, major.values, minor.values, start,
+         arrival, tags);
+  launch(queue, SPARGO_KERNEL(Kernels, rank_in_buckets), count, count, major.values, start, tags, order);
+  return order;
+}
+
 /// Reorders `order`, which is null at first, stably by the keys.
 void radix_sort(const Keys& by, Buffer<offset_t>& order) {
   constexpr int digit_bits = 4;  // DIGITS
@@ -72,7 +100,8 @@ Buffer<offset_t> sorted_order(const Keys& major, const Keys& minor) {
   const QueuePtr& queue = major.values.queue();
   if (major.values.size() == 0) return {queue, 0};
   if (queue->context().is_host()) return order_on_host(major, minor);
-  Buffer<offset_t> order;
+  Buffer<offset_t> order = order_by_buckets(major, minor);
+  if (order) return order;
   if (minor.values) radix_sort(minor, order);
   radix_sort(major, order);
   return order;

@@ -12,6 +12,9 @@ class LongRows {
   /// Takes the rows with more than `longest_short` entries.
   LongRows(const Structure& structure, int longest_short);
 
+  /// Whether they hold most entries, at columns that lie far apart.
+  bool are_scattered() const { return bool(hubs_.place); }
+
   /// Sets `before`. Gives the array in which entry i will be the product of long row i: one with no
   /// memory where there is no long row.
   Array bind(const LeafSite& site, const Array& values, Step& before) const;

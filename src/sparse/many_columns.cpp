@@ -85,11 +85,14 @@ bool moves_whole(const Block& block, int columns, std::size_t alignment) {
 }
 
 template <class V>
-void on_device(V alpha, const Matrix& matrix, const Block& x, V beta, const Block& y) {
+void on_device(V alpha, const Matrix& matrix, const Block& given, V beta, const Block& y) {
   const QueuePtr& queue = queue_of(y.values);
   const Tuning& tuning = queue->context().capabilities().tuning;
   const Packed& packed = matrix.packed();
   const BoundLeaf leaf = packed.short_rows();
+  const LongRows* long_rows = packed.long_rows();
+  // A scattered read fetches a whole sector, which only a row-major x fills with columns that are wanted.
+  const Block x = long_rows && long_rows->are_scattered() ? plain_block(given, Order::row_major) : given;
   const int count = static_cast<int>(y.cols), item = sizeof(V);
 
   // Column-major, a thread has 64 bytes of a row of x; row-major, a few threads read those side by side.
@@ -129,8 +132,7 @@ void on_device(V alpha, const Matrix& matrix, const Block& x, V beta, const Bloc
   const offset_t groups = divide_up(y.rows, group / spread) * divide_up(count, offset_t{spread} * columns);
   in_order_with(*queue, {matrix.queue(), queue_of(x.values)}, [&] {
     queue->launch(kernels.kernel("multiply_many"), Grid{groups, group, true}, arguments);
-    if (const LongRows* long_rows = packed.long_rows())
-      long_rows->add_to_many(queue, matrix.values(), count, operands);
+    if (long_rows) long_rows->add_to_many(queue, matrix.values(), count, operands);
   });
 }
 

@@ -73,10 +73,15 @@ bool same_positions(const Structure& a, const Structure& b) {
 }
 
 Buffer<index_t> rows_of_entries(const Buffer<offset_t>& row_start, offset_t entries) {
-  Buffer<index_t> row(row_start.queue(), entries);
-  const offset_t runs = divide_up(entries, entries_in_run);
-  launch(row.queue(), SPARGO_KERNEL(Kernels, number_rows), runs, runs, entries,
-         static_cast<index_t>(row_start.size() - 1), row_start, row);
+  const QueuePtr& queue = row_start.queue();
+  Buffer<index_t> row(queue, entries);
+  const Buffer<index_t> landmark(queue, entries / LANDMARK + 2);
+  launch(queue, SPARGO_KERNEL(Kernels, find_landmarks), landmark.size(), landmark.size(),
+         static_cast<index_t>(row_start.size() - 1), row_start, landmark);
+  // On a GPU neighbouring threads must write to neighbouring places.
+  const int run = queue->context().is_host() ? LANDMARK : 1;
+  const offset_t runs = divide_up(entries, run);
+  launch(queue, SPARGO_KERNEL(Kernels, number_rows), runs, runs, run, entries, landmark, row_start, row);
   return row;
 }
 

@@ -22,6 +22,32 @@ offset_t part_size(offset_t inner, offset_t wanted, offset_t least) {
   return std::max<offset_t>(divide_up(inner, std::max<offset_t>(wanted, 1) * least), 1) * least;
 }
 
+/// How a product is dealt out to threads. See dense_product.kernel.
+struct Division {
+  offset_t threads = 0;  ///< For each part.
+  offset_t part_size = 0;
+  int width = 0, lines = 1, team = 1;
+};
+
+Division for_columns(const Block& block, int group, offset_t resident) {
+  const int usual = std::min(size_of(block.values.type) == 4 ? 64 : 32, group);
+  const auto width =
+      static_cast<int>(block.rows <= group / 2 ? divide_up(block.rows, divide_up(block.rows, 64)) : usual);
+  // Few bands can be cut to fill the device exactly once. Otherwise several rounds keep the last one short.
+  const offset_t bands = divide_up(block.rows, width), rounds = bands <= resident / 4 ? 1 : 4;
+  return {bands * group, part_size(block.cols, rounds * resident / bands, 8 * (group / width)), width};
+}
+
+Division for_rows(const Block& block, int group, offset_t resident) {
+  // A thread has 8 loads in flight: all from one line where the lines are many and long.
+  const offset_t room = resident * group;
+  const int lines = block.cols < 64 ? 4 : block.cols >= 1024 && block.rows >= room / 64 ? 1 : 2;
+  const auto team = static_cast<int>(
+      std::min<u64>(std::bit_ceil<u64>(divide_up(block.cols, 8 / lines)), std::min(32, group)));
+  const offset_t threads = divide_up(block.rows, lines) * team;
+  return {threads, part_size(block.cols, (lines == 1 ? 1 : 2) * room / threads, 16 * team), 0, lines, team};
+}
+
 }  // namespace
 
 BoundLeaf dense_on_device(const Block& block, const LeafSite& site) {
@@ -37,20 +63,8 @@ BoundLeaf dense_on_device(const Block& block, const LeafSite& site) {
     return leaf;
   }
 
-  // For dots, a thread has 8 loads in flight: from one line where the lines are many and long.
-  const int lines = cols < 64 ? 4 : cols >= 1024 && rows >= resident * group / 64 ? 1 : 2, depth = 8 / lines;
-  const int team =
-      by_columns
-          ? 1
-          : static_cast<int>(std::min<u64>(std::bit_ceil<u64>(divide_up(cols, depth)), std::min(32, group)));
-  const int width = static_cast<int>(rows <= group / 2 ? divide_up(rows, divide_up(rows, knob("DW", 128)))
-                                                       : std::min(32, group));
-  const offset_t bands = divide_up(rows, by_columns ? width : lines), waves = by_columns   ? knob("DV", 2)
-                                                                              : lines == 1 ? 1
-                                                                                           : 2;
-  const offset_t size = by_columns
-                            ? part_size(cols, waves * resident / bands, knob("DM", 32) * (group / width))
-                            : part_size(cols, waves * resident * group / team / bands, 16 * team);
+  const Division division = (by_columns ? for_columns : for_rows)(block, group, resident);
+  const offset_t size = division.part_size;
   const offset_t parts = divide_up(cols, size);
 
   // The sums of a few parts are left to the pass, unless that would do nothing else.
@@ -62,23 +76,23 @@ BoundLeaf dense_on_device(const Block& block, const LeafSite& site) {
   if (!leaf.stores_result)
     read_rows(leaf, {adds_parts ? total : partial, rows, adds_parts ? 1 : parts}, true);
 
-  Module& kernels =
-      module_for(context, "kernels/team vector/dense_product", block.values.type,
-                 fmt::format("#define CONJUGATED {:d}\n#define TEAM {}\n#define LINES {}\n#define DEPTH {}\n",
-                             block.conjugated, team, lines, depth));
+  Module& kernels = module_for(context, "kernels/team vector/dense_product", block.values.type,
+                               fmt::format("#define CONJUGATED {:d}\n#define TEAM {}\n#define LINES {}\n",
+                                           block.conjugated, division.team, division.lines));
   std::vector<Step> steps;
-  const auto add = [&](const char* name, offset_t groups, offset_t inner, offset_t part, const Array& a,
+  const auto add = [&](const char* name, offset_t count, offset_t inner, offset_t part, const Array& a,
                        offset_t pitch, const Array& out, auto... more) {
     Arguments arguments = arguments_of(rows, inner, part, *a.memory, a.offset, pitch, *site.input.memory,
                                        site.input.offset, *out.memory, out.offset);
     arguments.append(stop_arguments(site, a.type));
     arguments.append(arguments_of(more...));
-    steps.push_back(bind_early(kernels.kernel(name), groups, group, std::move(arguments)));
+    steps.push_back(bind_early(kernels.kernel(name), count, group, std::move(arguments)));
   };
+  const offset_t groups = divide_up(division.threads * parts, group);
   if (by_columns) {
-    add("combine_lines", bands * parts, cols, size, block.values, block.pitch, partial, width);
+    add("combine_lines", groups, cols, size, block.values, block.pitch, partial, division.width);
   } else {
-    add("dot_lines", divide_up(bands * parts * team, group), cols, size, block.values, block.pitch, partial);
+    add("dot_lines", groups, cols, size, block.values, block.pitch, partial);
   }
   if (adds_parts) {
     // Narrow enough that a thread has one batch of loads, where a group can do that.

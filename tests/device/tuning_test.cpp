@@ -73,7 +73,7 @@ TEST(TuneCommand, StoresAnEntryThatClearingTheKernelsKeeps) {
 TEST_P(Tunings, AWarmedCacheLeavesASolveNothingToCompile) {
   if (device().name() == "cpu") GTEST_SKIP() << "the CPU compiles nothing";
   const Folder folder;
-  const std::string where = " gallery:poisson2d:12 --device " + device().name();
+  const std::string where = std::string(" gallery:poisson2d:12 --device ") + GetParam();
   const Finished warmed = shell(
       folder, "export SPARGO_CACHE=kept; spargo cache warm" + where + " >/dev/null && spargo cache --json");
   ASSERT_EQ(warmed.status, 0) << warmed.err;

@@ -95,6 +95,7 @@ TEST_P(Functions, ComparisonsChooseAndNanSpreads) {
   checks.expect("min", min(x, y), {1, 2, nan, nan});
   checks.expect("max", max(1.5, x), {1.5, 2, nan, 1.5});
   checks.expect("where", where(x == x, x, -two), {1, 2, -2, 0});
+  checks.expect("host truths", where(false, x, 0.5 && y > 1), {1, 1, 1, 0});
   checks.expect("where on values", where(x, 7, y), {7, 7, 7, nan});
   checks.run();
 }
