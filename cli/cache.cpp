@@ -39,20 +39,15 @@ void show_cache(bool json) {
 }
 
 void clear_cache() {
-  std::size_t removed = 0;
-  for (const auto& file : detail::cached_files(Cached::kernel))
-    removed += std::filesystem::remove(file) ? 1 : 0;
-  std::cout << fmt::format("removed {} kernels\n", removed);
+  for (const auto& file : detail::cached_files(Cached::kernel)) std::filesystem::remove(file);
 }
 
 void warm_cache(const std::string& name, const std::string& precision, std::vector<std::string> matrices) {
   const Device device(name);
   if (detail::cache_folder().empty()) detail::fail("there is nothing to warm: the cache is off");
-  if (Access::queue(device)->context().is_host()) {
-    std::cout << "the CPU needs no compiled kernels\n";
-    return;
-  }
-  if (matrices.empty())
+  const bool compiles = !Access::queue(device)->context().is_host();
+  if (!compiles) std::cerr << "the CPU needs no compiled kernels\n";
+  if (matrices.empty() && compiles)
     matrices = {"gallery:poisson2d:100", "gallery:poisson3d:20", "gallery:poisson3d:70",
                 "gallery:convdiff3d:20", "gallery:cloud:20"};
   const bool single = precision == "single";
@@ -64,7 +59,7 @@ void warm_cache(const std::string& name, const std::string& precision, std::vect
       (single ? solve_briefly<float> : solve_briefly<double>)(device, *matrix);
     }
   }
-  if (detail::cached_files(Cached::kernel).empty())
+  if (compiles && detail::cached_files(Cached::kernel).empty())
     detail::fail("cannot write to {}; name another folder in SPARGO_CACHE", detail::cache_folder().string());
 }
 

@@ -79,9 +79,8 @@ int run(int argc, char** argv) {
   std::vector<std::string> matrices;
   CLI::App* cache_command = app.add_subcommand("cache", "Show, warm or clear the cache of compiled kernels");
   cache_command->require_subcommand(0, 1);
-  for (CLI::App* command :
-       {cache_command, cache_command->add_subcommand("show", "Its folder and size; the default")})
-    command->add_flag("--json", json, "Print one JSON object");
+  CLI::App* show_command =
+      cache_command->add_subcommand("show", "Its folder and size, which the others print too");
   CLI::App* warm_command =
       cache_command->add_subcommand("warm", "Compile what solves with these matrices need");
   warm_command->add_option("MATRIX", matrices, "As for solve [a few from the gallery]")->type_name("");
@@ -91,6 +90,8 @@ int run(int argc, char** argv) {
       ->check(CLI::IsMember({"single", "double"}).description(""));
   CLI::App* clear_command =
       cache_command->add_subcommand("clear", "Remove the compiled kernels; what tune stored stays");
+  for (CLI::App* command : {cache_command, show_command, warm_command, clear_command})
+    command->add_flag("--json", json, "Print one JSON object");
 
   try {
     app.parse(argc, argv);
@@ -104,7 +105,7 @@ int run(int argc, char** argv) {
   if (*tune_command) tune(device, reset, json);
   if (*warm_command) warm_cache(device, precision, matrices);
   if (*clear_command) clear_cache();
-  if (*cache_command && !*clear_command) show_cache(json);
+  if (*cache_command) show_cache(json);
   if (!app.get_subcommands().empty()) return success;
   std::cerr << app.help();
   return bad_input;

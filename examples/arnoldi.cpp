@@ -17,10 +17,10 @@ int main() try {
   constexpr int steps = 50;
   DenseMatrix<double> V(device, A.rows(), steps), H(device, steps, steps);
   Vector<double> w(device, A.rows());
-  w.range(0, 1) = 1;
+  w.entry(0) = 1;
   for (int j = 0; j < steps; ++j) {
     const Scalar<double> length = norm2(w);
-    if (j > 0) H.column(j - 1).range(j, j + 1) = length;
+    if (j > 0) H.column(j - 1).entry(j) = length;
     V.column(j) = w / length;
     w = A * V.column(j);
     const auto basis = V.columns(0, j + 1);
@@ -32,7 +32,7 @@ int main() try {
   }
 
   Vector<double> x(device, steps), next(device, steps);
-  x.range(0, 1) = 1;
+  x.entry(0) = 1;
   Scalar<double> largest(device);
   Group power_step;
   power_step.assign(next, H * x).norm2(largest, next).assign(x, next / largest);

@@ -9,19 +9,22 @@ namespace spargo {
 template <Value T>
 class DenseBlock {
  public:
+  DenseBlock(const DenseBlock&) = default;
+  DenseBlock& operator=(const DenseBlock&) & = default;
+
   std::int64_t rows() const { return inner_.rows; }
   std::int64_t cols() const { return inner_.cols; }
 
-  DenseBlock columns(std::int64_t first, std::int64_t count) const {
-    return DenseBlock(detail::columns_of(inner_, first, count));
+  /// From `begin` up to, but not including, `end`.
+  DenseBlock columns(std::int64_t begin, std::int64_t end) const {
+    return DenseBlock(detail::columns_of(inner_, begin, end - begin));
   }
   DenseBlock transpose() const { return DenseBlock(detail::in_mode(inner_, Mode::transposed)); }
   DenseBlock adjoint() const { return DenseBlock(detail::in_mode(inner_, Mode::adjoint)); }
 
   /// The product, as a part of a formula. V.adjoint() * x is the dot of each column with x, in one pass.
-  template <detail::AssignableTo<T> X>
-  requires detail::Operand<X> Expression<T>
-  operator*(const X& x) const {
+  template <detail::Multiplicand<T> X>
+  Expression<T> operator*(const X& x) const {
     return detail::Access::make<Expression<T>>(detail::product(inner_, detail::term_of(x)));
   }
 
@@ -42,12 +45,21 @@ class DenseMatrix {
   /// From values on the host, in that order.
   DenseMatrix(const Device& device, std::int64_t rows, std::int64_t cols, std::span<const T> values,
               Order order = Order::column_major);
+  DenseMatrix(const Device& device, std::int64_t rows, std::int64_t cols, std::initializer_list<T> values,
+              Order order = Order::column_major)
+      : DenseMatrix(device, rows, cols, std::span<const T>(values), order) {}
   /// A copy, in any order.
   explicit DenseMatrix(const DenseBlock<T>& block, Order order = Order::column_major);
   DenseMatrix(const DenseMatrix& other) : DenseMatrix(DenseBlock<T>(other), other.order()) {}
   DenseMatrix(DenseMatrix&& other) noexcept : inner_(std::exchange(other.inner_, {})) {}
   /// Keeps the order. The shapes must agree, unless this matrix was moved from.
   DenseMatrix& operator=(const DenseMatrix& other);
+  // NOLINTNEXTLINE(performance-noexcept-move-constructor): it copies into a matrix that has a shape.
+  DenseMatrix& operator=(DenseMatrix&& other) {
+    if (inner_.values.memory) return *this = other;
+    std::swap(inner_, other.inner_);
+    return *this;
+  }
 
   /// A matrix that shares a contiguous vector's entries, such as borrowed ones.
   static DenseMatrix over(Vector<T>& entries, std::int64_t rows, std::int64_t cols,
@@ -69,15 +81,16 @@ class DenseMatrix {
   std::vector<T> to_host() const { return view(inner_.values).to_host(); }
 
   operator DenseBlock<T>() const { return detail::Access::make<DenseBlock<T>>(inner_); }
-  DenseBlock<T> columns(std::int64_t first, std::int64_t count) const {
-    return DenseBlock<T>(*this).columns(first, count);
+  DenseBlock<T> columns(std::int64_t begin, std::int64_t end) const {
+    return DenseBlock<T>(*this).columns(begin, end);
   }
   DenseBlock<T> transpose() const { return DenseBlock<T>(*this).transpose(); }
   DenseBlock<T> adjoint() const { return DenseBlock<T>(*this).adjoint(); }
 
-  template <detail::AssignableTo<T> X>
-  requires detail::Operand<X> Expression<T>
-  operator*(const X& x) const { return DenseBlock<T>(*this) * x; }
+  template <detail::Multiplicand<T> X>
+  Expression<T> operator*(const X& x) const {
+    return DenseBlock<T>(*this) * x;
+  }
   /// y = alpha A x + beta y. With beta = 0, y is not read.
   void multiply(T alpha, const Vector<T>& x, T beta, Vector<T>& y, Mode mode = Mode::plain) const;
 
@@ -89,5 +102,17 @@ class DenseMatrix {
 
   detail::Block inner_;
 };
+
+/// For alpha * A * x, with a number or a Scalar.
+template <detail::OperandOrNumber Alpha, Value T>
+requires detail::Number<Alpha> || detail::ScalarOperand<Alpha>
+auto operator*(const Alpha& alpha, const DenseBlock<T>& matrix) {
+  return detail::Scaled<decltype(+alpha), DenseBlock<T>>{+alpha, matrix};
+}
+
+template <detail::OperandOrNumber Alpha, Value T>
+auto operator*(const Alpha& alpha, const DenseMatrix<T>& matrix) -> decltype(alpha * DenseBlock<T>(matrix)) {
+  return alpha * DenseBlock<T>(matrix);
+}
 
 }  // namespace spargo

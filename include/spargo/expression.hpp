@@ -15,13 +15,33 @@ template <Element T>
 class VectorView;
 template <Element T>
 class Scalar;
+template <Element T>
+class EntryView;
 
-/// A formula on vectors and scalars. It is evaluated, in one pass, when it is assigned or reduced.
+/// A formula on vectors and scalars. It is evaluated, in one pass, when it is assigned or reduced, with the
+/// values that they have then.
 template <Element T>
 class Expression {
  public:
   using value_type = T;
 
+  Expression(const Expression&) = default;
+  /// Only a named one takes another formula, so that `gather(x, ids) = y` does not compile.
+  Expression& operator=(const Expression&) & = default;
+
+  Device device() const { return detail::device_of(inner_); }
+  /// For a formula on scalars. It waits.
+  T get() const {
+    T value;
+    detail::download(detail::evaluate_scalar(inner_, detail::type_of<T>, detail::Reduction::none), &value, 1);
+    return value;
+  }
+  friend std::ostream& operator<<(std::ostream& out, const Expression& formula) {
+    detail::print(out, detail::in_memory(formula.inner_));
+    return out;
+  }
+
+  /// For a formula on vectors.
   std::int64_t size() const { return detail::length_of(inner_); }
   std::vector<T> to_host() const {
     std::vector<T> values(static_cast<std::size_t>(size()));
@@ -47,11 +67,17 @@ template <class T>
 inline constexpr bool is_operand<VectorView<T>> = true;
 template <class T>
 inline constexpr bool is_operand<Scalar<T>> = true;
+template <class T>
+inline constexpr bool is_operand<EntryView<T>> = true;
 
 template <class X>
 concept Operand = is_operand<X>;
 template <class X>
 concept OperandOrNumber = Operand<X> || Number<X>;
+
+template <class X>
+concept ScalarOperand =
+    std::same_as<X, Scalar<typename X::value_type>> || std::same_as<X, EntryView<typename X::value_type>>;
 
 template <OperandOrNumber X>
 constexpr OperandType operand_type_of() {
@@ -76,6 +102,22 @@ using Result = Expression<ElementOf<operation(op).result(common_type<A, B>)>>;
 /// Anything but a complex value into a real one, which needs real(), abs() or cast().
 template <class X, class T>
 concept AssignableTo = OperandOrNumber<X> &&(is_complex_v<T> || !is_complex(common_type<X>));
+
+/// What a matrix of T multiplies.
+template <class X, class T>
+concept Multiplicand = Operand<X> && !ScalarOperand<X> && AssignableTo<X, T>;
+
+/// alpha * A, for nothing but a product with a vector.
+template <class Alpha, class Matrix>
+struct Scaled {
+  Alpha alpha;
+  Matrix matrix;
+
+  template <Operand X>
+  auto operator*(const X& x) const {
+    return alpha * (matrix * x);
+  }
+};
 
 template <class X>
 Term term_of(const X& x) {
@@ -177,6 +219,11 @@ auto min(const X& a, const X& b) {
 template <detail::Operand X>
 auto max(const X& a, const X& b) {
   return max<X, X>(a, b);
+}
+
+template <detail::Operand X>
+Expression<typename X::value_type> operator+(const X& x) {
+  return detail::Access::make<Expression<typename X::value_type>>(detail::term_of(x));
 }
 
 // Whatever is not zero is true.

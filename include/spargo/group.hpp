@@ -21,8 +21,7 @@ Assignment assignment(Target& target, const X& value) {
   if constexpr (Writable<Target>) {
     return {array_of(target), !Access::is_view(vector_of(target)), term_of(value)};
   } else {
-    static_assert(std::same_as<Target, Scalar<typename Target::value_type>>,
-                  "the target must be a Vector, a view or a Scalar, and not const");
+    static_assert(ScalarOperand<Target>, "the target must be a Vector, a view or a Scalar, and not const");
     return {Access::inner(target), false, term_of(value)};
   }
 }
@@ -76,8 +75,10 @@ class Group {
   SPARGO_REDUCTION(all_zero, all_zero, Operand)
 #undef SPARGO_REDUCTION
 
-  /// It may run many times, each time with the values that its vectors and Scalars then hold, but takes no
-  /// more statements once it has run. Host numbers and sparse matrices stay as they were given.
+  /// It may run many times, but takes no more statements once it has run. Each run reads and writes the
+  /// memory that its vectors and Scalars had when they were given, so std::swap or resize parts a vector from
+  /// it. Host numbers, sparse matrices, and reductions that are written inside a formula keep their first
+  /// values.
   void run();
 
  private:

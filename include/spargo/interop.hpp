@@ -97,6 +97,9 @@ class PinnedBuffer : public std::span<T> {
       : memory_(detail::allocate_pinned(device, size, sizeof(T))) {
     std::span<T>::operator=({static_cast<T*>(memory_.get()), static_cast<std::size_t>(size)});
   }
+  // With no moves, which would leave a span of memory that it no longer holds.
+  PinnedBuffer(const PinnedBuffer&) = default;
+  PinnedBuffer& operator=(const PinnedBuffer&) = default;
 
  private:
   std::shared_ptr<void> memory_;

@@ -43,10 +43,12 @@ class SparseMatrix {
   /// With all values zero.
   explicit SparseMatrix(const Pattern& pattern);
   SparseMatrix(const Pattern& pattern, std::span<const T> values);
+  SparseMatrix(const Pattern& pattern, const Vector<T>& values) : pattern_(pattern) { set_values(values); }
   SparseMatrix(const Pattern& pattern, std::initializer_list<T> values)
       : SparseMatrix(pattern, std::span<const T>(values)) {}
 
-  /// One value for each entry that the pattern was given, in that order.
+  /// One value for each entry that the pattern was given, in that order. That is the order of values() only
+  /// where those entries were sorted and distinct.
   void set_values(std::span<const T> values);
   void set_values(std::initializer_list<T> values) { set_values(std::span<const T>(values)); }
   void set_values(const Vector<T>& values);
@@ -68,8 +70,9 @@ class SparseMatrix {
   static SparseMatrix from_dense(const DenseBlock<T>& dense);
   DenseMatrix<T> to_dense(Order order = Order::column_major) const;
 
-  /// y = alpha A x + beta y. With beta = 0, y is not read. With beta = 1, a matrix whose rows are nearly all
-  /// empty costs only what the others cost, as it does in y += alpha * A * x.
+  /// y = alpha A x + beta y. With beta = 0, y is not read; with alpha = 0, x has no effect. With beta = 1, a
+  /// matrix whose rows are nearly all empty costs only what the others cost, as it does in y += alpha * A *
+  /// x.
   void multiply(T alpha, const Vector<T>& x, T beta, Vector<T>& y, Mode mode = Mode::plain) const;
   /// The same for many columns, in either order, with one read of A.
   void multiply(T alpha, const DenseMatrix<T>& x, T beta, DenseMatrix<T>& y, Mode mode = Mode::plain) const;
@@ -127,11 +130,16 @@ class SparseMatrix {
 };
 
 /// The product, as a part of a formula.
-template <Value T, detail::AssignableTo<T> X>
-requires detail::Operand<X> Expression<T>
-operator*(const SparseMatrix<T>& matrix, const X& x) {
+template <Value T, detail::Multiplicand<T> X>
+Expression<T> operator*(const SparseMatrix<T>& matrix, const X& x) {
   return detail::Access::make<Expression<T>>(
       detail::product(detail::Access::inner(matrix), detail::term_of(x)));
+}
+
+/// For alpha * A * x with a Scalar.
+template <detail::ScalarOperand Alpha, Value T>
+auto operator*(const Alpha& alpha, const SparseMatrix<T>& matrix) {
+  return detail::Scaled<decltype(+alpha), SparseMatrix<T>>{+alpha, matrix};
 }
 
 template <Value T>
@@ -141,9 +149,10 @@ class SparseMatrix<T>::Multiple {
   Multiple(T alpha, const SparseMatrix& matrix) : alpha_(alpha), matrix_(matrix) {}
 
   operator SparseMatrix() const;
-  template <detail::AssignableTo<T> X>
-  requires detail::Operand<X> Expression<T>
-  operator*(const X& x) const { return alpha_ * (matrix_ * x); }
+  template <detail::Multiplicand<T> X>
+  Expression<T> operator*(const X& x) const {
+    return alpha_ * (matrix_ * x);
+  }
 
  private:
   friend class SparseMatrix;

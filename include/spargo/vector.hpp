@@ -55,6 +55,7 @@ class VectorBase : public Updatable<Self, T> {
     return Access::make<Expression<T>>(detail::slice(array(), first, count, stride));
   }
   /// One entry, which serves in a formula as a Scalar does.
+  EntryView<T> entry(std::int64_t position) { return Access::make<EntryView<T>>(element(array(), position)); }
   Expression<T> entry(std::int64_t position) const {
     return Access::make<Expression<T>>(element(array(), position));
   }

@@ -50,9 +50,10 @@ Array make_scalar(const Device& device, Type type) { return make_scalar(Access::
 Array slice(const Array& array, offset_t first, offset_t size, offset_t stride) {
   assert(!array.places);
   if (stride == 0) fail("a slice's stride cannot be 0");
+  if (size < 0) fail("a view cannot end before it begins: this one has {} entries", size);
   offset_t last = 0;
-  const bool overflows = size < 0 || __builtin_mul_overflow(size - 1, stride, &last) ||
-                         __builtin_add_overflow(last, first, &last);
+  const bool overflows =
+      __builtin_mul_overflow(size - 1, stride, &last) || __builtin_add_overflow(last, first, &last);
   if (overflows || first < 0 || first > array.size ||
       (size > 0 && (first == array.size || last < 0 || last >= array.size)))
     fail("a vector of length {} does not have {} entries from position {}{}", array.size, size, first,
@@ -91,7 +92,8 @@ bool overlap(const Array& a, const Array& b) {
 }
 
 const QueuePtr& queue_of(const Array& array) {
-  if (!array.memory) fail("this vector has no device: it was never given a value, or it was moved from");
+  if (!array.memory)
+    fail("a vector, scalar or matrix here has no device: it was never given a value, or it was moved from");
   return array.memory->queue();
 }
 

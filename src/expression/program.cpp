@@ -255,6 +255,7 @@ Array contiguous_on(const QueuePtr& queue, const Term& value) {
 }
 
 Array in_memory(const Term& value) {
+  if (value->size == Node::uniform) return evaluate_scalar(value, value->type, Reduction::none);
   return value->op == Op::array && !value->array.places ? value->array : evaluated(*value->queue, value);
 }
 

@@ -29,6 +29,14 @@ void check_fits(const Node& constant, Type type) {
 
 /// Makes the operand the node's next one, in that type.
 void attach(Node& node, int place, Term&& operand, Type type) {
+  // Each use of a shared part is worked out again, so a formula that is built in a loop can grow without
+  // bound.
+  constexpr int most_parts = 1000;
+  if ((node.parts += operand->parts) > most_parts)
+    fail(
+        "a formula may have {} operands and operations, and this one has more; assign a part of it to a "
+        "vector",
+        most_parts);
   node.has_leaf |= operand->has_leaf;
   if (node.size == Node::uniform) node.size = operand->size;
   if (operand->size != Node::uniform && operand->size != node.size)
@@ -88,6 +96,7 @@ Term convert(Term value, Type type) {
   if (value->op == Op::constant) return {type, converted(value->constant, value->type, type).bytes};
   if (value->queue) check_supported((*value->queue)->context(), type);
   auto node = std::make_shared<Node>(Op::convert, type);
+  node->parts += value->parts;
   node->has_leaf = value->has_leaf;
   node->size = value->size;
   node->queue = value->queue;
@@ -119,6 +128,7 @@ Term leaf_term(const std::shared_ptr<const Leaf>& leaf, const Term& input) {
     fail("the matrix has {} columns and the vector has length {}", leaf->cols(), input->size);
   if (input->queue) check_same_device(*leaf->queue(), **input->queue);
   auto node = std::make_shared<Node>(Op::leaf, leaf->type());
+  node->parts += input->parts;
   node->has_leaf = true;
   node->size = leaf->rows();
   node->queue = &leaf->queue();

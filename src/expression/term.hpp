@@ -22,6 +22,7 @@ struct Node {
 
   Op op;
   Type type;
+  int parts = 1;                      ///< Its tree's nodes, with a shared one counted at each use.
   bool has_leaf = false;              ///< Anywhere in its tree.
   offset_t size = uniform;            ///< Entries; `uniform` for one value that stands for all.
   const QueuePtr* queue = nullptr;    ///< Of its first operand on a device, which the tree keeps alive.

@@ -41,6 +41,8 @@ void check_options(const Options& options) {
     fail("restart must be from 1 to {}, and is {}", longest_restart, restart);
   if (const double omega = options.omega.value_or(1); !(omega > 0 && omega < 2))
     fail("omega must be above 0 and below 2, and is {}", omega);
+  if (options.omega && options.method != Method::jacobi)
+    fail("omega is for method jacobi, and the method is {}", to_string(options.method));
   if (options.method == Method::jacobi && options.precond != Precond::automatic &&
       options.precond != Precond::jacobi)
     fail("method jacobi divides by the diagonal, so it cannot take precond {}", to_string(options.precond));

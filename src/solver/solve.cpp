@@ -151,8 +151,8 @@ class Solve {
              "gmres or bicgstab.";
     if (report_.method == Method::jacobi &&
         (report_.reason == Reason::diverged || (report_.reason == Reason::stagnated && !at_precision_)))
-      return "Jacobi sweeps need a dominant diagonal, and do not converge on this matrix. Try a smaller "
-             "omega, or method auto.";
+      return "Jacobi sweeps need a dominant diagonal and a small enough omega, and here they do not "
+             "converge. Try a smaller omega, or method auto.";
     switch (report_.reason) {
       case Reason::converged: return "";
       case Reason::zero_pivot: return setup_.preconditioner().failure;

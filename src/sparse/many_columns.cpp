@@ -141,6 +141,7 @@ void on_device(V alpha, const Matrix& matrix, const Block& given, V beta, const 
 void multiply_many(std::complex<double> alpha, const MatrixPtr& matrix, const Block& x,
                    std::complex<double> beta, const Block& y) {
   if (y.values.size == 0) return;
+  if (alpha == 0.0) return evaluate(y.values, scaled_sum(0, y.values, beta, y.values));
   if (y.cols > largest_index)
     fail("a product takes at most {} columns, and there are {}", largest_index, y.cols);
   const QueuePtr& queue = queue_of(y.values);

@@ -33,7 +33,7 @@ Block in_mode(Block block, Mode mode) {
 
 Block columns_of(const Block& block, offset_t first, offset_t count) {
   if (first < 0 || count < 0 || count > block.cols - first)
-    fail("a matrix of {} columns does not have {} from column {}", block.cols, count, first);
+    fail("a matrix of {} columns does not have those from {} up to {}", block.cols, first, first + count);
   Block part = block;
   part.cols = count;
   const offset_t span = part.rows * count == 0 ? 0 : (line_count(part) - 1) * part.pitch + line_length(part);

@@ -70,7 +70,7 @@ struct Applied {
   }
 };
 
-/// alpha product + beta y, which does not read y where beta is 0.
+/// alpha product + beta y, in which a factor of 0 hides even a NaN.
 Term scaled_sum(std::complex<double> alpha, const Term& product, std::complex<double> beta, const Array& y);
 
 /// Throws unless y = A x fits in that mode. Gives x, or a copy where it overlaps y.

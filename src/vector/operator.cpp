@@ -72,7 +72,8 @@ Term scaled_sum(std::complex<double> alpha, const Term& product, std::complex<do
   const auto times = [&](std::complex<double> factor, const Term& term) {
     return factor == 1.0 ? term : convert(factor, product->type) * term;
   };
-  return beta == 0.0 ? times(alpha, product) : times(beta, y) + times(alpha, product);
+  const Term change = alpha == 0.0 ? where(0, product, 0) : times(alpha, product);
+  return beta == 0.0 ? change : times(beta, y) + change;
 }
 
 Block checked_columns(const LinearOperator& op, Mode mode, const Block& x, const Block& y) {

@@ -23,6 +23,7 @@ void print(std::ostream& out, const Array& array) {
   dialect::with_element_type(array.type, [&]<class V>() {
     std::vector<ElementOf<dialect::type_of<V>>> values(array.size);
     download(array, values.data(), array.size);
+    if (array.scalar) return void(out << values[0]);
     const std::streamsize width = out.width(0);
     out << '[';
     for (const auto& value : values) {

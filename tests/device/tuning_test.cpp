@@ -64,7 +64,7 @@ TEST(TuneCommand, StoresAnEntryThatClearingTheKernelsKeeps) {
   folder.write("0123456789abcdef", "a kernel");
   folder.write("notes.txt", "someone's own file");
   EXPECT_EQ(shell(folder, "SPARGO_CACHE=. spargo cache clear && ls tuning-* notes.txt | wc -l").out,
-            "removed 1 kernels\n2\n");
+            ".: 0 kernels, 0.0 MB\n2\n");
   const Finished off = shell(folder, "SPARGO_CACHE=off spargo tune --device cpu");
   EXPECT_EQ(off.status, 2);
   EXPECT_NE(off.err.find("the cache is off"), std::string::npos);

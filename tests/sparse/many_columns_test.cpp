@@ -60,6 +60,10 @@ TEST_P(ManyColumns, InPlaceAndWrongShapes) {
   EXPECT_EQ((S * X).to_host(), (std::vector<double>{6, 7, 4, 1}));
   S.multiply(1, X, 1, X);
   EXPECT_EQ(X.to_host(), (std::vector<double>{7, 9, 5, 1}));
+  DenseMatrix<double> bad(device(), 2, 2, nan);
+  S.multiply(0, bad, 2, X);
+  S.multiply(0, bad.column(0), -1, X.column(1));
+  EXPECT_EQ(X.to_host(), (std::vector<double>{14, 18, -10, -2}));
   EXPECT_TRUE(refuses([&] { S.multiply(1, X, 0, tall); }, {"2 x 2", "y has 3"}));
   EXPECT_TRUE(refuses([&] { S.multiply(1, X, 0, wide); }, {"2 columns", "3"}));
 }
@@ -76,7 +80,7 @@ TEST_P(ManyColumns, AnUpdateByANearlyEmptyMatrixTouchesOnlyItsRows) {
   Vector<double> y(device(), 10'000, -0.0);
   auto odd = y.slice(1, 5000, 2);
   odd += 3.0 * A * x;
-  odd -= A * x;
+  odd -= Scalar<double>(device(), 1) * A * x;
   A.multiply(-1, x, 1, odd);
   const std::vector<double> found = odd.to_host();
   EXPECT_EQ(widened(found), matrix.times(Values(300, 1)));

@@ -61,9 +61,9 @@ TEST_P(Toolbox, ArraysComeAndGoOnTheDevice) {
   EXPECT_EQ(csc.column_offsets, (std::vector<std::int64_t>{0, 2, 3, 4}));
   EXPECT_EQ(csc.rows, (std::vector{0, 1, 0, 1}));
   EXPECT_EQ(csc.values, (std::vector<double>{0, 3, 2, 1}));
-  SparseMatrix<double> copy(
-      Pattern::from_csr(device(), 2, 3, A.pattern().row_offsets(), A.pattern().columns()));
-  copy.set_values(A.values() + A.pattern().row_ids());
+  const SparseMatrix<double> copy(
+      Pattern::from_csr(device(), 2, 3, A.pattern().row_offsets(), A.pattern().columns()),
+      A.values() + A.pattern().row_ids());
   EXPECT_TRUE(holds(copy, {{{0, 0}, 0}, {{0, 1}, 2}, {{1, 0}, 4}, {{1, 2}, 2}}));
   EXPECT_FALSE(A.pattern().stores_diagonal());
   EXPECT_TRUE(A.permuted({0, 1}, {0, 2, 1}).transpose().pattern().stores_diagonal());

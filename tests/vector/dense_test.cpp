@@ -55,17 +55,23 @@ TEST_P(Dense, RowsColumnsAndBlocksInEitherOrder) {
   const Vector<double> x(device(), {1, 10});
   for (DenseMatrix<double>* M : {&A, &B}) {
     EXPECT_EQ(M->row(1).to_host(), (List{4, 5, 6}));
-    EXPECT_EQ((M->columns(1, 2) * x).to_host(), (List{32, 65}));
-    EXPECT_EQ((M->columns(1, 2).transpose() * x).to_host(), (List{52, 63}));
-    EXPECT_EQ(DenseMatrix<double>(M->columns(1, 2), Order::row_major).to_host(), (List{2, 3, 5, 6}));
+    EXPECT_EQ((M->columns(1, 3) * x).to_host(), (List{32, 65}));
+    EXPECT_EQ((M->columns(1, 3).transpose() * x).to_host(), (List{52, 63}));
+    EXPECT_EQ(DenseMatrix<double>(M->columns(1, 3), Order::row_major).to_host(), (List{2, 3, 5, 6}));
     EXPECT_EQ(DenseMatrix<double>(M->transpose()).to_host(), (List{1, 2, 3, 4, 5, 6}));
     M->row(1) = M->transpose() * M->column(0);  // It writes to the matrix that it reads.
     EXPECT_EQ(M->row(1).to_host(), (List{17, 22, 27}));
   }
+  DenseMatrix<double> other(device(), 1, 2, {3, 4});
+  std::swap(B, other);
+  EXPECT_EQ((2 * B * x + x.entry(0) * (Scalar<double>(device(), -1) * B.columns(0, 2) * x)).to_host(),
+            List{43});
+  EXPECT_EQ(other.cols(), 3);
+  static_assert(!std::is_assignable_v<decltype(A.transpose()), DenseBlock<double>>);
   const DenseMatrix<Complex> Z(device(), 1, 2, Values{{1, 2}, {3, 4}});
   EXPECT_EQ(DenseMatrix<Complex>(Z.adjoint()).to_host(), (Values{{1, -2}, {3, -4}}));
   EXPECT_TRUE(refuses([&] { A* x; }, {"3 columns", "length 2"}));
-  EXPECT_TRUE(refuses([&] { A.columns(2, 2); }, {"3 columns"}));
+  EXPECT_TRUE(refuses([&] { A.columns(2, 4); }, {"3 columns"}));
   EXPECT_TRUE(refuses([&] { A.row(2); }, {"row 2"}));
 }
 

@@ -117,7 +117,17 @@ TEST_P(Functions, IntegersWrapAndNeverTrap) {
   EXPECT_EQ(sqrt(counts).to_host(), (std::vector{2.0, 3.0}));
   EXPECT_EQ((counts * 0.5F).to_host(), (std::vector{2.0F, 4.5F}));
   EXPECT_EQ((Vector<int>(device(), {-5, 1}) - counts).to_host(), (std::vector<std::int64_t>{-9, -8}));
+  EXPECT_EQ((Vector<std::uint64_t>(device(), {10, 0}) + Vector<int>(device(), {-1, -1})).to_host(),
+            (std::vector<std::int64_t>{9, -1}));
   EXPECT_TRUE(refuses([&] { counts > -1; }, {"-1", "32-bit unsigned"}));
+}
+
+TEST_P(Functions, AFormulaThatGrowsInALoopIsRefused) {
+  const Vector<double> x(device(), {2});
+  const auto grow = [&] {
+    for (Expression<double> root = +x;;) root = 0.5 * (root + x / root);
+  };
+  EXPECT_TRUE(refuses(grow, {"1000", "assign a part"}));
 }
 
 TEST_P(Functions, EveryTypeConvertsToEveryOther) {

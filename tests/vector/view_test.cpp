@@ -16,10 +16,13 @@ TEST_P(Views, ServeOnEitherSideAndNest) {
   auto odd = x.slice(1, 4, 2);
   odd *= 10;
   odd.slice(3, 2, -2).from_host(List{-7, -3});
-  x.range(0, 1) = x.entry(5) + 1;
+  x.entry(0) = x.entry(5);
+  x.entry(0) += 1;
+  EXPECT_EQ((x.entry(0) - sum(odd)).get(), 1);
   EXPECT_EQ(x.to_host(), (List{51, 10, 2, -3, 4, 50, 6, -7}));
   EXPECT_EQ(std::as_const(x).slice(7, 3, -3).to_host(), (List{-7, 4, 10}));
   static_assert(!std::is_assignable_v<decltype(std::as_const(x).range(0, 1)), double>);
+  static_assert(!std::is_assignable_v<decltype(x + x), Expression<double>>);
   EXPECT_EQ(x.range(8, 8).size(), 0);
 
   auto again = odd;
@@ -96,8 +99,8 @@ TEST_P(Views, Print) {
   x.print(out, 2, Notation::fixed);
   x.range(1, 2).print(out, 1, Notation::scientific);
   out << std::setw(4) << Vector<int>(device(), {1, -2}) << Vector<Complex>(device(), {{0.5, 2}})
-      << Vector<float>() << 0.25;
-  EXPECT_EQ(out.str(), "[1.50, -200.13][-2.0e+02][   1,   -2][(0.5,2)][]0.25");
+      << Vector<float>() << 0.25 << x.entry(0) << -x.range(0, 1);
+  EXPECT_EQ(out.str(), "[1.50, -200.13][-2.0e+02][   1,   -2][(0.5,2)][]0.251.5[-1.5]");
 }
 
 }  // namespace

@@ -61,7 +61,7 @@ constexpr Type promoted(OperandType a, OperandType b) {
   if (is_integer(a.type) != is_integer(b.type)) return is_integer(a.type) ? b.type : a.type;
   if (is_integer(a.type)) {
     if (a.yields != b.yields) return a.yields ? b.type : a.type;
-    return a.type == b.type ? a.type : a.type == Type::u64 || b.type == Type::u64 ? Type::u64 : Type::i64;
+    return a.type == b.type ? a.type : is_unsigned(a.type) && is_unsigned(b.type) ? Type::u64 : Type::i64;
   }
   const bool wide =
       a.yields == b.yields ? is_double(a.type) || is_double(b.type) : is_double(a.yields ? b.type : a.type);
