@@ -111,8 +111,7 @@ auto operator*(const Alpha& alpha, const DenseBlock<T>& matrix) {
 }
 
 template <detail::OperandOrNumber Alpha, Value T>
-auto operator*(const Alpha& alpha, const DenseMatrix<T>& matrix) -> decltype(alpha * DenseBlock<T>(matrix)) {
-  return alpha * DenseBlock<T>(matrix);
-}
+requires detail::Number<Alpha> || detail::ScalarOperand<Alpha>
+auto operator*(const Alpha& alpha, const DenseMatrix<T>& matrix) { return alpha * DenseBlock<T>(matrix); }
 
 }  // namespace spargo

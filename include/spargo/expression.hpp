@@ -153,17 +153,14 @@ Expression<std::int32_t> logical(Op op, const A& a, const B& b) {
 
 // Everything here works entry by entry. A Scalar or a host number stands for every entry.
 // NOLINTBEGIN(bugprone-macro-parentheses): these make declarations.
-#define SPARGO_UNARY(name, op)                                                                   \
-  template <class X>                                                                             \
-  requires detail::Takes<detail::Op::op, X> detail::Result<detail::Op::op, X> name(const X& x) { \
-    return detail::expression<detail::Op::op>(x);                                                \
-  }
-#define SPARGO_BINARY(name, op)                                                                        \
-  template <class A, class B>                                                                          \
-  requires detail::Takes<detail::Op::op, A, B> detail::Result<detail::Op::op, A, B> name(const A& a,   \
-                                                                                         const B& b) { \
-    return detail::expression<detail::Op::op>(a, b);                                                   \
-  }
+#define SPARGO_UNARY(name, op)              \
+  template <class X>                        \
+  requires detail::Takes<detail::Op::op, X> \
+  auto name(const X& x) { return detail::expression<detail::Op::op>(x); }
+#define SPARGO_BINARY(name, op)                \
+  template <class A, class B>                  \
+  requires detail::Takes<detail::Op::op, A, B> \
+  auto name(const A& a, const B& b) { return detail::expression<detail::Op::op>(a, b); }
 // NOLINTEND(bugprone-macro-parentheses)
 
 // Integers wrap around, and dividing one by zero gives 0.
@@ -243,8 +240,7 @@ operator||(const A& a, const B& b) { return detail::logical(detail::Op::maximum,
 /// a where the condition is true, else b. A NaN on the side that is not taken has no effect.
 template <detail::OperandOrNumber Condition, detail::OperandOrNumber A, detail::OperandOrNumber B>
 requires(detail::Operand<Condition> || detail::Operand<A> ||
-         detail::Operand<B>) detail::Result<detail::Op::choose, A, B> where(const Condition& condition,
-                                                                            const A& a, const B& b) {
+         detail::Operand<B>) auto where(const Condition& condition, const A& a, const B& b) {
   return detail::Access::make<detail::Result<detail::Op::choose, A, B>>(
       detail::where(detail::term_of(condition), detail::term_of(a), detail::term_of(b)));
 }

@@ -21,6 +21,11 @@ struct Plain<const CUlaunchConfig*> {
   using Type = const LaunchConfig*;
 };
 
+template <>
+struct Plain<CUpointer_attribute*> {
+  using Type = int*;
+};
+
 template <class Result, class... Parameters>
 struct Plain<Result (*)(Parameters...)> {
   using Type = typename Plain<Result>::Type (*)(typename Plain<Parameters>::Type...);

@@ -94,7 +94,7 @@ TEST_P(Functions, ComparisonsChooseAndNanSpreads) {
   checks.expect("||", x > 1 || !x, {0, 1, 0, 1});
   checks.expect("min", min(x, y), {1, 2, nan, nan});
   checks.expect("max", max(1.5, x), {1.5, 2, nan, 1.5});
-  checks.expect("where", where(x == x, x, -two), {1, 2, -2, 0});
+  checks.expect("where", where(x >= 0, x, -two), {1, 2, -2, 0});
   checks.expect("host truths", where(false, x, 0.5 && y > 1), {1, 1, 1, 0});
   checks.expect("where on values", where(x, 7, y), {7, 7, 7, nan});
   checks.run();
@@ -119,7 +119,7 @@ TEST_P(Functions, IntegersWrapAndNeverTrap) {
   EXPECT_EQ((Vector<int>(device(), {-5, 1}) - counts).to_host(), (std::vector<std::int64_t>{-9, -8}));
   EXPECT_EQ((Vector<std::uint64_t>(device(), {10, 0}) + Vector<int>(device(), {-1, -1})).to_host(),
             (std::vector<std::int64_t>{9, -1}));
-  EXPECT_TRUE(refuses([&] { counts > -1; }, {"-1", "32-bit unsigned"}));
+  EXPECT_TRUE(refuses([&] { return counts > -1; }, {"-1", "32-bit unsigned"}));
 }
 
 TEST_P(Functions, AFormulaThatGrowsInALoopIsRefused) {

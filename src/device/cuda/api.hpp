@@ -48,7 +48,7 @@ struct LaunchConfig {
   X(cuMemFree, cuMemFree_v2, (Pointer))                                                         \
   X(cuMemHostAlloc, cuMemHostAlloc, (void**, std::size_t, unsigned))                            \
   X(cuMemFreeHost, cuMemFreeHost, (void*))                                                      \
-  X(cuPointerGetAttribute, cuPointerGetAttribute, (void*, int, Pointer))                        \
+  X(cuPointerGetAttributes, cuPointerGetAttributes, (unsigned, int*, void**, Pointer))          \
   X(cuStreamGetCtx, cuStreamGetCtx, (CUstream_st*, CUctx_st**))                                 \
   X(cuMemcpyHtoDAsync, cuMemcpyHtoDAsync_v2, (Pointer, const void*, std::size_t, CUstream_st*)) \
   X(cuMemcpyDtoHAsync, cuMemcpyDtoHAsync_v2, (void*, Pointer, std::size_t, CUstream_st*))       \

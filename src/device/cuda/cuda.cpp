@@ -280,7 +280,10 @@ class CudaContext final : public Context {
     const Current current(context_);
     for (const Pointer byte : {address(handle), address(handle) + bytes - 1}) {
       Pointer on_device = 0;
-      if (driver().cuPointerGetAttribute(&on_device, address_on_device, byte) != 0 || on_device != byte)
+      int wanted = address_on_device;
+      void* answer = &on_device;
+      SPARGO_CALL(cuPointerGetAttributes, 1, &wanted, &answer, byte);
+      if (on_device != byte)
         fail("the {} bytes at {} are not memory that {} can reach", bytes, handle, info().name);
     }
     return nullptr;
