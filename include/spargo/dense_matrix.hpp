@@ -54,7 +54,7 @@ class DenseMatrix {
   DenseMatrix(DenseMatrix&& other) noexcept : inner_(std::exchange(other.inner_, {})) {}
   /// Keeps the order. The shapes must agree, unless this matrix was moved from.
   DenseMatrix& operator=(const DenseMatrix& other);
-  // NOLINTNEXTLINE(performance-noexcept-move-constructor): it copies into a matrix that has a shape.
+  // NOLINTNEXTLINE(performance-noexcept-move-constructor, bugprone-exception-escape): it may copy.
   DenseMatrix& operator=(DenseMatrix&& other) {
     if (inner_.values.memory) return *this = other;
     std::swap(inner_, other.inner_);

@@ -96,8 +96,8 @@ BoundLeaf dense_on_device(const Block& block, const LeafSite& site) {
   }
   if (adds_parts) {
     // Narrow enough that a thread has one batch of loads, where a group can do that.
-    const int narrow = static_cast<int>(std::clamp<offset_t>(std::bit_floor<u64>(8 * group / parts),
-                                                             std::min(2, group), std::min(32, group)));
+    const int narrow = static_cast<int>(
+        std::clamp<u64>(std::bit_floor<u64>(8 * group / parts), std::min(2, group), std::min(32, group)));
     add("add_parts", divide_up(rows, narrow), parts, parts, partial, rows, total, narrow);
   }
   leaf.before = in_turn(std::move(steps));

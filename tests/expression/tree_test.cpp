@@ -12,6 +12,7 @@ using detail::Access, detail::Array, detail::Op, detail::Reduction, detail::Term
 // It holds every 64-bit integer exactly.
 using Wide = std::complex<long double>;
 static_assert(std::numeric_limits<long double>::digits >= 64);
+constexpr long double unbounded = std::numeric_limits<long double>::infinity();
 
 ON_EVERY_DEVICE(Trees);
 
@@ -128,7 +129,7 @@ Expected propagate(const Function& f, Expected a, Expected b, Type from, Type to
   const auto moves = is_complex(from) ? std::vector<Wide>{1, -1, {0, 1}, {0, -1}} : std::vector<Wide>{1, -1};
   const auto note = [&](Wide moved) {
     const long double change = 3 * std::abs(rounded(moved, to) - result.value);
-    result.slack = std::isnan(change) ? inf : std::max(result.slack, change);
+    result.slack = std::isnan(change) ? unbounded : std::max(result.slack, change);
   };
   for (const Wide move : moves) {
     if (a.slack > 0) note(f(a.value + move * a.slack, b.value));
@@ -137,13 +138,13 @@ Expected propagate(const Function& f, Expected a, Expected b, Type from, Type to
   const bool unsure = a.slack + b.slack > 0;
   if (unsure && std::abs(a.value - b.value) <= a.slack + b.slack) note(f(a.value, a.value));
   if (is_integer(to)) {
-    if (result.slack > 0) result.slack = inf;
+    if (result.slack > 0) result.slack = unbounded;
   } else if (!is_exact || unsure) {
     result.slack += 16 * detail::epsilon_of(to) * (std::abs(exact) + (is_complex(from) ? 1 : 1e-20L));
   }
   const bool is_tame = std::abs(exact) < 1e15 && a.slack + b.slack < 1e-2;
   if (!is_tame && (unsure || is_complex(from) || (!is_exact && std::isfinite(std::abs(exact)))))
-    result.slack = inf;
+    result.slack = unbounded;
   if (!is_tame && !unsure && !is_complex(from) && !std::isfinite(std::abs(exact))) result.slack = 0;
   return result;
 }
@@ -250,7 +251,7 @@ class Forest {
     for (int i = 0; i < size_; ++i) {
       const auto [value, slack] = truth.entries[i];
       if (value == Wide()) a.entries[i] = b.entries[i];
-      if (slack > 0 && !(std::abs(value) > slack)) a.entries[i].slack = inf;
+      if (slack > 0 && !(std::abs(value) > slack)) a.entries[i].slack = unbounded;
     }
     return {term, a.entries};
   }
@@ -263,8 +264,8 @@ class Forest {
 };
 
 bool agrees(Wide found, Expected wanted) {
-  return found == wanted.value || std::abs(found - wanted.value) <= wanted.slack || wanted.slack == inf ||
-         (std::isnan(std::abs(found)) && std::isnan(std::abs(wanted.value)));
+  return found == wanted.value || std::abs(found - wanted.value) <= wanted.slack ||
+         wanted.slack == unbounded || (std::isnan(std::abs(found)) && std::isnan(std::abs(wanted.value)));
 }
 
 TEST_P(Trees, MatchASerialEvaluationOnAnyViewsAndTypes) {

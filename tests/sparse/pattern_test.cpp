@@ -49,7 +49,7 @@ TEST_P(Patterns, RandomCooMatchesAMap) {
 }
 
 TEST_P(Patterns, FaultsAreRefusedWithTheirPosition) {
-  const auto csr = [&](Indices offsets, Indices columns) {
+  const auto csr = [&](const Indices& offsets, const Indices& columns) {
     return Pattern::from_csr(device(), 2, 2, offsets, columns);
   };
   EXPECT_TRUE(refuses([&] { csr({0, 1, 3}, {0, 1, 2}); }, {"position 2", "column 2"}));

@@ -85,26 +85,21 @@ auto create(std::string_view call, Create function, Release release, Args... arg
 
 #define SPARGO_CREATE(name, release, ...) create(#name, api().name, api().release, __VA_ARGS__)
 
-template <class T>
-T property(cl_device_id device, cl_device_info which) {
-  T value{};
-  SPARGO_CALL(clGetDeviceInfo, device, which, sizeof value, &value, nullptr);
-  return value;
+cl_int ask(cl_device_id of, cl_uint which, std::size_t size, void* value) {
+  return api().clGetDeviceInfo(of, which, size, value, nullptr);
+}
+cl_int ask(cl_command_queue of, cl_uint which, std::size_t size, void* value) {
+  return api().clGetCommandQueueInfo(of, which, size, value, nullptr);
+}
+cl_int ask(cl_mem of, cl_uint which, std::size_t size, void* value) {
+  return api().clGetMemObjectInfo(of, which, size, value, nullptr);
 }
 
-template <class T>
-T property(cl_command_queue queue, cl_command_queue_info which) {
+template <class T, class Handle>
+T property(Handle of, cl_uint which) {
   T value{};
   // NOLINTNEXTLINE(bugprone-sizeof-expression): a handle is a pointer.
-  SPARGO_CALL(clGetCommandQueueInfo, queue, which, sizeof value, &value, nullptr);
-  return value;
-}
-
-template <class T>
-T property(cl_mem buffer, cl_mem_info which) {
-  T value{};
-  // NOLINTNEXTLINE(bugprone-sizeof-expression): a handle is a pointer.
-  SPARGO_CALL(clGetMemObjectInfo, buffer, which, sizeof value, &value, nullptr);
+  check(ask(of, which, sizeof value, &value), "asking for a property");
   return value;
 }
 
