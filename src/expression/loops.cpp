@@ -88,6 +88,17 @@ void fill(int count, void* result, const void* a, const void*, const void*) {
   for (int i = 0; i < count; ++i) static_cast<V*>(result)[i] = value;
 }
 
+template <class V>
+void exchange(int count, void* result, const void* a, const void*, const void*) {
+  V *x = static_cast<V*>(result), *y = static_cast<V*>(const_cast<void*>(a));
+#pragma omp simd
+  for (int i = 0; i < count; ++i) {
+    const V first = x[i], second = y[i];
+    x[i] = second;
+    y[i] = first;
+  }
+}
+
 /// out[i] = entry(i), a cache line at a time and past the caches.
 template <class V, class Entry>
 void stream_entries(int count, V* out, const Entry& entry) {
@@ -187,6 +198,10 @@ Loop convert_loop(Type from, Type to) {
 
 Loop fill_loop(Type type) {
   return with_element_type(type, []<class V>() -> Loop { return vectorised<&fill<V>>(); });
+}
+
+Loop swap_loop(Type type) {
+  return with_element_type(type, []<class V>() -> Loop { return vectorised<&exchange<V>>(); });
 }
 
 Loop streaming_loop(Type type) {

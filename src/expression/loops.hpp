@@ -17,6 +17,8 @@ Loop product_loop(Op add_or_sub, Type type);
 Loop convert_loop(Type from, Type to);
 /// result[i] = a[0].
 Loop fill_loop(Type type);
+/// Exchanges the result's entries with a's.
+Loop swap_loop(Type type);
 /// A copy whose result goes past the caches.
 Loop streaming_loop(Type type);
 

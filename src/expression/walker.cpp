@@ -105,15 +105,14 @@ class Walker {
   Walker(const Pass& pass, std::span<const Statement> sweep, const Tuning& tuning)
       : pass_(pass), sweep_(sweep), tuning_(tuning) {
     instructions_.reserve(4);
-    std::vector<std::pair<const Array*, Place>> held;
-    for (const Statement& statement : sweep) {
-      if (statement.reduction != Reduction::none) {
-        reduce(statement);
-      } else if (statement.with_next) {
-        store(*statement.value, held.emplace_back(&statement.target, Place{.tile = tiles_++}).second);
+    for (auto statement = sweep.begin(); statement != sweep.end(); ++statement) {
+      if (statement->reduction != Reduction::none) {
+        reduce(*statement);
+      } else if (statement->with_next) {
+        assign_pair(statement[0], statement[1]);
+        ++statement;
       } else {
-        assign(statement);
-        for (const auto& [target, place] : std::exchange(held, {})) copy(place, *target, false);
+        assign(*statement);
       }
     }
     work_ += pass.size * std::ssize(instructions_) / 2;
@@ -267,6 +266,19 @@ class Walker {
     if (is_contiguous(target) && !past_caches) return store(*statement.value, place_of(target));
     copy(load(*statement.value), target, past_caches);
     in_use_ = 0;
+  }
+
+  void assign_pair(const Statement& first, const Statement& second) {
+    const auto copies = [](const Statement& statement, const Array& source) {
+      return statement.value->op == Op::array && same(statement.value->array, source) &&
+             is_contiguous(source);
+    };
+    if (copies(first, second.target) && copies(second, first.target))
+      return emit({.loop = swap_loop(first.target.type), .result = place_of(first.target)}, {&first.value});
+    const Place held{.tile = tiles_++};
+    store(*first.value, held);
+    assign(second);
+    copy(held, first.target, false);
   }
 
   void copy(const Place& from, const Array& target, bool past_caches) {
