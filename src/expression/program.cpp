@@ -10,7 +10,7 @@ namespace spargo::detail {
 namespace {
 
 /// Whether entry i of one pass could touch what another entry touches through the other array.
-bool clash(const Array& a, const Array& b) { return overlap(a, b) && (a.scalar || !same(a, b)); }
+bool clash(const Array& a, const Array& b) { return (a.scalar || !same(a, b)) && overlap(a, b); }
 
 /// Whether writing `target` entry by entry would change what `value` reads at other entries.
 bool disturbs(const Array& target, const Term& value) {

@@ -1,6 +1,7 @@
 #include "expression/term.hpp"
 
 #include "core/error.hpp"
+#include "core/recycling.hpp"
 #include "expression/leaf.hpp"
 #include "expression/loops.hpp"
 
@@ -8,6 +9,10 @@
 
 namespace spargo::detail {
 namespace {
+
+std::shared_ptr<Node> new_node(Op op, Type type) {
+  return std::allocate_shared<Node>(Recycling<Node>(), op, type);
+}
 
 OperandType operand_type_of(const Term& term) { return {term->type, term->op == Op::constant}; }
 
@@ -50,7 +55,7 @@ void attach(Node& node, int place, Term&& operand, Type type) {
 }  // namespace
 
 Term::Term(const Array& array) {
-  auto node = std::make_shared<Node>(Op::array, array.type);
+  auto node = new_node(Op::array, array.type);
   node->size = array.scalar ? Node::uniform : array.size;
   node->queue = &queue_of(array);
   node->array = array;
@@ -58,7 +63,7 @@ Term::Term(const Array& array) {
 }
 
 Term::Term(Type type, const void* constant) {
-  auto node = std::make_shared<Node>(Op::constant, type);
+  auto node = new_node(Op::constant, type);
   std::memcpy(node->constant.bytes, constant, size_of(type));
   node_ = std::move(node);
 }
@@ -76,14 +81,14 @@ Term combine(Op op, Term a, Term b) {
   if (!what.takes(type)) fail("complex values have no order, so they have no {}", what.name);
   if (!is_complex(type) && (op == Op::conjugate || op == Op::real_part)) return a;
   if (op == Op::is_true && a->op < Op::choose && operation(a->op).gives == Gives::truth) return a;
-  auto node = std::make_shared<Node>(op, what.result(type));
+  auto node = new_node(op, what.result(type));
   attach(*node, 0, std::move(a), type);
   if (b) attach(*node, 1, std::move(b), type);
   return Term(std::move(node));
 }
 
 Term where(Term truth, Term a, Term b) {
-  auto node = std::make_shared<Node>(Op::choose, promoted(operand_type_of(a), operand_type_of(b)));
+  auto node = new_node(Op::choose, promoted(operand_type_of(a), operand_type_of(b)));
   attach(*node, 0, truth->type == Type::i32 ? std::move(truth) : is_true(truth), Type::i32);
   attach(*node, 1, std::move(a), node->type);
   attach(*node, 2, std::move(b), node->type);
@@ -95,7 +100,7 @@ Term convert(Term value, Type type) {
   if (value->type == type) return value;
   if (value->op == Op::constant) return {type, converted(value->constant, value->type, type).bytes};
   if (value->queue) check_supported((*value->queue)->context(), type);
-  auto node = std::make_shared<Node>(Op::convert, type);
+  auto node = new_node(Op::convert, type);
   node->parts += value->parts;
   node->has_leaf = value->has_leaf;
   node->size = value->size;
@@ -117,7 +122,7 @@ offset_t length_of(const Term& value) {
 Device device_of(const Term& value) { return Access::make<Device>(*value->queue); }
 
 Term positions(offset_t size) {
-  auto node = std::make_shared<Node>(Op::position, Type::i64);
+  auto node = new_node(Op::position, Type::i64);
   node->size = size;
   return Term(std::move(node));
 }
@@ -127,7 +132,7 @@ Term leaf_term(const std::shared_ptr<const Leaf>& leaf, const Term& input) {
   if (input->size != leaf->cols())
     fail("the matrix has {} columns and the vector has length {}", leaf->cols(), input->size);
   if (input->queue) check_same_device(*leaf->queue(), **input->queue);
-  auto node = std::make_shared<Node>(Op::leaf, leaf->type());
+  auto node = new_node(Op::leaf, leaf->type());
   node->parts += input->parts;
   node->has_leaf = true;
   node->size = leaf->rows();
