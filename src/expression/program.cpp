@@ -50,8 +50,13 @@ bool can_join(const Pass& pass, const Statement& next) {
   int state = 0;
   for (const Statement& statement : pass.sweep) state += state_bytes(statement);
   // Only a reduction has a moment at which all threads are done, and one of them can go on alone.
+  // That one fetches its inputs before the moment, so they cannot be entries that the sweep writes.
+  const auto writes_input = [&](const Statement& earlier) {
+    return !earlier.target.scalar && disturbs(earlier.target, next.value);
+  };
   if (is_scalar_statement(next))
-    return (pass.sweep.empty() || state > 0) && pass.scalars.size() < Pass::most_statements;
+    return (pass.sweep.empty() || state > 0) && pass.scalars.size() < Pass::most_statements &&
+           std::none_of(pass.sweep.begin(), pass.sweep.end(), writes_input);
   if (!pass.scalars.empty() || pass.size != sweep_size(next) ||
       pass.sweep.size() + (next.with_next ? 2 : 1) > Pass::most_statements ||
       state + state_bytes(next) > Pass::most_state_bytes)

@@ -24,6 +24,13 @@ TEST_P(Groups, RunLaterInOrderAndAgain) {
   Group().run();
 }
 
+TEST_P(Groups, AScalarStatementSeesAnEntryThatTheGroupWrote) {
+  Vector<double> x(device(), 60, 1.0);
+  Scalar<double> total(device());
+  Group().assign(x, 2 * x).sum(total, x).assign(x.entry(0), total + x.entry(59)).run();
+  EXPECT_EQ(x.entry(0).get(), 122);
+}
+
 TEST_P(Groups, RotateAndSwap) {
   Vector<double> x(device(), {1, 2, 3, 4}), y(device(), {5, 6, 7, 8});
   swap_entries(x, y);
