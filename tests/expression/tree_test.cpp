@@ -129,7 +129,8 @@ Expected propagate(const Function& f, Expected a, Expected b, Type from, Type to
   const auto moves = is_complex(from) ? std::vector<Wide>{1, -1, {0, 1}, {0, -1}} : std::vector<Wide>{1, -1};
   const auto note = [&](Wide moved) {
     const long double change = 3 * std::abs(rounded(moved, to) - result.value);
-    result.slack = std::isnan(change) ? unbounded : std::max(result.slack, change);
+    result.slack = std::max(result.slack, change);
+    if (std::isnan(change)) result.slack = unbounded;
   };
   for (const Wide move : moves) {
     if (a.slack > 0) note(f(a.value + move * a.slack, b.value));
