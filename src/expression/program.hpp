@@ -27,8 +27,6 @@ class Program {
 
   /// Work that only launches kernels. It must be harmless after a stop.
   void launch(Step step);
-  /// Orders the program with the work on a queue whose memory such a step uses.
-  void note_queue(const QueuePtr& queue);
   /// Work that involves the host, such as a caller's function. The program is then never recorded.
   void call(std::function<void()> function);
   /// Keeps what follows out of the current pass.
@@ -58,6 +56,7 @@ class Program {
 
   /// Empty where nothing changes.
   Term with_stored_inputs(const Term& value);
+  void note_queue(const QueuePtr& queue);
   void note_queues(const Array& array);
   void make_ready(Statement& statement);
   Array stored(const Array& like, const Term& value);

@@ -47,6 +47,19 @@ Step host_products(const Buffer<piece_t>& pieces, const Buffer<piece_t>& joins, 
   };
 }
 
+/// The kernels of a file in which a team takes each piece, and the shape that they are compiled for.
+struct Teams {
+  Teams(Context& context, std::string_view file, Type type)
+      : group(context.capabilities().tuning.half_group()),
+        team(std::min(32, group)),
+        kernels(module_for(
+            context, fmt::format("kernels/team sparse/long_rows_piece {}", file), type,
+            fmt::format("{}#define TEAM {}\n", half_groups(context.capabilities().tuning), team))) {}
+
+  int group, team;
+  Module& kernels;
+};
+
 }  // namespace
 
 LongRows::LongRows(const Structure& structure, int longest_short) : structure_(structure) {
@@ -84,36 +97,28 @@ Array LongRows::bind(const LeafSite& site, const Array& values, Step& before) co
 
 Step LongRows::device_products(const LeafSite& site, const Array& values, const Array& sums,
                                const Array& copy) const {
-  Context& context = site.queue->context();
-  const Tuning& tuning = context.capabilities().tuning;
-  const int group = tuning.half_group(), team = std::min(32, group);
-  Module& kernels = module_for(context, "kernels/team sparse/long_rows_piece sparse/long_rows_product",
-                               values.type, fmt::format("{}#define TEAM {}\n", half_groups(tuning), team));
+  const Teams teams(site.queue->context(), "sparse/long_rows_product", values.type);
   std::vector<Step> steps;
   const auto add = [&](const char* name, const auto& list, offset_t threads_each, const auto&... more) {
     if (list.size() == 0) return;
     Arguments arguments = arguments_of(list.size(), list);
     arguments.append(stop_arguments(site, values.type));
     arguments.append(arguments_of(*sums.memory, more...));
-    steps.push_back(
-        bind_early(kernels.kernel(name), divide_up(list.size() * threads_each, group), group, arguments));
+    steps.push_back(bind_early(teams.kernels.kernel(name), divide_up(list.size() * threads_each, teams.group),
+                               teams.group, arguments));
   };
   const Array& x = hubs_.place ? copy : site.input;
   add("order_by_hubs", hubs_.original, 1, copy.offset, *site.input.memory, site.input.offset);
-  add("multiply_pieces", pieces_, team, hubs_.place ? hubs_.place : structure_.column(), *values.memory,
+  add("multiply_pieces", pieces_, teams.team, hubs_.place ? hubs_.place : structure_.column(), *values.memory,
       *x.memory, x.offset);
-  add("join_pieces", joins_, team);
+  add("join_pieces", joins_, teams.team);
   return in_turn(std::move(steps));
 }
 
 void LongRows::add_to_many(const QueuePtr& queue, const Array& values, int count,
                            const Arguments& operands) const {
   if (!pieces_) return;
-  Context& context = queue->context();
-  const Tuning& tuning = context.capabilities().tuning;
-  const int group = tuning.half_group(), team = std::min(32, group);
-  Module& kernels = module_for(context, "kernels/team sparse/long_rows_piece sparse/long_rows_many",
-                               values.type, fmt::format("{}#define TEAM {}\n", half_groups(tuning), team));
+  const Teams teams(queue->context(), "sparse/long_rows_many", values.type);
   const Array sums = make_array(queue, values.type, joins_.size() > 0 ? pieces_.size() * count : 0);
   const auto run = [&](const char* name, const Buffer<piece_t>& list, offset_t threads_each,
                        const auto&... more) {
@@ -121,9 +126,10 @@ void LongRows::add_to_many(const QueuePtr& queue, const Array& values, int count
     arguments.append(operands);
     arguments.append(arguments_of(more...));
     if (list.size() > 0)
-      queue->launch(kernels.kernel(name), {divide_up(list.size() * threads_each, group), group}, arguments);
+      queue->launch(teams.kernels.kernel(name),
+                    {divide_up(list.size() * threads_each, teams.group), teams.group}, arguments);
   };
-  run("multiply_pieces", pieces_, divide_up(count, std::min(8, team)) * team, structure_.column(),
+  run("multiply_pieces", pieces_, divide_up(count, std::min(8, teams.team)) * teams.team, structure_.column(),
       *values.memory);
   run("join_pieces", joins_, count);
 }

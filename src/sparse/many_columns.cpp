@@ -146,7 +146,6 @@ void multiply_many(std::complex<double> alpha, const MatrixPtr& matrix, const Bl
     fail("a product takes at most {} columns, and there are {}", largest_index, y.cols);
   const QueuePtr& queue = queue_of(y.values);
   const bool is_host = queue->context().is_host();
-  Program program(queue);
   if (const ActiveRows active = beta == 1.0 ? matrix->active_rows() : ActiveRows{}; active.leaf) {
     const Block change = make_block(queue, matrix->type(), active.positions.size, y.cols, x.order);
     multiply_many(alpha, std::static_pointer_cast<const Matrix>(active.leaf), x, 0, change);
@@ -157,6 +156,7 @@ void multiply_many(std::complex<double> alpha, const MatrixPtr& matrix, const Bl
   } else if (y.cols == 1 ||
              (is_host && x.order == Order::column_major && y.cols <= offset_t{Pass::most_statements})) {
     // One pass, which on the host finds each tile of the packed matrix in the cache for all but one column.
+    Program program(queue);
     for (offset_t j = 0; j < y.cols; ++j)
       program.assign(column_of(y, j),
                      scaled_sum(alpha, leaf_term(matrix, column_of(x, j)), beta, column_of(y, j)));

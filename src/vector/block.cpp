@@ -64,19 +64,19 @@ void copy_block(const Block& target, const Block& source) {
   if (target.order == source.order && !has_gaps(source))
     return evaluate(to, source.conjugated ? conj(from) : from);
   if (overlap(to, from)) return copy_block(target, copy_of(source, target.order));
-  Program program(queue_of(to));
-  program.note_queue(queue_of(from));
+  const QueuePtr& queue = queue_of(to);
+  check_same_device(*queue, *queue_of(from));
   const offset_t lines = line_count(target), length = line_length(target);
-  program.launch(with_type(to.type, [&]<class V>() {
-    using Kernels = dialect::BlockKernels<V>;
-    const bool alike = target.order == source.order;
-    return bind_kernel(queue_of(to)->context(),
-                       alike ? SPARGO_KERNEL(Kernels, close_gaps) : SPARGO_KERNEL(Kernels, transpose_lines),
-                       alike ? to.size : lines * divide_up(length, 8), lines, length, from_start(from),
-                       from.offset, source.pitch, from_start(to), to.offset);
-  }));
-  if (source.conjugated) program.assign(to, conj(to));
-  program.run();
+  const bool alike = target.order == source.order;
+  in_order_with(*queue, {queue_of(from)}, [&] {
+    with_type(to.type, [&]<class V>() {
+      using Kernels = dialect::BlockKernels<V>;
+      launch(queue, alike ? SPARGO_KERNEL(Kernels, close_gaps) : SPARGO_KERNEL(Kernels, transpose_lines),
+             alike ? to.size : lines * divide_up(length, 8), lines, length, from_start(from), from.offset,
+             source.pitch, from_start(to), to.offset);
+    });
+  });
+  if (source.conjugated) evaluate(to, conj(to));
 }
 
 Block copy_of(const Block& block, Order order) {

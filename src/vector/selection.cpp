@@ -119,14 +119,10 @@ void scatter(const Array& target, const Selected& selected, const Term& values, 
   const Merging& plan = selected.merging();
   Term merged = values;
   if (plan.order && how == Scatter::add) {
-    Array sums;
-    if (values->size == Node::uniform) {
-      evaluate(sums = make_array(queue, promoted({target.type}, {values->type, values->op == Op::constant}),
-                                 count),
-               values);
-    } else {
-      sums = contiguous_on(queue, convert(values, promoted({target.type}, {values->type})));
-    }
+    const Type type = promoted({target.type}, {values->type, values->op == Op::constant});
+    const bool uniform = values->size == Node::uniform;
+    Array sums = uniform ? make_array(queue, type, count) : contiguous_on(queue, convert(values, type));
+    if (uniform) evaluate(sums, values);
     for (const Buffer<offset_t>& runs : plan.levels)
       sums = summed_runs(sums, &runs == plan.levels.data() ? plan.order : Buffer<offset_t>(), runs);
     merged = sums;
