@@ -1,6 +1,6 @@
 # Every peer is optional. One that is missing is named in the benchmark's output.
 add_executable(spargo-bench main.cpp contest.cpp ours.cpp reference.cpp spmv.cpp cg.cpp vector.cpp read.cpp
-                            peers/peers.cpp)
+                            triangular.cpp peers/peers.cpp)
 target_include_directories(spargo-bench PRIVATE .)
 target_link_libraries(spargo-bench PRIVATE spargo spargo_internal CLI11::CLI11 nlohmann_json::nlohmann_json)
 
@@ -48,7 +48,7 @@ if(CMAKE_CUDA_COMPILER)
 endif()
 if(CUDAToolkit_FOUND)
   target_sources(spargo-bench PRIVATE peers/cusparse.cpp peers/cusparse_matrix_products.cpp peers/cublas.cpp
-                                      peers/cuda_kernels.cu)
+                                      peers/cusparse_triangular.cpp peers/cuda_kernels.cu)
   set_target_properties(spargo-bench PROPERTIES CUDA_ARCHITECTURES "75;90" CUDA_STANDARD 17)
   target_link_libraries(spargo-bench PRIVATE CUDA::cudart_static CUDA::cusparse CUDA::cublas)
   target_compile_definitions(spargo-bench PRIVATE SPARGO_HAS_CUSPARSE)

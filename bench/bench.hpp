@@ -45,6 +45,8 @@ struct Session {
 void spmv_suite(Session& session);
 void vector_suite(Session& session);
 void cg_suite(Session& session);
+void trsv_suite(Session& session);
+void ilu_suite(Session& session);
 void read_suite(Session& session);
 
 /// The peers for the session's device.
@@ -53,6 +55,7 @@ void add_peers(Session& session, const VectorTask& task, Contenders& contenders)
 std::unique_ptr<Contender> ours(const spargo::Device& device, const VectorTask& task,
                                 const std::string& name);
 std::unique_ptr<Contender> ours(const spargo::Device& device, const Task& task, const std::string& name);
+std::unique_ptr<Contender> our_triangular(const spargo::Device& device, const Task& task, const std::string& name);
 spargo::SparseMatrix<double> matrix_of(const spargo::Device& device, const Task& task);
 
 /// Times the contenders in turn, ours first, and gives the medians. Throws where any result's error is over
@@ -88,6 +91,7 @@ std::vector<double> reference_product(const Task& task, const std::vector<double
 std::vector<double> reference_result(const Task& task);
 std::vector<double> reference_result(const VectorTask& task);
 std::vector<double> reference_cg(const Task& task);
+void reference_lower_solve(const Task& task, std::vector<double>& x);
 double reference_dot(const std::vector<double>& a, const std::vector<double>& b);
 double relative_difference(const std::vector<double>& found, const std::vector<double>& wanted);
 

@@ -15,6 +15,10 @@ enum class Job {
   columns_by_rows,  ///< The same, row by row.
   square,           ///< A × A. The result is the square times the vector, and then its number of entries.
   square_again,     ///< The same, with the symbolic step done before.
+  lower_solve,  ///< The matrix is a lower triangle, and the vector is b.
+  lower_analysis,  ///< What comes before that solve. The result is still the solve's.
+  ic_cg,  ///< Set-up, and a solve to 1e-8.
+  ilu_bicgstab,
 };
 
 inline constexpr int many_columns = 8;
@@ -31,6 +35,7 @@ struct Task {
   Job job = Job::product;
 
   bool squares() const { return job == Job::square || job == Job::square_again; }
+  bool has_triangles() const { return job >= Job::lower_solve; }
   std::vector<int> narrow_offsets() const { return {offsets.begin(), offsets.end()}; }
 };
 
@@ -67,7 +72,8 @@ void add_eigen(const Task& task, Contenders& contenders);
 void add_viennacl(const Task& task, Contenders& contenders);
 void add_petsc(const Task& task, Contenders& contenders);
 void add_cusparse(const Task& task, int device, Contenders& contenders);
-// For the jobs other than `product`.
+void add_cusparse_triangular(const Task& task, int device, Contenders& contenders);
+// For many columns, and squares.
 void add_cusparse_matrix_products(const Task& task, int device, Contenders& contenders);
 
 }  // namespace bench

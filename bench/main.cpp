@@ -14,7 +14,10 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 /// On the CPU the large set has about 15 million entries.
-std::vector<Case> standard_cases(bool gpu, bool for_spmv) {
+std::vector<Case> standard_cases(bool gpu, const std::string& suite) {
+  if (suite == "ilu")
+    return {{gpu ? "gallery:poisson3d:200" : "gallery:poisson3d:100", "large"}, {"gallery:convdiff3d:128", "large"}};
+  const bool for_spmv = suite == "spmv";
   const auto large = gpu ? std::vector{"star5:2048", "star7:200", "box27:128", "block3:64", "cloud:140"}
                          : std::vector{"star5:1732", "star7:128", "box27:82", "block3:40", "cloud:102"};
   std::vector<Case> cases;
@@ -83,7 +86,7 @@ void print_means(std::ostream& out, const Json& rows) {
 
 int run(int argc, char** argv) {
   const std::map<std::string, void (*)(Session&)> suites = {
-      {"spmv", spmv_suite}, {"cg", cg_suite}, {"vector", vector_suite}, {"read", read_suite}};
+      {"spmv", spmv_suite}, {"cg", cg_suite}, {"vector", vector_suite}, {"trsv", trsv_suite}, {"ilu", ilu_suite}, {"read", read_suite}};
   std::string suite, device_name = "auto";
   std::vector<std::string> only, small, sets;
   int rounds = 15;
@@ -92,7 +95,7 @@ int run(int argc, char** argv) {
   app.add_option("SUITE", suite)->required()->check(CLI::IsMember(suites));
   app.add_option("--device", device_name, "As for spargo solve");
   app.add_option("--only", only,
-                 "Files or gallery:NAME:N to run instead of the standard cases of spmv and cg");
+                 "Files or gallery:NAME:N to run instead of the standard cases of spmv, cg, trsv and ilu");
   app.add_option("--small", small, "Positive definite files to add to the small set");
   app.add_option("--set", sets, "Run only these sets; with --only, the set that says what to do");
   app.add_option("--rounds", rounds, "Timings to take the median of")
@@ -110,7 +113,7 @@ int run(int argc, char** argv) {
       .device = spargo::Device(device_name), .rounds = rounds, .with_peers = !alone, .sets = sets};
   for (const spargo::DeviceInfo& info : spargo::devices())
     session.gpu |= info.name == session.device.name() && info.gpu;
-  if (only.empty()) session.cases = standard_cases(session.gpu, suite == "spmv");
+  if (only.empty()) session.cases = standard_cases(session.gpu, suite);
   for (const std::string& source : only)
     for (const std::string& set : sets.empty() ? std::vector<std::string>{"chosen"} : sets)
       session.cases.push_back({source, set});

@@ -93,6 +93,7 @@ SparseMatrix<double> matrix_of(const Device& device, const Task& task) {
 }
 
 std::unique_ptr<Contender> ours(const Device& device, const Task& task, const std::string& name) {
+  if (task.has_triangles()) return our_triangular(device, task, name);
   if (task.squares()) return std::make_unique<OurSquare>(device, task, name);
   if (task.job != Job::product) return std::make_unique<OurColumns>(device, task, name);
   return std::make_unique<Ours>(device, task, name);

@@ -89,6 +89,15 @@ std::vector<double> reference_result(const VectorTask& task) {
   return result;
 }
 
+void reference_lower_solve(const Task& task, std::vector<double>& x) {
+  for (int i = 0; i < task.rows; ++i) {
+    const std::int64_t diagonal = task.offsets[i + 1] - 1;
+    double sum = task.vector[i];
+    for (std::int64_t k = task.offsets[i]; k < diagonal; ++k) sum -= task.values[k] * x[task.columns[k]];
+    x[i] = sum / task.values[diagonal];
+  }
+}
+
 double reference_dot(const std::vector<double>& a, const std::vector<double>& b) {
   double sum = 0;
 #pragma omp parallel for reduction(+ : sum) if (a.size() > 100000)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "settings.hpp"
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -9,29 +11,18 @@ namespace spargo::cli {
 
 enum ExitStatus { success = 0, not_converged = 1, bad_input = 2 };
 
-/// The settings of `spargo solve` that a config file may also give. Empty means not given.
-struct Settings {
-  std::optional<std::string> device, method, precond, precision;
-  std::optional<double> rtol, atol, omega;
-  std::optional<std::int64_t> max_iters;
-  std::optional<int> restart;
-};
-
 struct SolveRequest {
   std::string matrix;
-  std::optional<std::string> b, x0, output, config;
+  std::optional<std::string> b, x0, output, config, page;
   Settings settings;
   bool json = false;
 };
-
-/// Fills in, from a JSON file, the settings that are still empty.
-void read_config(const std::string& path, Settings& settings);
 
 /// The device that `auto` means for the command, for a matrix with this many entries.
 std::string automatic_device(std::int64_t entries);
 
 // Each prints to standard output, and throws spargo::Error for bad input.
-ExitStatus solve(SolveRequest request);
+ExitStatus solve(const SolveRequest& request);
 void info(const std::string& matrix, bool json);
 void convert(const std::string& matrix, const std::string& output);
 void list_devices(bool json);

@@ -1,29 +1,50 @@
-#include "commands.hpp"
 #include "core/error.hpp"
 #include "json.hpp"
+#include "settings.hpp"
+
+#include <fmt/format.h>
 
 #include <cerrno>
 #include <cmath>
 #include <cstring>
 #include <fstream>
+#include <map>
+#include <set>
 
 namespace spargo::cli {
 namespace {
 
+// Each stores the value and gives null, or else says what it should have been.
 template <class T>
-bool holds(const Json& value) {
-  if constexpr (std::is_integral_v<T>) {
+const char* take(const Json& value, T& setting) {
+  if constexpr (std::is_same_v<T, bool>) {
+    if (!value.is_boolean()) return "true or false";
+  } else if constexpr (std::is_integral_v<T>) {
     const double number = value.is_number() ? value.get<double>() : 0.5;
-    return number == std::floor(number) &&
-           std::abs(number) < static_cast<double>(std::numeric_limits<T>::max());
+    if (number != std::floor(number) || std::abs(number) >= static_cast<double>(std::numeric_limits<T>::max()))
+      return "a whole number";
+  } else if constexpr (std::is_floating_point_v<T>) {
+    if (!value.is_number()) return "a number";
   } else {
-    return std::is_floating_point_v<T> ? value.is_number() : value.is_string();
+    if (!value.is_string()) return "a string";
   }
+  setting = value.get<T>();
+  return nullptr;
+}
+
+template <class T>
+const char* take(const Json& value, std::optional<T>& setting) {
+  return take(value, setting.emplace());
+}
+
+const char* take(const Json& value, std::vector<std::int64_t>& setting) {
+  const auto refused = [&](const Json& item) { return take(item, setting.emplace_back()); };
+  return !value.is_array() || std::any_of(value.begin(), value.end(), refused) ? "a list of whole numbers" : nullptr;
 }
 
 }  // namespace
 
-void read_config(const std::string& path, Settings& settings) {
+Settings read_config(const std::string& path) {
   std::ifstream file(path);
   if (!file) detail::fail("{}: cannot open it: {}", path, std::strerror(errno));
   Json config;
@@ -34,31 +55,33 @@ void read_config(const std::string& path, Settings& settings) {
   }
   if (!config.is_object()) detail::fail("{}: the settings must be one JSON object", path);
 
-  std::string known;
-  const auto take = [&]<class T>(const std::string& key, std::optional<T>& setting) {
-    known += (known.empty() ? "" : ", ") + key;
-    const Json value = config.value(key, Json());
-    config.erase(key);
-    if (value.is_null()) return;
-    if (!holds<T>(value))
-      detail::fail("{}: {} must be {}, and is {}", path, key,
-                   std::is_integral_v<T>         ? "a whole number"
-                   : std::is_floating_point_v<T> ? "a number"
-                                                 : "a string",
-                   value.dump());
-    if (!setting) setting = value.get<T>();
-  };
-  take("device", settings.device);
-  take("method", settings.method);
-  take("precond", settings.precond);
-  take("precision", settings.precision);
-  take("rtol", settings.rtol);
-  take("atol", settings.atol);
-  take("max_iters", settings.max_iters);
-  take("restart", settings.restart);
-  take("omega", settings.omega);
-  if (!config.empty())
-    detail::fail("{}: there is no setting '{}'; choose from {}", path, config.begin().key(), known);
+  Settings settings;
+  std::set<std::string> groups;
+  for_each_setting(settings, [&](const std::string& name, auto&&...) {
+    if (const std::size_t dot = name.find('.'); dot != std::string::npos) groups.insert(name.substr(0, dot));
+  });
+  std::map<std::string, Json> given;
+  for (const auto& [key, value] : config.items()) {
+    if (!groups.contains(key)) {
+      given[key] = value;
+    } else if (value.is_object() || value.is_null()) {
+      for (const auto& inner : value.items()) given[key + '.' + inner.key()] = inner.value();
+    } else {
+      detail::fail("{}: {} must be an object of its settings, and is {}", path, key, value.dump());
+    }
+  }
+
+  std::vector<std::string> known;
+  for_each_setting(settings, [&](const std::string& name, auto& setting, const char*, const char*) {
+    known.push_back(name);
+    const auto found = given.extract(name);
+    if (!found || found.mapped().is_null()) return;
+    if (const char* wanted = take(found.mapped(), setting))
+      detail::fail("{}: {} must be {}, and is {}", path, name, wanted, found.mapped().dump());
+  });
+  if (!given.empty())
+    detail::fail("{}: there is no setting '{}'; choose from {}", path, given.begin()->first, fmt::format("{}", fmt::join(known, ", ")));
+  return settings;
 }
 
 }  // namespace spargo::cli

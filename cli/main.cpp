@@ -15,10 +15,7 @@ constexpr const char* matrix_help =
     "as "
     "gallery:poisson3d:100";
 
-constexpr const char* device_help = "auto, cpu, cuda, cuda:N, opencl or opencl:N [auto]";
-
 void add_solve_options(CLI::App& command, SolveRequest& request) {
-  Settings& settings = request.settings;
   const auto add = [&](const char* flag, auto& target, const char* value, const char* help) {
     command.add_option(flag, target, help)->type_name(value);
   };
@@ -27,16 +24,19 @@ void add_solve_options(CLI::App& command, SolveRequest& request) {
       "Right-hand sides: Matrix Market or a column of numbers [the matrix file's own, else ones]");
   add("-o", request.output, "FILE", "Write the solution as a Matrix Market array");
   add("--x0", request.x0, "FILE", "First guess [zero]");
-  add("--device", settings.device, "D", device_help);
-  add("--method", settings.method, "M", "auto, cg, bicgstab, gmres or jacobi [auto]");
-  add("--precond", settings.precond, "P", "auto, none or jacobi [auto]");
-  add("--rtol", settings.rtol, "R",
-      "Stop at |b - Ax| <= max(rtol |b|, atol) [1e-8; 1e-5 in single precision]");
-  add("--atol", settings.atol, "A", "[0]");
-  add("--max-iters", settings.max_iters, "N", "[10000]");
-  add("--restart", settings.restart, "N", "GMRES's iterations between restarts, up to 1000 [30]");
-  add("--omega", settings.omega, "W", "The weight of method jacobi, between 0 and 2 [1]");
-  add("--precision", settings.precision, "P", "single or double [double]");
+  for_each_setting(request.settings, [&]<class T>(std::string name, T& member, const char* value, const char* help) {
+    const bool nested = name.find('.') != std::string::npos;
+    std::replace_if(name.begin(), name.end(), [](char c) { return c == '.' || c == '_'; }, '-');
+    CLI::Option* option = nullptr;
+    if constexpr (std::is_same_v<T, bool>) {
+      option = command.add_flag("--" + name, member, help);
+    } else {
+      option = command.add_option("--" + name, member, help)->type_name(value);
+    }
+    if constexpr (std::is_same_v<T, std::vector<std::int64_t>>) option->delimiter(',')->allow_extra_args(false);
+    if (nested) option->group("Preconditioners");
+  });
+  add("--report", request.page, "FILE", "Write an HTML page with the pattern, the convergence and the choices");
   add("--config", request.config, "FILE",
       "A JSON object of these settings, such as {\"max_iters\": 500}; flags win");
   command.add_flag("--json", request.json, "Print the report as one JSON object");
@@ -95,6 +95,10 @@ int run(int argc, char** argv) {
 
   try {
     app.parse(argc, argv);
+    if (request.config) {
+      request.settings = read_config(*request.config);
+      app.parse(argc, argv);  // So that flags win.
+    }
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? success : bad_input;
   }

@@ -6,6 +6,7 @@
 #include "io/formats.hpp"
 #include "io/output_file.hpp"
 #include "json.hpp"
+#include "page.hpp"
 #include "solver/setup.hpp"
 
 #include <unistd.h>
@@ -106,8 +107,8 @@ Report summary_of(const std::vector<Report>& reports) {
   return summary;
 }
 
-Json json_of(const Report& report) {
-  return {{"converged", report.converged()},
+Json json_of(const Report& report, bool with_history) {
+  Json json = {{"converged", report.converged()},
           {"reason", to_string(report.reason)},
           {"message", report.message},
           {"iterations", report.iterations},
@@ -117,7 +118,12 @@ Json json_of(const Report& report) {
           {"solve_seconds", report.solve_seconds},
           {"method", to_string(report.method)},
           {"precond", to_string(report.precond)},
-          {"device", report.device}};
+          {"device", report.device}, {"shift", report.shift}, {"attempts", Json::array()}};
+  for (const Attempt& attempt : report.attempts)
+    json["attempts"].push_back({{"method", to_string(attempt.method)}, {"precond", to_string(attempt.precond)}, {"why", attempt.why},
+      {"reason", to_string(attempt.reason)}, {"note", attempt.note}, {"iterations", attempt.iterations}, {"relative_residual", attempt.relative_residual}});
+  if (with_history) json["history"] = report.history;
+  return json;
 }
 
 }  // namespace
@@ -129,24 +135,21 @@ std::string automatic_device(std::int64_t entries) {
   return entries < least_for_gpu && (chosen.empty() || chosen == "auto") ? "cpu" : "auto";
 }
 
-ExitStatus solve(SolveRequest request) {
-  Settings& settings = request.settings;
-  if (request.config) read_config(*request.config, settings);
-  const std::string precision = settings.precision.value_or("double");
+ExitStatus solve(const SolveRequest& request) {
+  const Settings& settings = request.settings;
+  const std::string& precision = settings.precision;
   if (precision != "single" && precision != "double")
     fail("there is no precision '{}'; choose from single, double", precision);
-  Options options{.method = parse_method(settings.method.value_or("auto")),
-                  .precond = parse_precond(settings.precond.value_or("auto")),
-                  .rtol = settings.rtol,
-                  .atol = settings.atol.value_or(0),
-                  .max_iters = settings.max_iters,
-                  .restart = settings.restart,
-                  .omega = settings.omega};
+  Options options = settings.options;
+  options.method = parse_method(settings.method);
+  options.precond = parse_precond(settings.precond);
+  options.history |= request.page.has_value();
   // Whatever can be refused before a long read or a long solve is refused now.
   detail::check_options(options);
   std::optional<Device> device;
-  if (settings.device.value_or("auto") != "auto") device.emplace(*settings.device);
-  if (request.output) detail::OutputFile::check(*request.output);
+  if (settings.device != "auto") device.emplace(settings.device);
+  for (const auto& path : {request.output, request.page})
+ if (path) detail::OutputFile::check(*path);
 
   const bool single = precision == "single";
   Input input = read_input(request, single);
@@ -163,8 +166,11 @@ ExitStatus solve(SolveRequest request) {
   line.clear();
 
   const Report summary = summary_of(reports);
+  const std::string description = fmt::format("{} x {}, {} entries, {} {}; b is {}", rows, rows, entries, complex ? "complex" : "real", precision, input.b_source);
+  if (request.page)
+    write_page(*request.page, {request.matrix, description, *input.matrix->structure(), summary, reports, detail::rtol_for(options, single ? detail::Type::f32 : detail::Type::f64)});
   if (request.json) {
-    Json json = json_of(summary);
+    Json json = json_of(summary, settings.options.history);
     json.update({{"precision", precision},
                  {"complex", complex},
                  {"matrix", request.matrix},
@@ -172,17 +178,17 @@ ExitStatus solve(SolveRequest request) {
                  {"entries", entries},
                  {"b", input.b_source},
                  {"columns", Json::array()}});
-    for (const Report& report : reports) json["columns"].push_back(json_of(report));
+    for (const Report& report : reports) json["columns"].push_back(json_of(report, settings.options.history));
     print(json);
   } else {
-    std::cout << fmt::format("{}: {} x {}, {} entries, {} {}; b is {}\n", request.matrix, rows, rows, entries,
-                             complex ? "complex" : "real", precision, input.b_source);
+    std::cout << request.matrix << ": " << description << '\n';
     if (reports.size() > 1)
       std::cout << fmt::format("{} of {} right-hand sides converged; at worst:\n",
                                std::count_if(reports.begin(), reports.end(), std::mem_fn(&Report::converged)),
                                reports.size());
     std::cout << summary << '\n';
     if (request.output) std::cout << "x is in " << *request.output << '\n';
+ if (request.page) std::cout << "the report is in " << *request.page << '\n';
   }
   return summary.converged() ? success : not_converged;
 }

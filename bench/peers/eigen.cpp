@@ -83,6 +83,19 @@ class EigenSquare final : public Contender {
   Matrix A_, square_;
 };
 
+class EigenLower final : public Contender {
+ public:
+  explicit EigenLower(const Task& task)
+      : Contender("Eigen"), A_(matrix_of(task)), b_(Eigen::VectorXd::Map(task.vector.data(), task.rows)), x_(b_) {}
+  std::vector<double> result() override { return {x_.begin(), x_.end()}; }
+
+ private:
+  void run() override { x_ = A_.triangularView<Eigen::Lower>().solve(b_); }
+
+  Matrix A_;
+  Eigen::VectorXd b_, x_;
+};
+
 class EigenVectors final : public VectorContender {
  public:
   explicit EigenVectors(const VectorTask& given) : VectorContender("Eigen", given) { reset(); }
@@ -139,6 +152,7 @@ void add_eigen(const Task& task, Contenders& contenders) {
   if (task.job == Job::columns) contenders.push_back(std::make_unique<EigenColumns<Eigen::ColMajor>>(task));
   if (task.job == Job::columns_by_rows)
     contenders.push_back(std::make_unique<EigenColumns<Eigen::RowMajor>>(task));
+  if (task.job == Job::lower_solve) contenders.push_back(std::make_unique<EigenLower>(task));
   if (task.job == Job::square) contenders.push_back(std::make_unique<EigenSquare>(task));
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <spargo/precond_options.hpp>
+
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -7,10 +9,10 @@
 
 namespace spargo {
 
-enum class Method { automatic, cg, bicgstab, gmres, jacobi };
+enum class Method { automatic, cg, bicgstab, gmres, jacobi, minres, direct };
 
 /// `custom` is what a Report says of a preconditioner that the caller supplied.
-enum class Precond { automatic, none, custom, jacobi };
+enum class Precond { automatic, none, custom, jacobi, block_jacobi, chebyshev, ilu0, ic0, iluk, ilut, block_ilu };
 
 /// What Solver::update keeps.
 enum class Reuse {
@@ -32,7 +34,7 @@ struct Options {
   /// Converged means ‖b − Ax‖ ≤ max(rtol ‖b‖, atol). By default 1e-8, or 1e-5 in single precision.
   std::optional<double> rtol = std::nullopt;
   double atol = 0;
-  /// By default 10,000.
+  /// For the whole solve. By default 10,000 for each plan that is tried.
   std::optional<std::int64_t> max_iters = std::nullopt;
   /// GMRES's iterations between restarts, from 1 to 1,000. By default 30.
   std::optional<int> restart = std::nullopt;
@@ -40,6 +42,18 @@ struct Options {
   std::function<void(const Progress&)> progress = nullptr;
   /// The weight of method jacobi, above 0 and below 2. By default 1.
   std::optional<double> omega = std::nullopt;
+  /// Called on the solving thread after each iteration; true ends the solve. A GPU waits for each call.
+  std::function<bool(const Progress&)> monitor = nullptr;
+  /// Fills in Report::history.
+  bool history = false;
+
+  BlockJacobiOptions block_jacobi = {};
+  ChebyshevOptions chebyshev = {};
+  Ilu0Options ilu0 = {};
+  Ic0Options ic0 = {};
+  IlukOptions iluk = {};
+  IlutOptions ilut = {};
+  BlockIluOptions block_ilu = {};
 };
 
 /// Names as the command and JSON spell them. The parsers throw an Error that lists the choices.

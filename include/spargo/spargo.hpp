@@ -8,6 +8,7 @@
 #include <spargo/selection.hpp>
 #include <spargo/solver.hpp>
 #include <spargo/sparse_matrix.hpp>
+#include <spargo/triangular.hpp>
 #include <spargo/vector.hpp>
 
 #include <iostream>  // So that a Report prints with no other header.

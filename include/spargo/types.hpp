@@ -26,6 +26,9 @@ using Real = decltype(std::real(T{}));
 /// Which of A, its transpose and its conjugate transpose is meant.
 enum class Mode { plain, transposed, adjoint };
 
+/// A side of the diagonal.
+enum class Triangle { lower, upper };
+
 /// How a dense matrix lies in memory.
 enum class Order { column_major, row_major };
 

@@ -16,6 +16,12 @@ class Lazy {
     return *value_;
   }
 
+  /// Null until it has been made.
+  const T* if_made() const {
+    const std::lock_guard lock(mutex_);
+    return value_ ? &*value_ : nullptr;
+  }
+
  private:
   mutable std::mutex mutex_;
   mutable std::optional<T> value_;

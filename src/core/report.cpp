@@ -1,22 +1,21 @@
 #include <spargo/report.hpp>
 
+#include "core/stopwatch.hpp"
+
 #include <fmt/core.h>
 
 #include <array>
 #include <ostream>
 
 namespace spargo {
-namespace {
 
-std::string duration(double seconds) {
+std::string detail::duration(double seconds) {
   return seconds < 0.9995 ? fmt::format("{:.3g} ms", seconds * 1e3) : fmt::format("{:.2f} s", seconds);
 }
 
-}  // namespace
-
 std::string_view to_string(Reason reason) {
-  constexpr std::array<std::string_view, 7> names = {"converged", "max_iters", "stagnated", "indefinite",
-                                                     "breakdown", "diverged",  "zero_pivot"};
+  constexpr std::array<std::string_view, 9> names = {"converged", "max_iters", "stagnated", "indefinite",
+                                                     "breakdown", "diverged",  "zero_pivot", "stopped", "too_large"};
   return names.at(static_cast<std::size_t>(reason));
 }
 
@@ -26,8 +25,15 @@ std::ostream& operator<<(std::ostream& out, const Report& report) {
       << fmt::format(" {} iteration{}, relative residual {:.2e}\n", report.iterations,
                      report.iterations == 1 ? "" : "s", report.relative_residual)
       << fmt::format("method {}, precond {}, device {}; set-up {}, solve {}", to_string(report.method),
-                     to_string(report.precond), report.device, duration(report.setup_seconds),
-                     duration(report.solve_seconds));
+                     to_string(report.precond), report.device, detail::duration(report.setup_seconds),
+                     detail::duration(report.solve_seconds));
+  for (const Attempt& attempt : report.attempts) {
+    if (report.attempts.size() > 1)
+      out << fmt::format("\n  {}{} ({}): {}{}", to_string(attempt.method),
+                         attempt.method == Method::direct ? "" : fmt::format(" with {}", to_string(attempt.precond)), attempt.why, to_string(attempt.reason),
+                         attempt.iterations == 0 ? "." : fmt::format(" at {:.1e} after {}.", attempt.relative_residual, attempt.iterations));
+    if (!attempt.note.empty() && !report.message.starts_with(attempt.note)) out << (report.attempts.size() > 1 ? ' ' : '\n') << attempt.note;
+  }
   if (!report.message.empty()) out << '\n' << report.message;
   return out;
 }

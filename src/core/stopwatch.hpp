@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <string>
 
 namespace spargo::detail {
 
@@ -12,5 +13,8 @@ class Stopwatch {
   using Clock = std::chrono::steady_clock;
   Clock::time_point start_ = Clock::now();
 };
+
+/// To three digits, with its unit.
+std::string duration(double seconds);
 
 }  // namespace spargo::detail

@@ -52,7 +52,7 @@ inline Array from_start(const Array& array) {
   return {array.memory, array.type, false, 0, array.offset + array.size};
 }
 
-template <Integer T>
+template <Element T>
 Array as_array(const Buffer<T>& buffer) {
   return {buffer.memory(), type_of<T>, false, 0, buffer.size()};
 }

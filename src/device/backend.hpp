@@ -32,6 +32,8 @@ struct Capabilities {
   bool has_warps = false;
   /// The last work-group to finish can read what the others wrote, within one launch.
   bool last_group_sees_all = false;
+  /// A thread may wait for one of any work-group that has started.
+  bool groups_may_wait = false;
   /// Queue::record gives something that is cheaper to replay than its launches.
   bool records = false;
   /// An `early` launch may be set up while the one before it still runs.

@@ -79,9 +79,13 @@ class Buffer {
     return values;
   }
 
-  /// This buffer of the host's, or its copy on another queue.
+  /// This buffer, or its copy on another queue. One of the two is the host's.
   Buffer sent_to(const QueuePtr& target) const {
-    return target == queue() ? *this : from_host(target, {data(), static_cast<std::size_t>(size_)});
+    if (!memory_ || target == queue()) return *this;
+    if (queue()->context().is_host()) return from_host(target, {data(), static_cast<std::size_t>(size_)});
+    Buffer copy(target, size_);
+    if (size_ > 0) queue()->download(copy.data(), handle(), 0, bytes(), true);
+    return copy;
   }
 
  private:

@@ -22,13 +22,12 @@ struct LeafSite {
   std::function<Array(offset_t size)> scratch;
 };
 
-/// A kernel's IN(real_t) stop and offset_t stop_at: the site's flag, or a zero where it has none of that
-/// type.
-inline Arguments stop_arguments(const LeafSite& site, Type type) {
-  const bool watches = site.stop.memory && site.stop.type == real_of(type);
+/// A kernel's IN(real_t) stop and offset_t stop_at: the flag, or a zero where there is none of that type.
+inline Arguments stop_arguments(const QueuePtr& queue, const Array& stop, Type type) {
+  const bool watches = stop.memory && stop.type == real_of(type);
   Arguments arguments;
-  arguments.add(watches ? site.stop.memory->handle() : site.queue->zeros());
-  arguments.add(watches ? site.stop.offset : 0);
+  arguments.add(watches ? stop.memory->handle() : queue->zeros());
+  arguments.add(watches ? stop.offset : 0);
   return arguments;
 }
 

@@ -154,7 +154,8 @@ void Program::add_pair(Statement first, Statement second) {
   append(std::move(second));
 }
 
-void Program::launch(Step step) {
+void Program::launch(Step step, std::initializer_list<QueuePtr> operands) {
+  for (const QueuePtr& queue : operands) note_queue(queue);
   end_pass();
   items_.push_back({std::move(step)});
 }

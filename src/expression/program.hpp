@@ -25,8 +25,8 @@ class Program {
   /// Two assignments whose right sides are both read first.
   void add_pair(Statement first, Statement second);
 
-  /// Work that only launches kernels. It must be harmless after a stop.
-  void launch(Step step);
+  /// Work that only launches kernels, on memory of those queues. It must be harmless after a stop.
+  void launch(Step step, std::initializer_list<QueuePtr> operands = {});
   /// Work that involves the host, such as a caller's function. The program is then never recorded.
   void call(std::function<void()> function);
   /// Keeps what follows out of the current pass.
@@ -37,6 +37,9 @@ class Program {
     stop_ = std::move(stop);
   }
 
+  /// A temporary for statements and launches that follow each other. The same request gives the same one.
+  const Array& room(int slot, Type type, offset_t size) { return scratch().get(queue_, slot, type, size); }
+
   /// Compiles, side by side, all that these programs need. Nothing may be added to them afterwards.
   static void prepare(std::initializer_list<Program*> programs);
   void run();
@@ -45,6 +48,7 @@ class Program {
 
   bool is_prepared() const { return prepared_; }
   const QueuePtr& queue() const { return queue_; }
+  const Array& stop() const { return stop_; }
   /// Whether the host takes part in each run anyway, so that looking at a result costs nothing more.
   bool involves_host() const { return calls_host_ || queue_->context().is_host(); }
 

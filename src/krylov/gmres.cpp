@@ -90,9 +90,8 @@ class Gmres final : public Krylov {
       return bind_kernel(queue_->context(), SPARGO_KERNEL(dialect::GmresKernels<V>, rotate_column), 1, j,
                          tiny, triangle_, cosines_, sines_, g_, note_);
     }));
-    count_iteration(body, element(note_, 1));
-    stop_if(body, element(note_, 2), Stop::breakdown);
     body.assign(once_, 1.0);  // For the iterations that are queued past a stop.
+    count_iteration(body, element(note_, 1), element(note_, 2));
     return iterations_.emplace_back(std::move(body));
   }
 
@@ -103,7 +102,7 @@ class Gmres final : public Krylov {
     for (int j = 0; j < most && outcome.stop == Stop::running; ++j) {
       Program& body = iteration(j);
       body.replay(1);
-      if (body.involves_host() || j % 4 == 3 || j + 1 == most) outcome = look(goal);
+      if (looks_every_time(body) || j % 4 == 3 || j + 1 == most) outcome = look(goal);
     }
     combine_basis(static_cast<int>(outcome.iterations) - (outcome.stop == Stop::breakdown ? 1 : 0));
     return outcome;

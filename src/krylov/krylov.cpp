@@ -1,7 +1,17 @@
 #include "krylov/krylov.hpp"
 
+#include "kernels/launch.hpp"
+
 #include <algorithm>
 #include <cmath>
+
+namespace spargo::dialect {
+template <class V>
+struct TrailKernels {
+  SPARGO_KERNEL_FILE("krylov/trail", V);
+#include "krylov/trail.kernel"
+};
+}  // namespace spargo::dialect
 
 namespace spargo::detail {
 namespace {
@@ -26,7 +36,7 @@ Krylov::Krylov(const System& system)
       type(A.op->type()),
       size(A.op->rows()),
       system_(system),
-      status_(make_array(system.queue, real_of(type), 3)),
+      status_(make_array(system.queue, real_of(type), 3 + (system.keeps_trail ? TRAIL_LENGTH : 0))),
       iterations_(element(status_, 1)),
       estimate_(element(status_, 2)),
       target_(real_scalar()),
@@ -48,6 +58,7 @@ Outcome Krylov::run(const Goal& goal) {
   start.assign(unit, goal.unit);
   start.assign(restarts, static_cast<double>(goal.restarts));
   start.run();
+  noted_ = 0;
   return iterate(goal);
 }
 
@@ -55,7 +66,7 @@ void Krylov::stop_if(Program& program, const Term& truth, Stop why) const {
   program.assign(stop, where(truth, code(why), stop));
 }
 
-void Krylov::count_iteration(Program& program, const Term& residual) const {
+void Krylov::count_iteration(Program& program, const Term& residual, const Term& breakdown) const {
   program.assign(iterations_, iterations_ + 1.0);
   program.assign(estimate_, residual);
   // Past 1 / epsilon, rounding has wiped out the right-hand side. NaN counts as past it.
@@ -63,21 +74,30 @@ void Krylov::count_iteration(Program& program, const Term& residual) const {
       where(less(estimate_, 1 / epsilon_of(type)),
             where(less(iterations_, budget_), stop, code(Stop::budget)), code(Stop::diverged));
   program.assign(stop, where(less(estimate_, target_), code(Stop::reached), otherwise));
+  if (breakdown) stop_if(program, breakdown, Stop::breakdown);
+  if (!system_.keeps_trail) return;
+  program.launch(with_type(status_.type, [&]<class V>() {
+    return bind_kernel(system_.queue->context(), SPARGO_KERNEL(dialect::TrailKernels<V>, extend_trail), 1, status_);
+  }));
 }
 
-Outcome Krylov::look(const Goal& goal) const {
+Outcome Krylov::look(const Goal& goal) {
   const auto status = to_complex_host(status_);
-  const Outcome outcome{static_cast<Stop>(status[0].real()), static_cast<offset_t>(status[1].real()),
+  Outcome outcome{static_cast<Stop>(status[0].real()), static_cast<offset_t>(status[1].real()),
                         status[2].real()};
+  while (system_.keeps_trail && noted_ < outcome.iterations) {
+    ++noted_;
+    if (goal.note(noted_, status[3 + noted_ % TRAIL_LENGTH].real()) && outcome.stop == Stop::running) outcome.stop = Stop::asked;
+  }
   if (goal.watch) goal.watch(outcome.iterations, outcome.residual);
   return outcome;
 }
 
-Outcome Krylov::repeat(Program& body, const Goal& goal) const {
-  const int batch = body.involves_host() ? 1 : 8;
+Outcome Krylov::repeat(Program& body, const Goal& goal) {
+  const int batch = looks_every_time(body) ? 1 : 8;
   Outcome outcome;
   while (outcome.stop == Stop::running) {
-    const offset_t ahead = body.involves_host() ? 1 : iterations_ahead(outcome, goal);
+    const offset_t ahead = looks_every_time(body) ? 1 : iterations_ahead(outcome, goal);
     for (offset_t queued = 0; queued < ahead; queued += batch) body.replay(batch);
     outcome = look(goal);
   }

@@ -10,17 +10,21 @@ struct System {
   QueuePtr queue;
   int restart = 0;
   double omega = 1;
+  bool keeps_trail = false;  ///< Whether the goal hears of every iteration.
+  bool in_step = false;  ///< Whether it does so before the next one starts.
 };
 
 /// Why a method's run ended. The device holds it as a real number.
-enum class Stop { running, reached, budget, indefinite, breakdown, diverged };
+enum class Stop { running, reached, budget, indefinite, breakdown, diverged, asked };
 
 struct Goal {
   double unit = 1;  ///< A power of two near ‖r‖. The method divides r by it, so no square leaves the range.
   double target = 0;    ///< For the residual's norm, in that unit.
   offset_t budget = 0;  ///< Of iterations.
   int restarts = 0;     ///< After a breakdown, in this solve.
-  std::function<void(offset_t iterations, double residual)> watch;
+  std::function<void(offset_t iterations, double residual)> watch;  ///< Called at each look.
+  /// Called for each iteration, where the system keeps a trail. True ends the run.
+  std::function<bool(offset_t iterations, double residual)> note;
 };
 
 struct Outcome {
@@ -53,13 +57,14 @@ class Krylov {
   Program loop_body() const { return Program(system_.queue, scratch_, stop); }
   /// A later condition overrides an earlier one.
   void stop_if(Program& program, const Term& truth, Stop why) const;
-  /// Counts an iteration that left this residual norm, and applies the goal.
-  void count_iteration(Program& program, const Term& residual) const;
+  /// Counts an iteration that left this residual norm, and applies the goal. A breakdown overrides that.
+  void count_iteration(Program& program, const Term& residual, const Term& breakdown = {}) const;
 
   /// Waits for the device, and tells the goal's watcher.
-  Outcome look(const Goal& goal) const;
+  Outcome look(const Goal& goal);
+  bool looks_every_time(const Program& body) const { return system_.in_step || body.involves_host(); }
   /// Runs the body until it stops.
-  Outcome repeat(Program& body, const Goal& goal) const;
+  Outcome repeat(Program& body, const Goal& goal);
 
   const Applied A, M;
   const Type type;
@@ -71,6 +76,7 @@ class Krylov {
   System system_;
   std::shared_ptr<Scratch> scratch_ = std::make_shared<Scratch>();
   Array status_, iterations_, estimate_, target_, budget_;
+  offset_t noted_ = 0;  ///< The iterations of this run that the goal has heard of.
 
  protected:
   const Array stop, unit, restarts, r, d;
@@ -79,6 +85,7 @@ class Krylov {
 std::unique_ptr<Krylov> make_cg(const System& system);
 std::unique_ptr<Krylov> make_bicgstab(const System& system);
 std::unique_ptr<Krylov> make_gmres(const System& system);
+std::unique_ptr<Krylov> make_minres(const System& system);
 std::unique_ptr<Krylov> make_jacobi_method(const System& system);
 
 }  // namespace spargo::detail

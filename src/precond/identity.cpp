@@ -6,7 +6,7 @@ namespace {
 class Identity final : public ShapedOperator {
  public:
   using ShapedOperator::ShapedOperator;
-  Term formula(Mode, const Array& x) const override { return x; }
+  Term formula(Mode, const Term& x) const override { return x; }
 };
 
 }  // namespace

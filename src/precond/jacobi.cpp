@@ -10,7 +10,7 @@ class Jacobi final : public ShapedOperator {
   explicit Jacobi(const Array& inverse)
       : ShapedOperator(queue_of(inverse), inverse.type, inverse.size, inverse.size), inverse_(inverse) {}
 
-  Term formula(Mode mode, const Array& x) const override {
+  Term formula(Mode mode, const Term& x) const override {
     return (mode == Mode::adjoint ? conj(inverse_) : Term(inverse_)) * x;
   }
 
@@ -20,13 +20,12 @@ class Jacobi final : public ShapedOperator {
 
 }  // namespace
 
-Preconditioner jacobi(const Matrix& matrix) {
+Preconditioner jacobi(const Matrix& matrix, bool magnitudes) {
   const Array inverse = matrix.diagonal();
-  evaluate(inverse, 1.0 / inverse);
+  evaluate(inverse, 1.0 / (magnitudes ? abs(inverse) : inverse));
   if (const offset_t row = first_not_finite(inverse); row >= 0)
     return {nullptr,
-            fmt::format("Jacobi divides by the diagonal, which is zero, missing or too small in row {} "
-                        "(counting from 0). Try method gmres with precond none.",
+            fmt::format("The preconditioner divides by the diagonal, which is zero, missing or too small in row {} (counting from 0).",
                         row)};
   return {std::make_shared<Jacobi>(inverse)};
 }

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <spargo/report.hpp>
+
+#include "precond/ordering.hpp"
 #include "sparse/matrix.hpp"
 
 #include <string>
@@ -9,10 +12,44 @@ namespace spargo::detail {
 /// A preconditioner, or why the matrix does not have this one.
 struct Preconditioner {
   OperatorPtr op;
-  std::string failure = {};
+  std::string note = {};  ///< What a Report should say of it: for a failure, the cause.
+  Reason reason = Reason::zero_pivot;  ///< Of a failure.
+  double shift = 0;
+};
+
+/// Where a preconditioner has entries. With an order, its row and column i are the matrix's order[i].
+struct FactorPattern {
+  StructurePtr structure;
+  Buffer<index_t> order = {};
+  Buffer<offset_t> blocks = {};  ///< The bounds of its diagonal blocks, where it keeps to such.
+};
+
+inline constexpr int largest_jacobi_block = 32;
+
+/// What a solver's set-ups share from one set of values to the next.
+struct Analyses {
+  Lazy<FactorPattern> block_jacobi, ilu0, ic0, iluk, block_ilu;
+  Orders orders;
 };
 
 Preconditioner identity(const LinearOperator& matrix);
-Preconditioner jacobi(const Matrix& matrix);
+/// With `magnitudes` it is positive definite whatever the diagonal's signs.
+Preconditioner jacobi(const Matrix& matrix, bool magnitudes = false);
+Preconditioner chebyshev(const MatrixPtr& matrix, const ChebyshevOptions& options);
+Preconditioner block_jacobi(const Matrix& matrix, const BlockJacobiOptions& options, const Analyses& kept);
+Preconditioner ilu0(const MatrixPtr& matrix, const Ilu0Options& options, const Analyses& kept);
+Preconditioner ic0(const MatrixPtr& matrix, const Ic0Options& options, const Analyses& kept);
+Preconditioner iluk(const MatrixPtr& matrix, const IlukOptions& options, const Analyses& kept);
+Preconditioner block_ilu(const MatrixPtr& matrix, const BlockIluOptions& options, const Analyses& kept);
+Preconditioner ilut(const Matrix& matrix, const IlutOptions& options, const Analyses& kept);
+
+/// The entries of the matrix, and zeros, at the pattern's positions. The diagonal is `1 + shift` times as large.
+Array values_on(const FactorPattern& pattern, const Matrix& matrix, double shift = 0);
+
+/// The bounds of diagonal blocks: the caller's offsets, after a check, or else blocks of that size.
+Buffer<offset_t> block_bounds(const Matrix& matrix, const std::vector<std::int64_t>& offsets, offset_t size);
+
+/// The sign that the real parts of the diagonal share, or 0 where they have none in common.
+int sign_of_diagonal(const Matrix& matrix);
 
 }  // namespace spargo::detail

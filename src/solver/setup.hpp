@@ -1,10 +1,10 @@
 #pragma once
 
-#include <spargo/options.hpp>
 #include <spargo/report.hpp>
 
 #include "krylov/krylov.hpp"
 #include "precond/precond.hpp"
+#include "solver/plans.hpp"
 
 #include <list>
 #include <mutex>
@@ -14,38 +14,53 @@ namespace spargo::detail {
 /// Throws for a value that is out of range.
 void check_options(const Options& options);
 
-/// A solver for one set of values: what was chosen, what was built, and the idle workspaces. Only the last
-/// ever changes, so an update never disturbs a solve that is running.
+inline double rtol_for(const Options& options, Type type) { return options.rtol.value_or(is_double(type) ? 1e-8 : 1e-5); }
+
+/// A solver for one set of values: its plans, what was built for them, and the idle workspaces. It only ever
+/// gains such things, so an update never disturbs a solve that is running.
 class Setup {
  public:
-  /// `kept` is a preconditioner to use as it is, known as `kept_as`; with no operator, one is built.
-  Setup(OperatorPtr matrix, const Options& options, const OperatorPtr& kept, Precond kept_as);
+  /// `custom` is the caller's preconditioner, or null.
+  Setup(OperatorPtr matrix, Options options, OperatorPtr custom);
+  /// For new values on the structure of `old`.
+  Setup(OperatorPtr matrix, const Setup& old, Reuse reuse);
 
   const OperatorPtr& matrix() const { return matrix_; }
+  /// Null for any other operator.
+  const Matrix* sparse() const { return dynamic_cast<const Matrix*>(matrix_.get()); }
   const Options& options() const { return options_; }
-  Method method() const { return method_; }
-  Precond precond() const { return precond_; }
-  const Preconditioner& preconditioner() const { return preconditioner_; }
   double seconds() const { return seconds_; }
+
+  const std::vector<Plan>& plans() const { return plans_; }
+  /// The first plan whose preconditioner could be built; 0 where there is none.
+  std::size_t first_plan() const { return first_plan_; }
+  /// Built at first use, and kept.
+  const Preconditioner& preconditioner(std::size_t plan) const;
 
   /// A workspace that goes back to the set-up when it is let go.
   using Lease = std::unique_ptr<Krylov, std::function<void(Krylov*)>>;
-  Lease lease(Method method, Mode mode, const QueuePtr& queue) const;
+  Lease lease(std::size_t plan, Mode mode, const QueuePtr& queue) const;
 
  private:
   struct Workspace {
-    Method method;
+    std::size_t plan;
     Mode mode;
     const Queue* queue;
     std::unique_ptr<Krylov> krylov;
     bool busy;
   };
 
+  /// With `kept`, its plans and preconditioners stay.
+  void start(const Setup* kept);
+  Preconditioner build(const Plan& plan) const;
+
   OperatorPtr matrix_;
   Options options_;
-  Method method_;
-  Precond precond_;
-  Preconditioner preconditioner_;
+  OperatorPtr custom_;
+  std::shared_ptr<const Analyses> analyses_;
+  std::vector<Plan> plans_;
+  std::vector<Lazy<Preconditioner>> built_;
+  std::size_t first_plan_ = 0;
   double seconds_ = 0;
   mutable std::mutex mutex_;
   mutable std::list<Workspace> workspaces_;

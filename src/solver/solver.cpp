@@ -74,7 +74,7 @@ using detail::Access, detail::Setup;
 template <Value T>
 Solver<T>::Solver(const Operator<T>& matrix, const Options& options)
     : inner_(std::make_shared<detail::SolverState>(
-          std::make_shared<Setup>(Access::inner(matrix), options, nullptr, Precond::none))) {}
+          std::make_shared<Setup>(Access::inner(matrix), options, nullptr))) {}
 
 template <Value T>
 Solver<T>::Solver(const Operator<T>& matrix, const Operator<T>& preconditioner, const Options& options) {
@@ -83,7 +83,7 @@ Solver<T>::Solver(const Operator<T>& matrix, const Operator<T>& preconditioner, 
     detail::fail("the options name precond {}, and a preconditioner was also given",
                  to_string(options.precond));
   inner_ = std::make_shared<detail::SolverState>(std::make_shared<Setup>(
-      Access::inner(matrix), options, Access::inner(preconditioner), Precond::custom));
+      Access::inner(matrix), options, Access::inner(preconditioner)));
 }
 
 template <Value T>
@@ -115,31 +115,32 @@ std::vector<Report> Solver<T>::solve(const DenseMatrix<T>& b, DenseMatrix<T>& x,
 template <Value T>
 void Solver<T>::update(const Operator<T>& matrix, Reuse reuse) {
   const auto old = inner_->get();
-  const detail::OperatorPtr& next = Access::inner(matrix);
+  detail::OperatorPtr next = Access::inner(matrix);
   detail::check_fits(*old->matrix(), *next, "the new matrix");
-  const auto* was = dynamic_cast<const detail::Matrix*>(old->matrix().get());
-  const auto* is = dynamic_cast<const detail::Matrix*>(next.get());
-  if (bool(was) != bool(is) || (is && !same_positions(*was->structure(), *is->structure())))
+  const auto sparse = std::dynamic_pointer_cast<const detail::Matrix>(next);
+  if (sparse && old->sparse()) next = on_structure_of(*old->sparse(), sparse);
+  if (!next || bool(sparse) != bool(old->sparse()))
     detail::fail("update needs a matrix with the solver's own pattern; make a new Solver for another");
-  const bool keep = reuse == Reuse::everything || old->precond() == Precond::custom;
-  inner_->set(std::make_shared<Setup>(next, old->options(), keep ? old->preconditioner().op : nullptr,
-                                      old->precond()));
+  inner_->set(std::make_shared<Setup>(next, *old, reuse));
 }
 
 template <Value T>
 Method Solver<T>::method() const {
-  return inner_->get()->method();
+  const auto setup = inner_->get();
+  return setup->plans()[setup->first_plan()].method;
 }
 
 template <Value T>
 Precond Solver<T>::precond() const {
-  return inner_->get()->precond();
+  const auto setup = inner_->get();
+  return setup->plans()[setup->first_plan()].precond;
 }
 
 template <Value T>
 Operator<T> Solver<T>::preconditioner() const {
-  const detail::Preconditioner built = inner_->get()->preconditioner();
-  if (!built.op) detail::fail("{}", built.failure);
+  const auto setup = inner_->get();
+  const detail::Preconditioner& built = setup->preconditioner(setup->first_plan());
+  if (!built.op) detail::fail("{}", built.note);
   return Access::make<Operator<T>>(built.op);
 }
 

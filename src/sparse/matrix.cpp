@@ -92,6 +92,10 @@ bool Matrix::equals_its(Mode mode, double tolerance) const {
   return differ.read(0) == 0;
 }
 
+bool Matrix::is_hermitian() const {
+  return is_hermitian_.get([&] { return packed().is_known_hermitian() || nearly_equals_its(Mode::adjoint); });
+}
+
 void Matrix::check_finite() const {
   const offset_t k = first_not_finite(values_);
   if (k < 0) return;
@@ -101,7 +105,17 @@ void Matrix::check_finite() const {
        structure_->column().read(k));
 }
 
+MatrixPtr on_structure_of(const Matrix& old, const MatrixPtr& next) {
+  if (old.structure() == next->structure()) return next;
+  check_same_device(*old.queue(), *next->queue());
+  if (!same_positions(*old.structure(), *next->structure())) return nullptr;
+  return std::make_shared<Matrix>(old.structure(), contiguous_on(old.queue(), next->values()));
+}
+
 Array sent_to(const Array& values, const QueuePtr& queue, Type type) {
+  // The host converts, since a device may lack doubles.
+  if (values.type != type && !queue_of(values)->context().is_host())
+    return sent_to(sent_to(values, queue, values.type), queue, type);
   if (is_double(values.type) && !is_double(type)) {
     const double norm = value_of(evaluate_scalar(values, Type::f64, Reduction::norm2));
     if (norm > 0 && norm < std::numeric_limits<float>::min())
@@ -114,12 +128,14 @@ Array sent_to(const Array& values, const QueuePtr& queue, Type type) {
   return copy;
 }
 
-MatrixPtr sent_to(const Matrix& matrix, const QueuePtr& queue, Type type) {
-  StructurePtr structure = matrix.structure();
-  if (queue != matrix.queue())
-    structure = std::make_shared<Structure>(matrix.cols(), structure->row_start().sent_to(queue),
+StructurePtr sent_to(const StructurePtr& structure, const QueuePtr& queue) {
+  if (queue == structure->queue()) return structure;
+  return std::make_shared<Structure>(structure->cols(), structure->row_start().sent_to(queue),
                                             structure->column().sent_to(queue));
-  return std::make_shared<Matrix>(structure, sent_to(matrix.values(), queue, type));
+}
+
+MatrixPtr sent_to(const Matrix& matrix, const QueuePtr& queue, Type type) {
+  return std::make_shared<Matrix>(sent_to(matrix.structure(), queue), sent_to(matrix.values(), queue, type));
 }
 
 }  // namespace spargo::detail

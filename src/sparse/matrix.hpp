@@ -22,7 +22,7 @@ class Matrix final : public LinearOperator, public Leaf, public std::enable_shar
   const StructurePtr& structure() const { return structure_; }
   const Array& values() const { return values_; }
 
-  Term formula(Mode mode, const Array& x) const override { return leaf_term(in_mode(mode), x); }
+  Term formula(Mode mode, const Term& x) const override { return leaf_term(in_mode(mode), x); }
   BoundLeaf bind(const LeafSite& site) const override { return packed().bind(site); }
 
   void apply_many(Mode mode, const Block& x, const Block& y) const override;
@@ -40,6 +40,9 @@ class Matrix final : public LinearOperator, public Leaf, public std::enable_shar
   /// The same, to within the rounding that assembly leaves.
   bool nearly_equals_its(Mode mode) const { return equals_its(mode, 100 * epsilon_of(type())); }
 
+  /// Nearly so, and asked only once.
+  bool is_hermitian() const;
+
   /// Throws with the row and column of the first NaN or infinity.
   void check_finite() const;
 
@@ -49,9 +52,15 @@ class Matrix final : public LinearOperator, public Leaf, public std::enable_shar
   Lazy<std::unique_ptr<const Packed>> packed_;
   Lazy<MatrixPtr> transposed_, adjoint_, condensed_;
   Lazy<Array> divisors_;
+  Lazy<bool> is_hermitian_;
 };
 
-/// A matrix of the host's, on that queue and in that type.
+/// The values of `next` on the structure of `old`, with all that has been worked out for it. Null where
+/// their positions differ.
+MatrixPtr on_structure_of(const Matrix& old, const MatrixPtr& next);
+
+/// The same on that queue and in that type. One of the two queues is the host's.
+StructurePtr sent_to(const StructurePtr& structure, const QueuePtr& queue);
 MatrixPtr sent_to(const Matrix& matrix, const QueuePtr& queue, Type type);
 Array sent_to(const Array& values, const QueuePtr& queue, Type type);
 

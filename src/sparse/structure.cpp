@@ -5,6 +5,7 @@
 #include "kernels/select.hpp"
 #include "kernels/sort.hpp"
 #include "sparse/layout.hpp"
+#include "sparse/triangular/schedule.hpp"
 #include "vector/runs.hpp"
 
 namespace spargo::dialect {
@@ -58,6 +59,13 @@ const Condensed& Structure::condensed() const {
     evaluate(slice(as_array(kept_start), 0, kept.size()), at_positions(starts, as_array(kept)));
     evaluate(slice(as_array(kept_start), kept.size(), 1), entries());
     return {std::make_shared<Structure>(cols_, kept_start, column_), kept};
+  });
+}
+
+const Schedule& Structure::schedule(Triangle triangle) const {
+  return *(triangle == Triangle::lower ? lower_ : upper_).get([&] {
+    const Dependencies dependencies(*this, triangle);
+    return (queue()->context().is_host() ? schedule_on_host : schedule_on_device)(dependencies, find_levels(*this, dependencies));
   });
 }
 

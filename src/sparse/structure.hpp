@@ -8,6 +8,7 @@
 namespace spargo::detail {
 
 class Layout;
+class Schedule;
 class Structure;
 using StructurePtr = std::shared_ptr<const Structure>;
 
@@ -40,6 +41,8 @@ class Structure {
   const Transposed& transposed() const;
   /// Has a structure only where nearly all rows are empty.
   const Condensed& condensed() const;
+  /// Only for a square one.
+  const Schedule& schedule(Triangle triangle) const;
 
  private:
   index_t cols_;
@@ -49,6 +52,7 @@ class Structure {
   Lazy<std::shared_ptr<const Layout>> layout_;
   Lazy<Transposed> transposed_;
   Lazy<Condensed> condensed_;
+  Lazy<std::shared_ptr<const Schedule>> lower_, upper_;
 };
 
 bool same_positions(const Structure& a, const Structure& b);

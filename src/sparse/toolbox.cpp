@@ -3,6 +3,7 @@
 #include "core/error.hpp"
 #include "kernels/launch.hpp"
 #include "kernels/scan.hpp"
+#include "kernels/select.hpp"
 #include "sparse/assembly.hpp"
 #include "vector/indices.hpp"
 #include "vector/runs.hpp"
@@ -105,6 +106,19 @@ MatrixPtr band_of(const Matrix& matrix, offset_t lowest, offset_t highest) {
   return matrix_of(matrix.cols(), parts.row_start, parts.column, parts.values);
 }
 
+MatrixPtr entries_where(const Matrix& matrix, const Term& keep) {
+  const Structure& structure = *matrix.structure();
+  const Buffer<offset_t> kept = positions_where(matrix.queue(), keep);
+  return matrix_of(matrix.cols(), offsets_of_rows(gathered(rows_of(structure), kept), matrix.rows()),
+                   gathered(structure.column(), kept), gathered(matrix.values(), kept));
+}
+
+MatrixPtr diagonal_matrix(const Array& diagonal) {
+  const QueuePtr& queue = queue_of(diagonal);
+  return matrix_of(diagonal.size, buffer_of<offset_t>(evaluated(queue, positions(diagonal.size + 1))),
+                   buffer_of<index_t>(evaluated(queue, convert(positions(diagonal.size), Type::i32))), diagonal);
+}
+
 MatrixPtr scaled(const Matrix& matrix, const Array* row_factors, const Array* column_factors) {
   const Structure& structure = *matrix.structure();
   if (row_factors && row_factors->size != matrix.rows())
@@ -136,6 +150,11 @@ MatrixPtr permuted(const Matrix& matrix, const Indices& row_order, const Indices
            parts.row_start, parts.column, parts.values, column, values);
   });
   return matrix_of(matrix.cols(), parts.row_start, column, values);
+}
+
+MatrixPtr permuted(const Matrix& matrix, const Buffer<index_t>& row_order, const Buffer<index_t>& column_order) {
+  return permuted(matrix, Access::make<Vector<index_t>>(as_array(row_order), true),
+                  Access::make<Vector<index_t>>(as_array(column_order), true));
 }
 
 MatrixPtr sum_of(std::complex<double> alpha, const Matrix& a, std::complex<double> beta, const Matrix& b) {

@@ -15,9 +15,13 @@ offset_t least_product_entries(const Structure& a, const Structure& b);
 
 /// The entries whose column less their row is from `lowest` to `highest`.
 MatrixPtr band_of(const Matrix& matrix, offset_t lowest, offset_t highest);
+/// The entries for which `keep`, a formula over all of them, is not zero.
+MatrixPtr entries_where(const Matrix& matrix, const Term& keep);
+MatrixPtr diagonal_matrix(const Array& diagonal);
 /// Either may be null.
 MatrixPtr scaled(const Matrix& matrix, const Array* row_factors, const Array* column_factors);
 MatrixPtr permuted(const Matrix& matrix, const Indices& row_order, const Indices& column_order);
+MatrixPtr permuted(const Matrix& matrix, const Buffer<index_t>& row_order, const Buffer<index_t>& column_order);
 MatrixPtr sum_of(std::complex<double> alpha, const Matrix& a, std::complex<double> beta, const Matrix& b);
 
 MatrixPtr from_dense(const Block& dense);

@@ -84,7 +84,7 @@ BoundLeaf dense_on_device(const Block& block, const LeafSite& site) {
                        offset_t pitch, const Array& out, auto... more) {
     Arguments arguments = arguments_of(rows, inner, part, *a.memory, a.offset, pitch, *site.input.memory,
                                        site.input.offset, *out.memory, out.offset);
-    arguments.append(stop_arguments(site, a.type));
+    arguments.append(stop_arguments(site.queue, site.stop, a.type));
     arguments.append(arguments_of(more...));
     steps.push_back(bind_early(kernels.kernel(name), count, group, std::move(arguments)));
   };

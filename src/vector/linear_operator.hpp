@@ -15,7 +15,7 @@ class LinearOperator {
   virtual offset_t cols() const = 0;
 
   /// The product as a formula that can share a pass with others, or an empty Term where it has none.
-  virtual Term formula(Mode, const Array& /*x*/) const { return {}; }
+  virtual Term formula(Mode, const Term& /*x*/) const { return {}; }
   /// Adds y = A x to the program; x and y do not overlap. An operator with no formula overrides it.
   virtual void append(Program& program, Mode mode, const Array& x, const Array& y) const {
     program.assign(y, formula(mode, x));

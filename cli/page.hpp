@@ -1,0 +1,22 @@
+#pragma once
+
+#include <spargo/report.hpp>
+
+#include "sparse/structure.hpp"
+
+namespace spargo::cli {
+
+/// What the page of a solve shows.
+struct Page {
+  std::string title;
+  std::string description;  ///< Of the system, in a line.
+  const detail::Structure& structure;  ///< On the host.
+  const Report& summary;
+  const std::vector<Report>& columns;  ///< With their histories.
+  double target;                       ///< The relative residual that was asked for.
+};
+
+/// One HTML file, with no script and no link.
+void write_page(const std::string& path, const Page& page);
+
+}  // namespace spargo::cli

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "precond/precond.hpp"
+
+namespace spargo::detail {
+
+/// The inverse by a complete factorisation on the host, in double precision. It fails as `too_large` where
+/// that is predicted to take over `most_work` multiplications, and throws OutOfMemory where it would not fit.
+Preconditioner direct(const Matrix& matrix, double most_work, const Analyses& kept);
+
+}  // namespace spargo::detail

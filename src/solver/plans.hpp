@@ -1,0 +1,29 @@
+#pragma once
+
+#include <spargo/options.hpp>
+
+#include "vector/linear_operator.hpp"
+
+#include <limits>
+#include <vector>
+
+namespace spargo::detail {
+
+inline constexpr offset_t default_max_iters = 10000;
+
+struct Plan {
+  Method method;
+  Precond precond;
+  std::string_view why;
+  /// The iterations after which a later plan is tried instead.
+  offset_t patience = default_max_iters;
+  /// For the direct solver: the predicted multiplications beyond which it is passed over.
+  double most_work = std::numeric_limits<double>::infinity();
+  /// It is passed over until CG has shown the matrix to be indefinite.
+  bool only_if_indefinite = false;
+};
+
+/// What to try, in order. Throws where the options do not suit the operator.
+std::vector<Plan> plans_for(const LinearOperator& matrix, const Options& options);
+
+}  // namespace spargo::detail
