@@ -50,12 +50,12 @@ void for_each_setting(Settings& settings, const Visit& visit) {
   factors("ic0", options.ic0);
   visit("iluk.levels", options.iluk.levels, "K", "Levels of fill [1]");
   factors("iluk", options.iluk);
-  visit("ilut.drop", options.ilut.drop, "T", "Drop entries under this share of their row's largest [1e-6]");
+  visit("ilut.drop", options.ilut.drop, "T", "Drop entries under this share of their row's largest [1e-5]");
   visit("ilut.fill", options.ilut.fill, "F", "Keep at most this many times the entries of A [10]");
   visit("ilut.scale", options.ilut.scale, "", "Scale rows and columns [on; --ilut-scale=false]");
   visit("ilut.match", options.ilut.match, "", "Move large entries to the diagonal [on]");
   visit("ilut.reorder", options.ilut.reorder, "", "Order the rows for little fill [on]");
-  visit("ilut.pivot_floor", options.ilut.pivot_floor, "T", "Raise pivots to this share of their row's largest [1e-8]");
+  visit("ilut.pivot_floor", options.ilut.pivot_floor, "T", "Raise pivots to this share of their row's largest [1e-4]");
   sweeps("ilut", options.ilut);
   blocks("block_ilu", options.block_ilu, "Rows in a block [a 64th of all, at least 256]");
   visit("block_ilu.levels", options.block_ilu.levels, "K", "Levels of fill [0]");

@@ -43,13 +43,13 @@ struct IlukOptions {
 
 struct IlutOptions {
   /// Entries under this share of their row's largest are dropped. It is raised where `fill` demands that.
-  double drop = 1e-6;
+  double drop = 1e-5;
   double fill = 10;     ///< The factors have at most this many times the entries of A; 1 or more.
   bool scale = true;    ///< Scales rows and columns so that their largest entries are 1.
   bool match = true;    ///< Moves large entries to the diagonal.
   bool reorder = true;  ///< Takes the rows in an order that leaves little fill.
   /// A pivot under this share of its row's largest entry is raised to that.
-  double pivot_floor = 1e-8;
+  double pivot_floor = 1e-4;
   int sweeps = 0;
 };
 

@@ -19,7 +19,7 @@ class Ilut {
  public:
   Ilut(const Matrix& matrix, double pivot_floor)
       : given_(*matrix.structure()), given_value_(buffer_of<T>(matrix.values()).data()), pivot_floor_(pivot_floor),
-        diagonal_(given_.rows()), row_(given_.rows()) {}
+        diagonal_(given_.rows()), largest_in_upper_(given_.rows()), row_(given_.rows()) {}
 
   /// False where the factors would have more entries than that.
   bool factor(double drop, offset_t most_entries) {
@@ -80,26 +80,32 @@ class Ilut {
       const index_t other = left_.top();
       left_.pop();
       const T factor = row_[other] / value_[diagonal_[other]];
-      if (!(size_of_entry(factor) * weight_[other] > least)) continue;
+      if (!(size_of_entry(factor) * largest_in_upper_[other] > least)) continue;
       keep(other, factor);
       for (offset_t k = diagonal_[other] + 1; k < start_[other + 1]; ++k) entry(column_[k]) -= factor * value_[k];
     }
 
+    // What is dropped goes to enlarge the pivot (Ajiz and Jennings, 1984), which keeps the factors stable.
     T pivot = entry(i);
-    if (const double floor = largest > 0 ? pivot_floor_ * largest : 1; size_of_entry(pivot) < floor) {
-      pivot = pivot == 0.0 ? floor : pivot / size_of_entry(pivot) * floor;
+    const double size = size_of_entry(pivot), least_right = drop * std::min(largest, size);
+    double wanted = size;
+    std::erase_if(right_, [&](index_t j) {
+      if (j != i && size_of_entry(row_[j]) > least_right) return false;
+      if (j != i) wanted += size_of_entry(row_[j]);
+      return true;
+    });
+    if (const double floor = largest > 0 ? pivot_floor_ * largest : 1; wanted < floor) {
+      wanted = floor;
       ++raised_;
     }
     diagonal_[i] = std::ssize(column_);
-    keep(i, pivot);
-    static const int mode = getenv("MODE") ? atoi(getenv("MODE")) : 0;
-    const double ul = mode & 2 ? drop * std::min(largest, size_of_entry(pivot)) : least;
-    std::erase_if(right_, [&](index_t j) { return j == i || !(size_of_entry(row_[j]) > ul); });
+    keep(i, size > 0 ? pivot * (wanted / size) : wanted);
+    largest_in_upper_[i] = wanted;
     std::sort(right_.begin(), right_.end());
-    double w = size_of_entry(pivot);
-    for (const index_t j : right_) {keep(j, row_[j]); w = std::max(w, size_of_entry(row_[j]));}
-    weight_.resize(given_.rows());
-    weight_[i] = mode & 1 ? largest : w;
+    for (const index_t j : right_) {
+      keep(j, row_[j]);
+      largest_in_upper_[i] = std::max(largest_in_upper_[i], size_of_entry(row_[j]));
+    }
     right_.clear();
     start_.push_back(std::ssize(column_));
   }
@@ -110,7 +116,7 @@ class Ilut {
   std::vector<offset_t> start_, diagonal_;
   std::vector<index_t> column_;
   std::vector<T> value_;
-  std::vector<double> weight_;
+  std::vector<double> largest_in_upper_;
   offset_t raised_ = 0;
 
   // The row at hand: its values by column, which count where last_row_ names it, and those columns.
@@ -124,7 +130,7 @@ Preconditioner ilut_as(const Matrix& matrix, const Arranged& arranged, const Ilu
   const double cap = std::min(options.fill * static_cast<double>(matrix.values().size), 1e18);
   Ilut<T> ilut(*arranged.matrix, options.pivot_floor);
   double drop = options.drop;
-  while (!ilut.factor(drop, std::max(static_cast<offset_t>(cap), matrix.rows()))) drop = std::max(drop * 4, 1e-8);
+  while (!ilut.factor(drop, std::max(static_cast<offset_t>(cap), matrix.rows()))) drop = std::max(drop * 4, 1e-4);
   const MatrixPtr factors = sent_to(*ilut.unscaled(arranged, largest_of(matrix.type()) / 8), matrix.queue(), matrix.type());
   if (const offset_t row = first_unusable_pivot(*factors); row >= 0)
     return {nullptr, zero_pivot_note(arranged.row_order.read(row))};

@@ -9,10 +9,12 @@ namespace {
 
 /// A sentence, or nothing.
 std::string proof_of_singularity(const Setup& setup, const Report& report) {
-  if (!setup.sparse()) return {};
-  if (const offset_t row = row_facts(*setup.sparse()).first_empty; row >= 0)
+  if (!setup.sparse() || report.reason == Reason::max_iters) return {};
+  if (const offset_t row = setup.facts().first_empty; row >= 0)
     return fmt::format("The matrix is singular: row {} (counting from 0) has only zeros.", row);
-  if (const offset_t column = row_facts(*setup.sparse()->in_mode(Mode::transposed)).first_empty; column >= 0)
+  // Only then is it worth the transpose.
+  const bool may_lack_column = setup.facts().zero_diagonals > 0;
+  if (const offset_t column = may_lack_column ? row_facts(*setup.sparse()->in_mode(Mode::transposed)).first_empty : -1; column >= 0)
     return fmt::format("The matrix is singular: column {} (counting from 0) has only zeros.", column);
   for (const Attempt& attempt : report.attempts)
     if (attempt.method == Method::direct && attempt.reason == Reason::zero_pivot) return attempt.note;
@@ -20,7 +22,7 @@ std::string proof_of_singularity(const Setup& setup, const Report& report) {
 }
 
 std::string weak_diagonal(const Setup& setup) {
-  const RowFacts rows = setup.sparse() ? row_facts(*setup.sparse()) : RowFacts{.dominant = true};
+  const RowFacts rows = setup.sparse() ? setup.facts() : RowFacts{.dominant = true};
   if (rows.zero_diagonals > 0) return fmt::format(" The diagonal is zero in {} of {} rows.", rows.zero_diagonals, setup.matrix()->rows());
   return rows.dominant ? "" : " The diagonal does not dominate.";
 }
@@ -61,7 +63,7 @@ std::string advice(const Setup& setup, const Report& report, bool at_precision) 
     return fmt::format("The tolerance is below what {} precision allows for this matrix{}. Raise rtol{}.",
                        in_double ? "double" : "single", report.relative_residual > 1e-3 ? ", which is singular or nearly so" : "",
                        in_double ? "" : ", or use double");
-  if (const std::string proof = proof_of_singularity(setup, report); !proof.empty() && report.reason != Reason::max_iters)
+  if (const std::string proof = proof_of_singularity(setup, report); !proof.empty())
     return fmt::format("{} No solution was found for this b. Check the boundary conditions, and for missing equations.", proof);
   if (method == Method::jacobi && report.reason != Reason::max_iters)
     return "Jacobi sweeps need a dominant diagonal and a small enough omega, and here they do not converge. Try a smaller omega, or method auto.";

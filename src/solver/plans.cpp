@@ -24,7 +24,7 @@ std::vector<Plan> choose_method(const Matrix& matrix, Precond precond) {
   return {{Method::cg, precond, looks_definite}, gmres};
 }
 
-std::vector<Plan> choose_precond(const Matrix& matrix, Method method, offset_t patience) {
+std::vector<Plan> choose_precond(Method method, offset_t patience) {
   std::vector<Plan> plans = {{method, Precond::jacobi, "the cheapest preconditioner", patience}};
   if (method == Method::cg) plans.push_back({method, Precond::ic0, stronger});
   if (method == Method::gmres || method == Method::bicgstab) {
@@ -32,7 +32,7 @@ std::vector<Plan> choose_precond(const Matrix& matrix, Method method, offset_t p
     plans.push_back({method, Precond::ilut, stronger});
   }
   if (method == Method::minres) plans[0].patience = default_max_iters;
-  if (row_facts(matrix).zero_diagonals > 0) plans.push_back({method, Precond::none, last_resort});
+  plans.push_back({.method = method, .precond = Precond::none, .why = last_resort, .when = When::nothing_has_run});
   return plans;
 }
 
@@ -55,7 +55,7 @@ std::vector<Plan> choose_both(const Matrix& matrix, offset_t patience) {
                      .precond = rows.zero_diagonals == 0 ? Precond::jacobi : Precond::none,
                      .why = "Hermitian and indefinite",
                      .patience = patience,
-                     .only_if_indefinite = definite});
+                     .when = definite ? When::cg_found_indefinite : When::always});
   if (!hermitian && rows.dominant) plans.push_back({Method::bicgstab, Precond::jacobi, "its diagonal dominates", patience});
   if (!hermitian && rows.zero_diagonals == 0)
     plans.push_back({Method::bicgstab, Precond::ilu0, "not Hermitian, with no zero on the diagonal", patience});
@@ -87,7 +87,7 @@ std::vector<Plan> plans_for(const LinearOperator& op, const Options& options) {
     return method == Method::automatic ? choose_method(*matrix, precond) : std::vector<Plan>{{method, precond, named}};
   // A grid in two dimensions needs about as many iterations as it has points along two of its sides.
   const auto patience = std::clamp<offset_t>(std::llround(4 * std::sqrt(matrix->rows())), 200, default_max_iters);
-  return method == Method::automatic ? choose_both(*matrix, patience) : choose_precond(*matrix, method, patience);
+  return method == Method::automatic ? choose_both(*matrix, patience) : choose_precond(method, patience);
 }
 
 }  // namespace spargo::detail

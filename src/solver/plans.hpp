@@ -11,6 +11,9 @@ namespace spargo::detail {
 
 inline constexpr offset_t default_max_iters = 10000;
 
+/// What must have happened for a plan to get its turn.
+enum class When { always, cg_found_indefinite, nothing_has_run };
+
 struct Plan {
   Method method;
   Precond precond;
@@ -19,8 +22,7 @@ struct Plan {
   offset_t patience = default_max_iters;
   /// For the direct solver: the predicted multiplications beyond which it is passed over.
   double most_work = std::numeric_limits<double>::infinity();
-  /// It is passed over until CG has shown the matrix to be indefinite.
-  bool only_if_indefinite = false;
+  When when = When::always;
 };
 
 /// What to try, in order. Throws where the options do not suit the operator.

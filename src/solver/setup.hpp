@@ -4,6 +4,7 @@
 
 #include "krylov/krylov.hpp"
 #include "precond/precond.hpp"
+#include "solver/facts.hpp"
 #include "solver/plans.hpp"
 
 #include <list>
@@ -28,6 +29,8 @@ class Setup {
   const OperatorPtr& matrix() const { return matrix_; }
   /// Null for any other operator.
   const Matrix* sparse() const { return dynamic_cast<const Matrix*>(matrix_.get()); }
+  /// Only of a sparse matrix.
+  const RowFacts& facts() const { return facts_.get([&] { return row_facts(*sparse()); }); }
   const Options& options() const { return options_; }
   double seconds() const { return seconds_; }
 
@@ -58,6 +61,7 @@ class Setup {
   Options options_;
   OperatorPtr custom_;
   std::shared_ptr<const Analyses> analyses_;
+  Lazy<RowFacts> facts_;
   std::vector<Plan> plans_;
   std::vector<Lazy<Preconditioner>> built_;
   std::size_t first_plan_ = 0;

@@ -48,20 +48,22 @@ class Solve {
     const std::vector<Plan>& plans = setup_.plans();
     std::optional<std::size_t> cut_short;
     for (std::size_t k = 0; k < plans.size(); ++k) {
-      if (is_pointless(plans[k])) continue;
+      if (is_pointless(k)) continue;
       if (attempt(k, plans[k].why, plans[k].patience)) return;
       if (report_.attempts.back().reason == Reason::max_iters && plans[k].method != Method::direct && plans[k].patience < default_max_iters) cut_short = k;
     }
     if (cut_short) attempt(*cut_short, "nothing stronger helped, so it goes on", default_max_iters);
   }
 
-  bool is_pointless(const Plan& plan) const {
+  bool is_pointless(std::size_t index) const {
+ const Plan& plan = setup_.plans()[index];
     bool indefinite = false;
     for (const Attempt& earlier : report_.attempts) {
       indefinite |= earlier.method == Method::cg && earlier.reason == Reason::indefinite;
       if (plan.method == Method::direct && earlier.method == Method::direct && earlier.reason != Reason::too_large) return true;
     }
-    return indefinite ? plan.method == Method::cg : plan.only_if_indefinite;
+    if (plan.when == When::nothing_has_run) return index != setup_.first_plan();
+    return indefinite ? plan.method == Method::cg : plan.when == When::cg_found_indefinite;
   }
 
   /// Whether that ends the solve.

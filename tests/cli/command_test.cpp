@@ -70,6 +70,24 @@ TEST_F(Command, FlagsWinOverTheConfig) {
   EXPECT_EQ(std::pair(report["method"], report["precond"]), std::pair(Json("bicgstab"), Json("none")));
 }
 
+TEST_F(Command, PreconditionersTakeTheirOwnSettings) {
+  folder.write("c.json", R"({"precond": "block-jacobi", "block_jacobi": {"offsets": [0, 1, 2]}, "ilut": {"match": false}})");
+  const auto note = [&](const std::string& flags) { return json("spargo solve " + flags)["attempts"][0]["note"].get<std::string>(); };
+  EXPECT_EQ(note("s.mtx --config c.json"), "There are 2 blocks.");
+  EXPECT_EQ(note("--block-jacobi-offsets 0,2 s.mtx --config c.json"), "There are 1 blocks.");
+  EXPECT_NE(note("s.mtx --precond ilut --ilut-drop 0.125 --ilut-scale=false").find("0.12"), std::string::npos);
+  EXPECT_EQ(json("spargo solve s.mtx --history")["history"].size(), 3U);
+}
+
+TEST_F(Command, ThePageStandsAloneAndKeepsANameAsText) {
+  std::filesystem::rename(folder.path("s.mtx"), folder.path("<script>&{}.mtx"));
+  EXPECT_EQ(shell(folder, "spargo solve *.mtx --max-iters 1 --report r.html").status, 1);
+  const std::string page = folder.read("r.html");
+  for (const char* part : {"&lt;script&gt;&amp;{}.mtx", "Not converged (max_iters)", "<polyline", "M1 0.5h1", "<td>cg<td>jacobi", "Set-up"})
+    EXPECT_NE(page.find(part), std::string::npos) << part;
+  for (const char* part : {"<script", "http", "src=", "nan"}) EXPECT_EQ(page.find(part), std::string::npos) << part;
+}
+
 TEST_F(Command, WritingToStandardOutputKeepsWhatItsFileHeld) {
   folder.write("log", "earlier\n");
   EXPECT_EQ(shell(folder, "spargo convert s.mtx /dev/stdout >> log").status, 0);
@@ -93,6 +111,7 @@ TEST_F(Command, BadInputExitsWithTwoAndSaysWhy) {
   folder.write("wide.mtx", "%%MatrixMarket matrix coordinate real general\n1 2 0\n");
   folder.write("key.json", R"({"tolerance": 1})");
   folder.write("type.json", R"({"max_iters": 1.5})");
+  folder.write("inner.json", R"({"ilut": {"fil": 2}})");
   const std::pair<const char*, const char*> cases[] = {
       {"spargo", "solve"},
       {"spargo solve", "MATRIX"},
@@ -110,6 +129,8 @@ TEST_F(Command, BadInputExitsWithTwoAndSaysWhy) {
       {"spargo solve s.mtx -o no/x.mtx", "no/x.mtx"},
       {"spargo solve s.mtx --config key.json", "tolerance"},
       {"spargo solve s.mtx --config type.json", "whole number"},
+      {"spargo solve s.mtx --config inner.json", "'ilut.fil'"},
+      {"spargo solve s.mtx --report no/r.html", "no/r.html"},
       {"spargo solve s.mtx --config b.txt", "line 2"},
   };
   for (const auto& [line, part] : cases) {
@@ -126,7 +147,7 @@ TEST_F(Command, InfoConvertDevicesAndVersion) {
   EXPECT_EQ(facts["symmetric"], true);
   EXPECT_EQ(facts["diagonal"]["positive"], 2);
   EXPECT_EQ(facts["solve"]["method"], "cg");
-  EXPECT_NE(shell(folder, "spargo info gallery:convdiff3d:3").out.find("method gmres"), std::string::npos);
+  EXPECT_NE(shell(folder, "spargo info gallery:convdiff3d:30").out.find("method bicgstab"), std::string::npos);
   EXPECT_EQ(shell(folder, "cat s.mtx | spargo convert /dev/stdin /dev/stdout | cat").out,
             "%%MatrixMarket matrix coordinate real general\n2 2 4\n1 1 4\n1 2 1\n2 1 1\n2 2 3\n");
   EXPECT_EQ(json("spargo devices").back()["name"], "cpu");
@@ -135,12 +156,12 @@ TEST_F(Command, InfoConvertDevicesAndVersion) {
 
 TEST_F(Command, TheBitsDependOnNeitherThreadsNorSimd) {
   for (const char* problem :
-       {"star7:30 --method cg", "cloud:24 --method bicgstab --precision single", "rmat:13 --method gmres"}) {
+       {"star7:30 --method cg", "cloud:24 --method bicgstab --precision single", "rmat:13 --method gmres", "poisson3d:70 --precond ic0", "block3:20 --precond ilu0 --rtol 1e-15"}) {
     std::string first;
     for (const char* setting :
          {"OMP_NUM_THREADS=1", "OMP_NUM_THREADS=5", "SPARGO_SIMD=avx2", "SPARGO_SIMD=baseline"}) {
       EXPECT_EQ(shell(folder,
-                      std::string(setting) + " spargo solve gallery:" + problem + " --max-iters 12 -o x.mtx")
+                      std::string(setting) + " spargo solve gallery:" + problem + " --device cpu --max-iters 12 -o x.mtx")
                     .status,
                 1);
       if (first.empty()) first = folder.read("x.mtx");

@@ -15,7 +15,7 @@ namespace {
 
 using namespace dialect;
 
-const int longest_run = getenv("RUN") ? atoi(getenv("RUN")) : 128, interleaved = getenv("IL") ? atoi(getenv("IL")) : 2;
+constexpr int longest_run = 128;
 constexpr offset_t least_task_work = 2048, least_saved_work = 32768;
 
 /// Rows are counted here in the order of a serial solve.
@@ -71,16 +71,31 @@ struct Sweep {
   offset_t b_step, x_step;
 };
 
-/// Gives the entry after its last.
-template <class V>
+/// Gives the entry after its last. Long rows have four sums, so that none waits for the step before.
+template <class V, bool long_rows>
 offset_t solve_places(Sweep<V> sweep, index_t first, index_t last, offset_t k) {
+  constexpr int ahead = 256;
+  
+  const auto take = [&](offset_t entry, V sum) {
+    return mul_add(negate(sweep.value[entry]), sweep.x[sweep.from[entry] * sweep.x_step], sum);
+  };
   for (index_t place = first; place < last; ++place) {
     const index_t row = sweep.order[place];
     const offset_t end = k + sweep.length[place];
-    __builtin_prefetch(sweep.value + k + 256);
-    __builtin_prefetch(sweep.from + k + 256);
     V sum = sweep.b[row * sweep.b_step];
-    for (; k < end; ++k) sum = mul_add(negate(sweep.value[k]), sweep.x[sweep.from[k] * sweep.x_step], sum);
+    if constexpr (long_rows) {
+      V more[3] = {};
+      for (; end - k > 4; k += 4) {
+        __builtin_prefetch(sweep.value + k + ahead);
+        __builtin_prefetch(sweep.from + k + ahead);
+        sum = take(k, sum);
+        for (int j = 0; j < 3; ++j) more[j] = take(k + 1 + j, more[j]);
+      }
+      sum = add(add(sum, more[0]), add(more[1], more[2]));
+    }
+    __builtin_prefetch(sweep.value + k + ahead);
+    __builtin_prefetch(sweep.from + k + ahead);
+    for (; k < end; ++k) sum = take(k, sum);
     sweep.x[row * sweep.x_step] = sweep.diagonal ? divide(sum, sweep.diagonal[place]) : sum;
   }
   return k;
@@ -103,8 +118,12 @@ class HostSchedule final : public Schedule {
         auto end = first;
         for (; end != last && (given + end->work / 2) * parts < work * (part + 1); ++end) given += end->work;
         if (parts > 1 || was_shared) tasks_.push_back({end_.place, end_.entry, before});
-        for (; end - first > 0; first += std::min<offset_t>(interleaved, end - first))
-          place({first, std::min(first + interleaved, end)});
+        while (first != end) {
+          // Long rows have enough work of their own to overlap.
+          const offset_t together = std::min<offset_t>(first->work <= 8 * first->size ? 4 : 1, end - first);
+          place({first, first + together});
+          first += together;
+        }
       }
       was_shared = parts > 1;
       all_work += work;
@@ -135,7 +154,7 @@ class HostSchedule final : public Schedule {
       const Sweep<V> sweep{order_.data(),  from.data(),    length_.data(), data(triangle.values), data(triangle.diagonal),
                            data(b.values), data(x.values), row_step(b),    row_step(x)};
       return [this, sweep, columns = x.cols, b_pitch = column_step(b), x_pitch = column_step(x)](Queue&) {
-        const auto solve = vectorised<&solve_places<V>>();
+        const auto solve = has_long_rows() ? vectorised<&solve_places<V, true>>() : vectorised<&solve_places<V, false>>();
         // A piece of the matrix stays in the cache for all columns.
         const offset_t piece = columns > 1 ? 128 : largest_index;
         in_order([&](const Task& task, index_t last) {
@@ -162,6 +181,8 @@ class HostSchedule final : public Schedule {
   }
 
  private:
+  bool has_long_rows() const { return end_.entry > offset_t{10} * of_.rows; }
+
   /// Gives the next places to a row of each run in turn.
   void place(std::span<const Run> runs) {
     for (index_t k = 0, placed = 1; placed > 0; ++k) {
