@@ -55,7 +55,8 @@ void add_peers(Session& session, const VectorTask& task, Contenders& contenders)
 std::unique_ptr<Contender> ours(const spargo::Device& device, const VectorTask& task,
                                 const std::string& name);
 std::unique_ptr<Contender> ours(const spargo::Device& device, const Task& task, const std::string& name);
-std::unique_ptr<Contender> our_triangular(const spargo::Device& device, const Task& task, const std::string& name);
+std::unique_ptr<Contender> our_triangular(const spargo::Device& device, const Task& task,
+                                          const std::string& name);
 spargo::SparseMatrix<double> matrix_of(const spargo::Device& device, const Task& task);
 
 /// Times the contenders in turn, ours first, and gives the medians. Throws where any result's error is over

@@ -16,7 +16,8 @@ using Json = nlohmann::ordered_json;
 /// On the CPU the large set has about 15 million entries.
 std::vector<Case> standard_cases(bool gpu, const std::string& suite) {
   if (suite == "ilu")
-    return {{gpu ? "gallery:poisson3d:200" : "gallery:poisson3d:100", "large"}, {"gallery:convdiff3d:128", "large"}};
+    return {{gpu ? "gallery:poisson3d:200" : "gallery:poisson3d:100", "large"},
+            {"gallery:convdiff3d:128", "large"}};
   const bool for_spmv = suite == "spmv";
   const auto large = gpu ? std::vector{"star5:2048", "star7:200", "box27:128", "block3:64", "cloud:140"}
                          : std::vector{"star5:1732", "star7:128", "box27:82", "block3:40", "cloud:102"};
@@ -85,8 +86,9 @@ void print_means(std::ostream& out, const Json& rows) {
 }
 
 int run(int argc, char** argv) {
-  const std::map<std::string, void (*)(Session&)> suites = {
-      {"spmv", spmv_suite}, {"cg", cg_suite}, {"vector", vector_suite}, {"trsv", trsv_suite}, {"ilu", ilu_suite}, {"read", read_suite}};
+  const std::map<std::string, void (*)(Session&)> suites = {{"spmv", spmv_suite},     {"cg", cg_suite},
+                                                            {"vector", vector_suite}, {"trsv", trsv_suite},
+                                                            {"ilu", ilu_suite},       {"read", read_suite}};
   std::string suite, device_name = "auto";
   std::vector<std::string> only, small, sets;
   int rounds = 15;

@@ -11,7 +11,10 @@ using namespace spargo;
 class OurSolve final : public Contender {
  public:
   OurSolve(const Device& device, const Task& task, const std::string& name)
-      : Contender(name), solver_(matrix_of(device, task), Triangle::lower), b_(device, task.vector), x_(device, task.rows) {}
+      : Contender(name),
+        solver_(matrix_of(device, task), Triangle::lower),
+        b_(device, task.vector),
+        x_(device, task.rows) {}
 
   std::vector<double> result() override { return x_.to_host(); }
 
@@ -27,12 +30,17 @@ class OurSolve final : public Contender {
 class FromScratch final : public Contender {
  public:
   FromScratch(const Device& device, const Task& task, const std::string& name)
-      : Contender(name), job_(task.job), A_(matrix_of(device, task)), b_(device, task.vector), x_(device, task.rows) {}
+      : Contender(name),
+        job_(task.job),
+        A_(matrix_of(device, task)),
+        b_(device, task.vector),
+        x_(device, task.rows) {}
 
   double time(int repeats) override {
     double seconds = 0;
     for (int k = 0; k < repeats; ++k) {
-      const SparseMatrix<double> A(Pattern::from_csr(A_.device(), A_.rows(), A_.cols(), A_.pattern().row_offsets(), A_.pattern().columns()),
+      const SparseMatrix<double> A(Pattern::from_csr(A_.device(), A_.rows(), A_.cols(),
+                                                     A_.pattern().row_offsets(), A_.pattern().columns()),
                                    Vector<double>(A_.values()));
       x_ = 0.0;
       A.device().synchronize();
@@ -57,7 +65,8 @@ class FromScratch final : public Contender {
   double solve(const SparseMatrix<double>& A) {
     const detail::Stopwatch watch;
     const bool cg = job_ == Job::ic_cg;
-    const Solver<double> solver(A, {.method = cg ? Method::cg : Method::bicgstab, .precond = cg ? Precond::ic0 : Precond::ilu0});
+    const Solver<double> solver(
+        A, {.method = cg ? Method::cg : Method::bicgstab, .precond = cg ? Precond::ic0 : Precond::ilu0});
     report_ = solver.solve(b_, x_);
     return watch.seconds();
   }
@@ -102,16 +111,20 @@ void trsv_suite(Session& session) {
       Contenders contenders;
       contenders.push_back(ours(session.device, task, "spargo"));
       add_peers(session, task, contenders);
-      if (job == Job::lower_solve && !session.gpu && session.with_peers) contenders.push_back(std::make_unique<SerialLoop>(task));
-      return contest(session, which, contenders, [&](const auto& x) { return relative_difference(x, wanted); }, 1e-10);
+      if (job == Job::lower_solve && !session.gpu && session.with_peers)
+        contenders.push_back(std::make_unique<SerialLoop>(task));
+      return contest(
+          session, which, contenders, [&](const auto& x) { return relative_difference(x, wanted); }, 1e-10);
     };
     Result result = measure(Job::lower_solve);
     const Result analysis = measure(Job::lower_analysis);
     const double bytes = 12.0 * static_cast<double>(csr.values.size()) + 16.0 * rows;
-    result.extras = {{"levels", TriangularSolver<double>(matrix_of(session.device, task), Triangle::lower).levels()},
-                     {"share_of_copy", bytes / result.seconds / bandwidth},
-                     {"setup_seconds", analysis.seconds}};
-    if (!analysis.peers.empty()) result.extras.emplace_back("setup_over_peer", analysis.seconds / analysis.peers[0].second);
+    result.extras = {
+        {"levels", TriangularSolver<double>(matrix_of(session.device, task), Triangle::lower).levels()},
+        {"share_of_copy", bytes / result.seconds / bandwidth},
+        {"setup_seconds", analysis.seconds}};
+    if (!analysis.peers.empty())
+      result.extras.emplace_back("setup_over_peer", analysis.seconds / analysis.peers[0].second);
     session.report(result);
   }
 }
@@ -122,13 +135,19 @@ void ilu_suite(Session& session) {
     const SparseMatrix<double> source = read_matrix<double>(Device("cpu"), which.source);
     const Csr<double> csr = source.to_csr();
     const std::vector<double> b = random_vector(source.rows());
-    const Task task{static_cast<int>(source.rows()), csr.row_offsets, csr.columns, csr.values, b, 0,
+    const Task task{static_cast<int>(source.rows()),
+                    csr.row_offsets,
+                    csr.columns,
+                    csr.values,
+                    b,
+                    0,
                     source.is_symmetric() ? Job::ic_cg : Job::ilu_bicgstab};
     Contenders contenders;
     contenders.push_back(ours(session.device, task, "spargo"));
     add_peers(session, task, contenders);
-    Result result = contest(session, which, contenders,
-                            [&](const auto& x) { return relative_difference(reference_product(task, x), b); }, 2e-8);
+    Result result = contest(
+        session, which, contenders,
+        [&](const auto& x) { return relative_difference(reference_product(task, x), b); }, 2e-8);
     const Report& report = static_cast<const FromScratch&>(*contenders[0]).report();
     result.extras = {{"iterations", report.iterations}, {"setup_seconds", report.setup_seconds}};
     session.report(result);

@@ -21,7 +21,8 @@ const char* take(const Json& value, T& setting) {
     if (!value.is_boolean()) return "true or false";
   } else if constexpr (std::is_integral_v<T>) {
     const double number = value.is_number() ? value.get<double>() : 0.5;
-    if (number != std::floor(number) || std::abs(number) >= static_cast<double>(std::numeric_limits<T>::max()))
+    if (number != std::floor(number) ||
+        std::abs(number) >= static_cast<double>(std::numeric_limits<T>::max()))
       return "a whole number";
   } else if constexpr (std::is_floating_point_v<T>) {
     if (!value.is_number()) return "a number";
@@ -39,7 +40,8 @@ const char* take(const Json& value, std::optional<T>& setting) {
 
 const char* take(const Json& value, std::vector<std::int64_t>& setting) {
   const auto refused = [&](const Json& item) { return take(item, setting.emplace_back()); };
-  return !value.is_array() || std::any_of(value.begin(), value.end(), refused) ? "a list of whole numbers" : nullptr;
+  return !value.is_array() || std::any_of(value.begin(), value.end(), refused) ? "a list of whole numbers"
+                                                                               : nullptr;
 }
 
 }  // namespace
@@ -80,7 +82,8 @@ Settings read_config(const std::string& path) {
       detail::fail("{}: {} must be {}, and is {}", path, name, wanted, found.mapped().dump());
   });
   if (!given.empty())
-    detail::fail("{}: there is no setting '{}'; choose from {}", path, given.begin()->first, fmt::format("{}", fmt::join(known, ", ")));
+    detail::fail("{}: there is no setting '{}'; choose from {}", path, given.begin()->first,
+                 fmt::format("{}", fmt::join(known, ", ")));
   return settings;
 }
 

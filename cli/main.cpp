@@ -24,19 +24,23 @@ void add_solve_options(CLI::App& command, SolveRequest& request) {
       "Right-hand sides: Matrix Market or a column of numbers [the matrix file's own, else ones]");
   add("-o", request.output, "FILE", "Write the solution as a Matrix Market array");
   add("--x0", request.x0, "FILE", "First guess [zero]");
-  for_each_setting(request.settings, [&]<class T>(std::string name, T& member, const char* value, const char* help) {
-    const bool nested = name.find('.') != std::string::npos;
-    std::replace_if(name.begin(), name.end(), [](char c) { return c == '.' || c == '_'; }, '-');
-    CLI::Option* option = nullptr;
-    if constexpr (std::is_same_v<T, bool>) {
-      option = command.add_flag("--" + name, member, help);
-    } else {
-      option = command.add_option("--" + name, member, help)->type_name(value);
-    }
-    if constexpr (std::is_same_v<T, std::vector<std::int64_t>>) option->delimiter(',')->allow_extra_args(false);
-    if (nested) option->group("Preconditioners");
-  });
-  add("--report", request.page, "FILE", "Write an HTML page with the pattern, the convergence and the choices");
+  for_each_setting(request.settings,
+                   [&]<class T>(std::string name, T& member, const char* value, const char* help) {
+                     const bool nested = name.find('.') != std::string::npos;
+                     std::replace_if(
+                         name.begin(), name.end(), [](char c) { return c == '.' || c == '_'; }, '-');
+                     CLI::Option* option = nullptr;
+                     if constexpr (std::is_same_v<T, bool>) {
+                       option = command.add_flag("--" + name, member, help);
+                     } else {
+                       option = command.add_option("--" + name, member, help)->type_name(value);
+                     }
+                     if constexpr (std::is_same_v<T, std::vector<std::int64_t>>)
+                       option->delimiter(',')->allow_extra_args(false);
+                     if (nested) option->group("Preconditioners");
+                   });
+  add("--report", request.page, "FILE",
+      "Write an HTML page with the pattern, the convergence and the choices");
   add("--config", request.config, "FILE",
       "A JSON object of these settings, such as {\"max_iters\": 500}; flags win");
   command.add_flag("--json", request.json, "Print the report as one JSON object");

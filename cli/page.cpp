@@ -3,7 +3,6 @@
 #include "core/stopwatch.hpp"
 #include "io/output_file.hpp"
 
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -43,7 +42,8 @@ th { font-weight: 500; }
 
 std::string escaped(std::string_view text) {
   std::string safe;
-  for (const char c : text) safe += c == '<' ? "&lt;" : c == '>' ? "&gt;" : c == '&' ? "&amp;" : std::string(1, c);
+  for (const char c : text)
+    safe += c == '<' ? "&lt;" : c == '>' ? "&gt;" : c == '&' ? "&amp;" : std::string(1, c);
   return safe;
 }
 
@@ -59,12 +59,16 @@ std::string pattern_picture(const detail::Structure& structure) {
   std::string paths[shades];
   for (offset_t cell = 0; cell < side * side; ++cell)
     if (count[cell] > 0)
-      paths[static_cast<int>(std::log1p(count[cell]) / most * (shades - 0.01))] += fmt::format("M{} {}.5h1", cell % side, cell / side);
-  std::string svg = fmt::format(R"(<svg class="pattern" viewBox="0 0 {0} {0}" role="img" aria-label="Where the matrix has entries">)", side);
+      paths[static_cast<int>(std::log1p(count[cell]) / most * (shades - 0.01))] +=
+          fmt::format("M{} {}.5h1", cell % side, cell / side);
+  std::string svg = fmt::format(
+      R"(<svg class="pattern" viewBox="0 0 {0} {0}" role="img" aria-label="Where the matrix has entries">)",
+      side);
   for (int shade = 0; shade < shades; ++shade)
     svg += fmt::format(R"(<path opacity="{:.1f}" d="{}"/>)", 0.4 + 0.2 * shade, paths[shade]);
-  return svg + fmt::format(R"(</svg><p class="faint">{}</p>)",
-                           side == rows ? "A square for each stored entry." : "Darker squares hold more entries.");
+  return svg + fmt::format(R"(</svg><p class="faint">{}</p>)", side == rows
+                                                                   ? "A square for each stored entry."
+                                                                   : "Darker squares hold more entries.");
 }
 
 /// The least of 1, 2 or 5 times a power of ten that cuts the span into at most six steps.
@@ -77,18 +81,23 @@ offset_t tick_step(double span) {
 std::string convergence_plot(const std::vector<Report>& columns, double target) {
   constexpr double left = 56, right = 540, top = 24, bottom = 300;
   constexpr std::size_t most_points = 2000, most_lines = 16;
-  const auto decades = [](double residual) { return std::isnan(residual) ? 20 : std::clamp(std::log10(residual), -20.0, 20.0); };
+  const auto decades = [](double residual) {
+    return std::isnan(residual) ? 20 : std::clamp(std::log10(residual), -20.0, 20.0);
+  };
   const std::span shown(columns.data(), std::min(columns.size(), most_lines));
   double low = target > 0 ? std::min(decades(target), -1.0) : -1, high = 0;
   offset_t last = 1;
   for (const Report& report : shown) {
     last = std::max(last, report.iterations);
     low = std::min(low, decades(report.relative_residual));
-    for (const double residual : report.history) low = std::min(low, decades(residual)), high = std::max(high, decades(residual));
+    for (const double residual : report.history)
+      low = std::min(low, decades(residual)), high = std::max(high, decades(residual));
   }
   low = std::floor(low);
   high = std::ceil(high);
-  const auto x = [&](auto iteration) { return left + (right - left) * static_cast<double>(iteration) / static_cast<double>(last); };
+  const auto x = [&](auto iteration) {
+    return left + (right - left) * static_cast<double>(iteration) / static_cast<double>(last);
+  };
   const auto y = [&](double exponent) { return top + (bottom - top) * (high - exponent) / (high - low); };
 
   std::string svg = R"(<svg viewBox="0 0 560 345" role="img" aria-label="Relative residual by iteration">)";
@@ -123,20 +132,27 @@ std::string convergence_plot(const std::vector<Report>& columns, double target) 
     svg += R"(<polyline points=")";
     for (std::size_t k = 0; k < count; k = k + 1 == count ? count : std::min(k + step, count - 1))
       svg += fmt::format("{:.1f},{:.1f} ", x(k), y(decades(report.history[k])));
-    svg += fmt::format(R"("/><circle r="4" cx="{:.1f}" cy="{:.1f}"/>)", x(report.iterations), y(decades(report.relative_residual)));
+    svg += fmt::format(R"("/><circle r="4" cx="{:.1f}" cy="{:.1f}"/>)", x(report.iterations),
+                       y(decades(report.relative_residual)));
   }
-  return svg + fmt::format(R"(</svg><p class="faint">The line is the method's estimate of ‖b − Ax‖ / ‖b‖, and the dot is the recomputed value.{}</p>)",
-                           columns.size() > 1 ? fmt::format(" Right-hand sides shown: {} of {}.", shown.size(), columns.size()) : "");
+  return svg +
+         fmt::format(
+             R"(</svg><p class="faint">The line is the method's estimate of ‖b − Ax‖ / ‖b‖, and the dot is the recomputed value.{}</p>)",
+             columns.size() > 1
+                 ? fmt::format(" Right-hand sides shown: {} of {}.", shown.size(), columns.size())
+                 : "");
 }
 
 std::string choices_table(const Report& report) {
   if (report.attempts.empty()) return "<p>The first guess already met the tolerance.</p>";
-  std::string html = R"(<div class="wide"><table><tr><th><th>Method<th>Preconditioner<th>Why<th>Outcome<th>Iterations<th>Residual)";
+  std::string html =
+      R"(<div class="wide"><table><tr><th><th>Method<th>Preconditioner<th>Why<th>Outcome<th>Iterations<th>Residual)";
   int number = 0;
   for (const Attempt& attempt : report.attempts)
-    html += fmt::format(R"(<tr><td>{}<td>{}<td>{}<td>{}<td>{}<br><span class="faint">{}</span><td>{}<td>{:.1e})", ++number,
-                        to_string(attempt.method), to_string(attempt.precond), escaped(attempt.why), to_string(attempt.reason),
-                        escaped(attempt.note), attempt.iterations, attempt.relative_residual);
+    html += fmt::format(
+        R"(<tr><td>{}<td>{}<td>{}<td>{}<td>{}<br><span class="faint">{}</span><td>{}<td>{:.1e})", ++number,
+        to_string(attempt.method), to_string(attempt.precond), escaped(attempt.why),
+        to_string(attempt.reason), escaped(attempt.note), attempt.iterations, attempt.relative_residual);
   return html + "</table></div>";
 }
 
@@ -157,10 +173,11 @@ void write_page(const std::string& path, const Page& page) {
 </html>
 )",
       escaped(page.title), style, escaped(page.description), report.converged() ? "good" : "bad",
-      report.converged() ? "Converged" : fmt::format("Not converged ({})", to_string(report.reason)), report.iterations,
-      report.iterations == 1 ? "" : "s", report.relative_residual, escaped(report.message),
+      report.converged() ? "Converged" : fmt::format("Not converged ({})", to_string(report.reason)),
+      report.iterations, report.iterations == 1 ? "" : "s", report.relative_residual, escaped(report.message),
       convergence_plot(page.columns, page.target), pattern_picture(page.structure), choices_table(report),
-      escaped(report.device), detail::duration(report.setup_seconds), detail::duration(report.solve_seconds)));
+      escaped(report.device), detail::duration(report.setup_seconds),
+      detail::duration(report.solve_seconds)));
   file.commit();
 }
 

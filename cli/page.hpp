@@ -9,7 +9,7 @@ namespace spargo::cli {
 /// What the page of a solve shows.
 struct Page {
   std::string title;
-  std::string description;  ///< Of the system, in a line.
+  std::string description;             ///< Of the system, in a line.
   const detail::Structure& structure;  ///< On the host.
   const Report& summary;
   const std::vector<Report>& columns;  ///< With their histories.

@@ -23,7 +23,8 @@ void for_each_setting(Settings& settings, const Visit& visit) {
   visit("method", settings.method, "M", "auto, cg, bicgstab, gmres, minres, jacobi or direct [auto]");
   visit("precond", settings.precond, "P",
         "auto, none, jacobi, block-jacobi, chebyshev, ilu0, ic0, iluk, ilut or block-ilu [auto]");
-  visit("rtol", options.rtol, "R", "Stop at |b - Ax| <= max(rtol |b|, atol) [1e-8; 1e-5 in single precision]");
+  visit("rtol", options.rtol, "R",
+        "Stop at |b - Ax| <= max(rtol |b|, atol) [1e-8; 1e-5 in single precision]");
   visit("atol", options.atol, "A", "[0]");
   visit("max_iters", options.max_iters, "N", "[10000 for each plan that is tried]");
   visit("restart", options.restart, "N", "GMRES's iterations between restarts, up to 1000 [30]");
@@ -45,7 +46,8 @@ void for_each_setting(Settings& settings, const Visit& visit) {
   blocks("block_jacobi", options.block_jacobi, "Rows in a block, up to 32 [a node's unknowns, else 4]");
   visit("chebyshev.degree", options.chebyshev.degree, "N", "Products with A in one use [4]");
   visit("chebyshev.lowest", options.chebyshev.lowest, "L", "The least eigenvalue to fit [highest / 30]");
-  visit("chebyshev.highest", options.chebyshev.highest, "L", "The largest eigenvalue of A over its diagonal [estimated]");
+  visit("chebyshev.highest", options.chebyshev.highest, "L",
+        "The largest eigenvalue of A over its diagonal [estimated]");
   factors("ilu0", options.ilu0);
   factors("ic0", options.ic0);
   visit("iluk.levels", options.iluk.levels, "K", "Levels of fill [1]");
@@ -55,7 +57,8 @@ void for_each_setting(Settings& settings, const Visit& visit) {
   visit("ilut.scale", options.ilut.scale, "", "Scale rows and columns [on; --ilut-scale=false]");
   visit("ilut.match", options.ilut.match, "", "Move large entries to the diagonal [on]");
   visit("ilut.reorder", options.ilut.reorder, "", "Order the rows for little fill [on]");
-  visit("ilut.pivot_floor", options.ilut.pivot_floor, "T", "Raise pivots to this share of their row's largest [1e-4]");
+  visit("ilut.pivot_floor", options.ilut.pivot_floor, "T",
+        "Raise pivots to this share of their row's largest [1e-4]");
   sweeps("ilut", options.ilut);
   blocks("block_ilu", options.block_ilu, "Rows in a block [a 64th of all, at least 256]");
   visit("block_ilu.levels", options.block_ilu.levels, "K", "Levels of fill [0]");

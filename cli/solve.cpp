@@ -109,19 +109,26 @@ Report summary_of(const std::vector<Report>& reports) {
 
 Json json_of(const Report& report, bool with_history) {
   Json json = {{"converged", report.converged()},
-          {"reason", to_string(report.reason)},
-          {"message", report.message},
-          {"iterations", report.iterations},
-          {"residual", report.residual},
-          {"relative_residual", report.relative_residual},
-          {"setup_seconds", report.setup_seconds},
-          {"solve_seconds", report.solve_seconds},
-          {"method", to_string(report.method)},
-          {"precond", to_string(report.precond)},
-          {"device", report.device}, {"shift", report.shift}, {"attempts", Json::array()}};
+               {"reason", to_string(report.reason)},
+               {"message", report.message},
+               {"iterations", report.iterations},
+               {"residual", report.residual},
+               {"relative_residual", report.relative_residual},
+               {"setup_seconds", report.setup_seconds},
+               {"solve_seconds", report.solve_seconds},
+               {"method", to_string(report.method)},
+               {"precond", to_string(report.precond)},
+               {"device", report.device},
+               {"shift", report.shift},
+               {"attempts", Json::array()}};
   for (const Attempt& attempt : report.attempts)
-    json["attempts"].push_back({{"method", to_string(attempt.method)}, {"precond", to_string(attempt.precond)}, {"why", attempt.why},
-      {"reason", to_string(attempt.reason)}, {"note", attempt.note}, {"iterations", attempt.iterations}, {"relative_residual", attempt.relative_residual}});
+    json["attempts"].push_back({{"method", to_string(attempt.method)},
+                                {"precond", to_string(attempt.precond)},
+                                {"why", attempt.why},
+                                {"reason", to_string(attempt.reason)},
+                                {"note", attempt.note},
+                                {"iterations", attempt.iterations},
+                                {"relative_residual", attempt.relative_residual}});
   if (with_history) json["history"] = report.history;
   return json;
 }
@@ -149,7 +156,7 @@ ExitStatus solve(const SolveRequest& request) {
   std::optional<Device> device;
   if (settings.device != "auto") device.emplace(settings.device);
   for (const auto& path : {request.output, request.page})
- if (path) detail::OutputFile::check(*path);
+    if (path) detail::OutputFile::check(*path);
 
   const bool single = precision == "single";
   Input input = read_input(request, single);
@@ -166,9 +173,11 @@ ExitStatus solve(const SolveRequest& request) {
   line.clear();
 
   const Report summary = summary_of(reports);
-  const std::string description = fmt::format("{} x {}, {} entries, {} {}; b is {}", rows, rows, entries, complex ? "complex" : "real", precision, input.b_source);
+  const std::string description = fmt::format("{} x {}, {} entries, {} {}; b is {}", rows, rows, entries,
+                                              complex ? "complex" : "real", precision, input.b_source);
   if (request.page)
-    write_page(*request.page, {request.matrix, description, *input.matrix->structure(), summary, reports, detail::rtol_for(options, single ? detail::Type::f32 : detail::Type::f64)});
+    write_page(*request.page, {request.matrix, description, *input.matrix->structure(), summary, reports,
+                               detail::rtol_for(options, single ? detail::Type::f32 : detail::Type::f64)});
   if (request.json) {
     Json json = json_of(summary, settings.options.history);
     json.update({{"precision", precision},
@@ -188,7 +197,7 @@ ExitStatus solve(const SolveRequest& request) {
                                reports.size());
     std::cout << summary << '\n';
     if (request.output) std::cout << "x is in " << *request.output << '\n';
- if (request.page) std::cout << "the report is in " << *request.page << '\n';
+    if (request.page) std::cout << "the report is in " << *request.page << '\n';
   }
   return summary.converged() ? success : not_converged;
 }

@@ -18,8 +18,8 @@ constexpr double one = 1;
 /// One triangle of CSR arrays, in one mode.
 class SpSv {
  public:
-  SpSv(int n, const Storage& csr, cusparseFillMode_t side, cusparseDiagType_t diagonal, cusparseOperation_t mode,
-       double* b, double* x)
+  SpSv(int n, const Storage& csr, cusparseFillMode_t side, cusparseDiagType_t diagonal,
+       cusparseOperation_t mode, double* b, double* x)
       : mode_(mode) {
     check(cusparseCreate(&handle_));
     check(cusparseCreateCsr(&A_, n, n, csr.size, csr.offsets.get(), csr.columns.get(), csr.values.get(),
@@ -76,7 +76,8 @@ class LowerSolve final : public Contender {
         csr_(plain_csr(task)),
         b_(upload(task.vector)),
         x_(allocate<double>(n_)),
-        lower_(n_, csr_, CUSPARSE_FILL_MODE_LOWER, CUSPARSE_DIAG_TYPE_NON_UNIT, CUSPARSE_OPERATION_NON_TRANSPOSE, b_.get(), x_.get()) {
+        lower_(n_, csr_, CUSPARSE_FILL_MODE_LOWER, CUSPARSE_DIAG_TYPE_NON_UNIT,
+               CUSPARSE_OPERATION_NON_TRANSPOSE, b_.get(), x_.get()) {
     lower_.analyse();
   }
 
@@ -96,20 +97,25 @@ class LowerSolve final : public Contender {
   SpSv lower_;
 };
 
-/// The preconditioner writes to the product's input. A wait for a scalar is nothing beside a triangular solve.
+/// The preconditioner writes to the product's input. A wait for a scalar is nothing beside a triangular
+/// solve.
 class Preconditioned final : public Product {
  public:
   Preconditioned(const Task& task, bool cholesky)
-      : Product(cholesky ? "cuSPARSE csric02" : "cuSPARSE csrilu02", task, sliced_ell(task), CUSPARSE_SPMV_SELL_ALG1),
+      : Product(cholesky ? "cuSPARSE csric02" : "cuSPARSE csrilu02", task, sliced_ell(task),
+                CUSPARSE_SPMV_SELL_ALG1),
         cg_(task.job == Job::ic_cg),
         cholesky_(cholesky),
         factors_(plain_csr(task)),
         values_(upload(task.values)),
         b_(upload(task.vector)),
-        lower_(n, factors_, CUSPARSE_FILL_MODE_LOWER, cholesky ? CUSPARSE_DIAG_TYPE_NON_UNIT : CUSPARSE_DIAG_TYPE_UNIT,
+        lower_(n, factors_, CUSPARSE_FILL_MODE_LOWER,
+               cholesky ? CUSPARSE_DIAG_TYPE_NON_UNIT : CUSPARSE_DIAG_TYPE_UNIT,
                CUSPARSE_OPERATION_NON_TRANSPOSE, r_.get(), between_.get()),
-        upper_(n, factors_, cholesky ? CUSPARSE_FILL_MODE_LOWER : CUSPARSE_FILL_MODE_UPPER, CUSPARSE_DIAG_TYPE_NON_UNIT,
-               cholesky ? CUSPARSE_OPERATION_TRANSPOSE : CUSPARSE_OPERATION_NON_TRANSPOSE, between_.get(), cg_ ? v_.get() : in.get()) {
+        upper_(n, factors_, cholesky ? CUSPARSE_FILL_MODE_LOWER : CUSPARSE_FILL_MODE_UPPER,
+               CUSPARSE_DIAG_TYPE_NON_UNIT,
+               cholesky ? CUSPARSE_OPERATION_TRANSPOSE : CUSPARSE_OPERATION_NON_TRANSPOSE, between_.get(),
+               cg_ ? v_.get() : in.get()) {
     answer = allocate<double>(n);
     check(cublasCreate(&blas_));
     check(cusparseCreateMatDescr(&general_));
@@ -122,7 +128,8 @@ class Preconditioned final : public Product {
 
  private:
   template <class Info>
-  void factor(cusparseStatus_t (*create)(Info*), auto size, auto analyse, auto compute, cusparseStatus_t (*destroy)(Info)) {
+  void factor(cusparseStatus_t (*create)(Info*), auto size, auto analyse, auto compute,
+              cusparseStatus_t (*destroy)(Info)) {
     Info info = nullptr;
     const auto call = [&](auto function, auto... last) {
       check(function(handle, n, static_cast<int>(factors_.size), general_, factors_.values.get(),
@@ -138,11 +145,14 @@ class Preconditioned final : public Product {
   }
 
   void run() override {
-    check(cudaMemcpyAsync(factors_.values.get(), values_.get(), factors_.size * sizeof(double), cudaMemcpyDeviceToDevice));
+    check(cudaMemcpyAsync(factors_.values.get(), values_.get(), factors_.size * sizeof(double),
+                          cudaMemcpyDeviceToDevice));
     if (cholesky_) {
-      factor(cusparseCreateCsric02Info, cusparseDcsric02_bufferSize, cusparseDcsric02_analysis, cusparseDcsric02, cusparseDestroyCsric02Info);
+      factor(cusparseCreateCsric02Info, cusparseDcsric02_bufferSize, cusparseDcsric02_analysis,
+             cusparseDcsric02, cusparseDestroyCsric02Info);
     } else {
-      factor(cusparseCreateCsrilu02Info, cusparseDcsrilu02_bufferSize, cusparseDcsrilu02_analysis, cusparseDcsrilu02, cusparseDestroyCsrilu02Info);
+      factor(cusparseCreateCsrilu02Info, cusparseDcsrilu02_bufferSize, cusparseDcsrilu02_analysis,
+             cusparseDcsrilu02, cusparseDestroyCsrilu02Info);
     }
     lower_.analyse();
     upper_.analyse();
@@ -204,12 +214,17 @@ class Preconditioned final : public Product {
   }
 
   bool is_done() { return !(dot(r_, r_) > target_); }
-  void copy(const Vector& from, const Vector& to) { check(cublasDcopy(blas_, n, from.get(), 1, to.get(), 1)); }
-  void add(double factor, const Vector& x, const Vector& y) { check(cublasDaxpy(blas_, n, &factor, x.get(), 1, y.get(), 1)); }
+  void copy(const Vector& from, const Vector& to) {
+    check(cublasDcopy(blas_, n, from.get(), 1, to.get(), 1));
+  }
+  void add(double factor, const Vector& x, const Vector& y) {
+    check(cublasDaxpy(blas_, n, &factor, x.get(), 1, y.get(), 1));
+  }
 
   bool cg_, cholesky_;
   Storage factors_;
-  Vector values_, b_, r_ = allocate<double>(n), p_ = allocate<double>(n), v_ = allocate<double>(n), between_ = allocate<double>(n);
+  Vector values_, b_, r_ = allocate<double>(n), p_ = allocate<double>(n), v_ = allocate<double>(n),
+                      between_ = allocate<double>(n);
   SpSv lower_, upper_;
   DeviceArray<char> buffer_;
   double target_ = 0;
@@ -221,7 +236,8 @@ class Preconditioned final : public Product {
 
 void add_cusparse_triangular(const Task& task, int device, Contenders& contenders) {
   check(cudaSetDevice(device));
-  if (task.job == Job::lower_solve || task.job == Job::lower_analysis) return contenders.push_back(std::make_unique<LowerSolve>(task));
+  if (task.job == Job::lower_solve || task.job == Job::lower_analysis)
+    return contenders.push_back(std::make_unique<LowerSolve>(task));
   // On a symmetric matrix both give the same preconditioner.
   if (task.job == Job::ic_cg) contenders.push_back(std::make_unique<Preconditioned>(task, true));
   contenders.push_back(std::make_unique<Preconditioned>(task, false));

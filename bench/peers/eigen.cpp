@@ -86,7 +86,10 @@ class EigenSquare final : public Contender {
 class EigenLower final : public Contender {
  public:
   explicit EigenLower(const Task& task)
-      : Contender("Eigen"), A_(matrix_of(task)), b_(Eigen::VectorXd::Map(task.vector.data(), task.rows)), x_(b_) {}
+      : Contender("Eigen"),
+        A_(matrix_of(task)),
+        b_(Eigen::VectorXd::Map(task.vector.data(), task.rows)),
+        x_(b_) {}
   std::vector<double> result() override { return {x_.begin(), x_.end()}; }
 
  private:

@@ -32,7 +32,7 @@ void add_cuda_peers(Session& session, [[maybe_unused]] const AnyTask& task,
   if constexpr (std::is_same_v<AnyTask, VectorTask>) {
     add_cublas(task, device, contenders);
   } else if (task.has_triangles()) {
- add_cusparse_triangular(task, device, contenders);
+    add_cusparse_triangular(task, device, contenders);
   } else if (task.job != Job::product) {
     add_cusparse_matrix_products(task, device, contenders);
   } else {

@@ -12,7 +12,19 @@ namespace spargo {
 enum class Method { automatic, cg, bicgstab, gmres, jacobi, minres, direct };
 
 /// `custom` is what a Report says of a preconditioner that the caller supplied.
-enum class Precond { automatic, none, custom, jacobi, block_jacobi, chebyshev, ilu0, ic0, iluk, ilut, block_ilu };
+enum class Precond {
+  automatic,
+  none,
+  custom,
+  jacobi,
+  block_jacobi,
+  chebyshev,
+  ilu0,
+  ic0,
+  iluk,
+  ilut,
+  block_ilu
+};
 
 /// What Solver::update keeps.
 enum class Reuse {

@@ -17,7 +17,7 @@ struct BlockJacobiOptions {
 
 /// A polynomial in D⁻¹A, with D the diagonal, that is fitted to the eigenvalues from `lowest` to `highest`.
 struct ChebyshevOptions {
-  int degree = 4;  ///< The products with A in one use, from 1 to 100.
+  int degree = 4;                                ///< The products with A in one use, from 1 to 100.
   std::optional<double> lowest = std::nullopt;   ///< By default a 30th of the highest.
   std::optional<double> highest = std::nullopt;  ///< By default estimated.
 };

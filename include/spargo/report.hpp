@@ -19,8 +19,8 @@ enum class Reason {
   breakdown,   ///< The method could not take another step, even after restarting.
   diverged,    ///< The iterates grew without bound.
   zero_pivot,  ///< The preconditioner or the direct solver would divide by zero.
-  stopped,  ///< The monitor asked for it.
-  too_large,  ///< Only of an Attempt: it would have cost too much time or memory, and was passed over.
+  stopped,     ///< The monitor asked for it.
+  too_large,   ///< Only of an Attempt: it would have cost too much time or memory, and was passed over.
 };
 
 std::string_view to_string(Reason reason);
@@ -29,7 +29,7 @@ std::string_view to_string(Reason reason);
 struct Attempt {
   Method method = Method::automatic;
   Precond precond = Precond::automatic;
-  std::string why;  ///< It was chosen.
+  std::string why;                    ///< It was chosen.
   Reason reason = Reason::max_iters;  ///< It ended.
   std::string note;  ///< On its set-up: what ran on the host, the fill, a shift, or the cause of a failure.
   std::int64_t iterations = 0;
@@ -43,13 +43,14 @@ struct Report {
   std::int64_t iterations = 0;
   double residual = 0;           ///< ‖b − Ax‖, recomputed for the x that was returned.
   double relative_residual = 0;  ///< That over ‖b‖; 0 for b = 0.
-  double setup_seconds = 0;      ///< Of the Solver's construction or latest update, and of plans that this solve built.
+  double setup_seconds =
+      0;  ///< Of the Solver's construction or latest update, and of plans that this solve built.
   double solve_seconds = 0;
   Method method = Method::automatic;  ///< What was really used.
   Precond precond = Precond::automatic;
   std::string device;
   std::vector<Attempt> attempts;  ///< Empty where the first guess was good enough.
-  double shift = 0;  ///< IC(0) factored A + shift × diag(A).
+  double shift = 0;               ///< IC(0) factored A + shift × diag(A).
   /// Where the options ask for it: the relative residual at the start, then each iteration's estimate.
   std::vector<double> history;
 

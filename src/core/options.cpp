@@ -11,8 +11,11 @@
 namespace spargo {
 namespace {
 
-constexpr std::array<std::string_view, 7> method_names = {"auto", "cg", "bicgstab", "gmres", "jacobi", "minres", "direct"};
-constexpr std::array<std::string_view, 11> precond_names = {"auto", "none", "custom", "jacobi", "block-jacobi", "chebyshev", "ilu0", "ic0", "iluk", "ilut", "block-ilu"};
+constexpr std::array<std::string_view, 7> method_names = {"auto",   "cg",     "bicgstab", "gmres",
+                                                          "jacobi", "minres", "direct"};
+constexpr std::array<std::string_view, 11> precond_names = {"auto",         "none",      "custom",   "jacobi",
+                                                            "block-jacobi", "chebyshev", "ilu0",     "ic0",
+                                                            "iluk",         "ilut",      "block-ilu"};
 
 template <class Enum, std::size_t N>
 Enum parse(std::string_view what, const std::array<std::string_view, N>& names, std::string_view name) {

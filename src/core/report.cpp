@@ -14,8 +14,9 @@ std::string detail::duration(double seconds) {
 }
 
 std::string_view to_string(Reason reason) {
-  constexpr std::array<std::string_view, 9> names = {"converged", "max_iters", "stagnated", "indefinite",
-                                                     "breakdown", "diverged",  "zero_pivot", "stopped", "too_large"};
+  constexpr std::array<std::string_view, 9> names = {"converged",  "max_iters", "stagnated",
+                                                     "indefinite", "breakdown", "diverged",
+                                                     "zero_pivot", "stopped",   "too_large"};
   return names.at(static_cast<std::size_t>(reason));
 }
 
@@ -29,10 +30,15 @@ std::ostream& operator<<(std::ostream& out, const Report& report) {
                      detail::duration(report.solve_seconds));
   for (const Attempt& attempt : report.attempts) {
     if (report.attempts.size() > 1)
-      out << fmt::format("\n  {}{} ({}): {}{}", to_string(attempt.method),
-                         attempt.method == Method::direct ? "" : fmt::format(" with {}", to_string(attempt.precond)), attempt.why, to_string(attempt.reason),
-                         attempt.iterations == 0 ? "." : fmt::format(" at {:.1e} after {}.", attempt.relative_residual, attempt.iterations));
-    if (!attempt.note.empty() && !report.message.starts_with(attempt.note)) out << (report.attempts.size() > 1 ? ' ' : '\n') << attempt.note;
+      out << fmt::format(
+          "\n  {}{} ({}): {}{}", to_string(attempt.method),
+          attempt.method == Method::direct ? "" : fmt::format(" with {}", to_string(attempt.precond)),
+          attempt.why, to_string(attempt.reason),
+          attempt.iterations == 0
+              ? "."
+              : fmt::format(" at {:.1e} after {}.", attempt.relative_residual, attempt.iterations));
+    if (!attempt.note.empty() && !report.message.starts_with(attempt.note))
+      out << (report.attempts.size() > 1 ? ' ' : '\n') << attempt.note;
   }
   if (!report.message.empty()) out << '\n' << report.message;
   return out;

@@ -75,6 +75,7 @@ inline void raise_to(int* largest, int value) {
 #define ALIGNED(bytes) alignas(bytes)
 #define UNROLL
 #define AWAIT(done, row) (void)(done)
+#define TEAM_BARRIER(team)
 #define FOR_EACH(i, count) _Pragma("omp for schedule(static) nowait") for (offset_t i = 0; i < (count); ++i)
 #define ZERO (value_t{})
 #define PASTE_NOW(name, type) name##_##type

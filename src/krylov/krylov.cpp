@@ -77,17 +77,19 @@ void Krylov::count_iteration(Program& program, const Term& residual, const Term&
   if (breakdown) stop_if(program, breakdown, Stop::breakdown);
   if (!system_.keeps_trail) return;
   program.launch(with_type(status_.type, [&]<class V>() {
-    return bind_kernel(system_.queue->context(), SPARGO_KERNEL(dialect::TrailKernels<V>, extend_trail), 1, status_);
+    return bind_kernel(system_.queue->context(), SPARGO_KERNEL(dialect::TrailKernels<V>, extend_trail), 1,
+                       status_);
   }));
 }
 
 Outcome Krylov::look(const Goal& goal) {
   const auto status = to_complex_host(status_);
   Outcome outcome{static_cast<Stop>(status[0].real()), static_cast<offset_t>(status[1].real()),
-                        status[2].real()};
+                  status[2].real()};
   while (system_.keeps_trail && noted_ < outcome.iterations) {
     ++noted_;
-    if (goal.note(noted_, status[3 + noted_ % TRAIL_LENGTH].real()) && outcome.stop == Stop::running) outcome.stop = Stop::asked;
+    if (goal.note(noted_, status[3 + noted_ % TRAIL_LENGTH].real()) && outcome.stop == Stop::running)
+      outcome.stop = Stop::asked;
   }
   if (goal.watch) goal.watch(outcome.iterations, outcome.residual);
   return outcome;

@@ -11,7 +11,7 @@ struct System {
   int restart = 0;
   double omega = 1;
   bool keeps_trail = false;  ///< Whether the goal hears of every iteration.
-  bool in_step = false;  ///< Whether it does so before the next one starts.
+  bool in_step = false;      ///< Whether it does so before the next one starts.
 };
 
 /// Why a method's run ended. The device holds it as a real number.

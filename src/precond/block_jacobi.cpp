@@ -21,8 +21,8 @@ namespace {
 /// How many rows in turn have the same columns throughout, as the unknowns of a node do; else 1.
 int unknowns_per_node(const Structure& structure) {
   const auto flags = Buffer<int>::zeros(structure.queue(), LARGEST_NODE + 1);
-  launch(structure.queue(), SPARGO_KERNEL(dialect::BlockJacobiKernels<float>, find_mixed_sizes), structure.rows(),
-         structure.rows(), structure.row_start(), structure.column(), flags);
+  launch(structure.queue(), SPARGO_KERNEL(dialect::BlockJacobiKernels<float>, find_mixed_sizes),
+         structure.rows(), structure.rows(), structure.row_start(), structure.column(), flags);
   const std::vector<int> mixed = flags.to_host();
   int size = LARGEST_NODE;
   while (mixed[size] || structure.rows() % size != 0) --size;
@@ -40,7 +40,8 @@ StructurePtr full_blocks(const Buffer<offset_t>& bounds, offset_t rows) {
   const offset_t entries = row_start.read(rows);
   const Term column = positions(entries) + at_positions(evaluated(queue, first - starts),
                                                         as_array(rows_of_entries(row_start, entries)));
-  return std::make_shared<Structure>(rows, row_start, buffer_of<index_t>(evaluated(queue, convert(column, Type::i32))));
+  return std::make_shared<Structure>(rows, row_start,
+                                     buffer_of<index_t>(evaluated(queue, convert(column, Type::i32))));
 }
 
 }  // namespace
@@ -48,7 +49,8 @@ StructurePtr full_blocks(const Buffer<offset_t>& bounds, offset_t rows) {
 Preconditioner block_jacobi(const Matrix& matrix, const BlockJacobiOptions& options, const Analyses& kept) {
   const FactorPattern& pattern = kept.block_jacobi.get([&]() -> FactorPattern {
     const int node = options.size || !options.offsets.empty() ? 1 : unknowns_per_node(*matrix.structure());
-    const Buffer<offset_t> bounds = block_bounds(matrix, options.offsets, options.size.value_or(node > 1 ? node : 4));
+    const Buffer<offset_t> bounds =
+        block_bounds(matrix, options.offsets, options.size.value_or(node > 1 ? node : 4));
     return {full_blocks(bounds, matrix.rows()), {}, bounds};
   });
   const Buffer<offset_t>& row_start = pattern.structure->row_start();

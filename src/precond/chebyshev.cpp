@@ -43,7 +43,8 @@ class Chebyshev final : public ShapedOperator {
 /// symmetry. That comes from below, so it gets a margin.
 double highest_eigenvalue(const Matrix& matrix) {
   const Array scale = evaluated(matrix.queue(), 1.0 / sqrt(abs(matrix.diagonal())));
-  const Array v = make_array(matrix.queue(), matrix.type(), matrix.rows()), w = make_array(matrix.queue(), v.type, v.size);
+  const Array v = make_array(matrix.queue(), matrix.type(), matrix.rows()),
+              w = make_array(matrix.queue(), v.type, v.size);
   const Array norm = make_scalar(matrix.queue(), real_of(v.type));
   const Term index = convert(positions(v.size) + 1, norm.type);
   Program start(matrix.queue()), step(matrix.queue());

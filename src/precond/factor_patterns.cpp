@@ -33,14 +33,16 @@ MatrixPtr with_diagonal(const MatrixPtr& matrix) {
 
 MatrixPtr with_mirror_image(const MatrixPtr& matrix) {
   const auto marks = std::make_shared<Matrix>(matrix->structure(), ones(*matrix, matrix->values().size));
-  return marks->equals_its(Mode::transposed, 0) ? matrix : sum_of(1, *marks, 1, *marks->in_mode(Mode::transposed));
+  return marks->equals_its(Mode::transposed, 0) ? matrix
+                                                : sum_of(1, *marks, 1, *marks->in_mode(Mode::transposed));
 }
 
 MatrixPtr within_blocks(const Matrix& matrix, const Buffer<offset_t>& bounds) {
   const Structure& structure = *matrix.structure();
   const Array block = as_array(rows_of_entries(bounds, matrix.rows()));
   const Array row = as_array(rows_of_entries(structure.row_start(), structure.entries()));
-  return entries_where(matrix, equal(at_positions(block, row), at_positions(block, as_array(structure.column()))));
+  return entries_where(matrix,
+                       equal(at_positions(block, row), at_positions(block, as_array(structure.column()))));
 }
 
 Buffer<index_t> order_by_colour(const MatrixPtr& matrix) {

@@ -21,7 +21,9 @@ class Sweeps final : public ShapedOperator {
   }
 
   void append(Program& program, Mode mode, const Array& x, const Array& y) const override {
-    const auto room = [&](int sweep) { return program.room(Scratch::operand - 1 - sweep % 2, type(), rows()); };
+    const auto room = [&](int sweep) {
+      return program.room(Scratch::operand - 1 - sweep % 2, type(), rows());
+    };
     program.assign(room(0), scaling_->formula(mode, x));
     for (int sweep = 1; sweep <= sweeps_; ++sweep)
       program.assign(sweep == sweeps_ ? y : room(sweep),
@@ -42,12 +44,14 @@ class Factors final : public ShapedOperator {
   };
 
   Factors(Side lower, Side upper)
-      : ShapedOperator(lower.inverse->queue(), lower.inverse->type(), lower.inverse->rows(), lower.inverse->cols()),
+      : ShapedOperator(lower.inverse->queue(), lower.inverse->type(), lower.inverse->rows(),
+                       lower.inverse->cols()),
         lower_(std::move(lower)),
         upper_(std::move(upper)) {}
 
   void append(Program& program, Mode mode, const Array& x, const Array& y) const override {
-    const Side &first = mode == Mode::plain ? lower_ : upper_, &second = mode == Mode::plain ? upper_ : lower_;
+    const Side &first = mode == Mode::plain ? lower_ : upper_,
+               &second = mode == Mode::plain ? upper_ : lower_;
     const Array work = first.order ? program.room(Scratch::operand, type(), rows()) : y;
     if (first.order) program.assign(work, at_positions(x, as_array(first.order)));
     first.inverse->append(program, mode, first.order ? work : x, work);
@@ -84,8 +88,9 @@ std::string zero_pivot_note(offset_t row) {
 }
 
 std::string describe_fill(offset_t entries, const Matrix& matrix) {
-  return fmt::format("{:.3g} times the entries of A",
-                     static_cast<double>(entries) / static_cast<double>(std::max<offset_t>(matrix.values().size, 1)));
+  return fmt::format(
+      "{:.3g} times the entries of A",
+      static_cast<double>(entries) / static_cast<double>(std::max<offset_t>(matrix.values().size, 1)));
 }
 
 }  // namespace spargo::detail

@@ -18,8 +18,12 @@ template <class T>
 class Ilut {
  public:
   Ilut(const Matrix& matrix, double pivot_floor)
-      : given_(*matrix.structure()), given_value_(buffer_of<T>(matrix.values()).data()), pivot_floor_(pivot_floor),
-        diagonal_(given_.rows()), largest_in_upper_(given_.rows()), row_(given_.rows()) {}
+      : given_(*matrix.structure()),
+        given_value_(buffer_of<T>(matrix.values()).data()),
+        pivot_floor_(pivot_floor),
+        diagonal_(given_.rows()),
+        largest_in_upper_(given_.rows()),
+        row_(given_.rows()) {}
 
   /// False where the factors would have more entries than that.
   bool factor(double drop, offset_t most_entries) {
@@ -43,7 +47,9 @@ class Ilut {
   MatrixPtr unscaled(const Arranged& arranged, double huge) {
     for (index_t i = 0; i < given_.rows(); ++i)
       for (offset_t k = start_[i]; k < start_[i + 1]; ++k)
-        value_[k] *= (k < diagonal_[i] ? arranged.row_factor[column_[k]] : 1 / arranged.column_factor[column_[k]]) / arranged.row_factor[i];
+        value_[k] *=
+            (k < diagonal_[i] ? arranged.row_factor[column_[k]] : 1 / arranged.column_factor[column_[k]]) /
+            arranged.row_factor[i];
     std::vector<int> sides_used(given_.rows());
     for (index_t i = 0; i < given_.rows(); ++i) {
       for (offset_t k = given_.row_start().data()[i]; k < given_.row_start().data()[i + 1]; ++k)
@@ -53,7 +59,8 @@ class Ilut {
       if (sides_used[i] != 3) value_[diagonal_[i]] = huge;
     const QueuePtr& host = given_.queue();
     return std::make_shared<Matrix>(
-        std::make_shared<Structure>(given_.cols(), Buffer<offset_t>::from_host(host, start_), Buffer<index_t>::from_host(host, column_)),
+        std::make_shared<Structure>(given_.cols(), Buffer<offset_t>::from_host(host, start_),
+                                    Buffer<index_t>::from_host(host, column_)),
         as_array(Buffer<T>::from_host(host, value_)));
   }
 
@@ -82,7 +89,8 @@ class Ilut {
       const T factor = row_[other] / value_[diagonal_[other]];
       if (!(size_of_entry(factor) * largest_in_upper_[other] > least)) continue;
       keep(other, factor);
-      for (offset_t k = diagonal_[other] + 1; k < start_[other + 1]; ++k) entry(column_[k]) -= factor * value_[k];
+      for (offset_t k = diagonal_[other] + 1; k < start_[other + 1]; ++k)
+        entry(column_[k]) -= factor * value_[k];
     }
 
     // What is dropped goes to enlarge the pivot (Ajiz and Jennings, 1984), which keeps the factors stable.
@@ -130,8 +138,10 @@ Preconditioner ilut_as(const Matrix& matrix, const Arranged& arranged, const Ilu
   const double cap = std::min(options.fill * static_cast<double>(matrix.values().size), 1e18);
   Ilut<T> ilut(*arranged.matrix, options.pivot_floor);
   double drop = options.drop;
-  while (!ilut.factor(drop, std::max(static_cast<offset_t>(cap), matrix.rows()))) drop = std::max(drop * 4, 1e-4);
-  const MatrixPtr factors = sent_to(*ilut.unscaled(arranged, largest_of(matrix.type()) / 8), matrix.queue(), matrix.type());
+  while (!ilut.factor(drop, std::max(static_cast<offset_t>(cap), matrix.rows())))
+    drop = std::max(drop * 4, 1e-4);
+  const MatrixPtr factors =
+      sent_to(*ilut.unscaled(arranged, largest_of(matrix.type()) / 8), matrix.queue(), matrix.type());
   if (const offset_t row = first_unusable_pivot(*factors); row >= 0)
     return {nullptr, zero_pivot_note(arranged.row_order.read(row))};
   std::string note = fmt::format("Factored on the host with a drop tolerance of {:.2g}, into {}.", drop,
@@ -147,7 +157,8 @@ Preconditioner ilut_as(const Matrix& matrix, const Arranged& arranged, const Ilu
 
 Preconditioner ilut(const Matrix& matrix, const IlutOptions& options, const Analyses& kept) {
   const Arranged ready = arranged(matrix, {options.scale, options.match, options.reorder}, kept.orders);
-  return (is_complex(matrix.type()) ? ilut_as<std::complex<double>> : ilut_as<double>)(matrix, ready, options);
+  return (is_complex(matrix.type()) ? ilut_as<std::complex<double>> : ilut_as<double>)(matrix, ready,
+                                                                                       options);
 }
 
 }  // namespace spargo::detail

@@ -24,9 +24,9 @@ Preconditioner jacobi(const Matrix& matrix, bool magnitudes) {
   const Array inverse = matrix.diagonal();
   evaluate(inverse, 1.0 / (magnitudes ? abs(inverse) : inverse));
   if (const offset_t row = first_not_finite(inverse); row >= 0)
-    return {nullptr,
-            fmt::format("The preconditioner divides by the diagonal, which is zero, missing or too small in row {} (counting from 0).",
-                        row)};
+    return {nullptr, fmt::format("The preconditioner divides by the diagonal, which is zero, missing or too "
+                                 "small in row {} (counting from 0).",
+                                 row)};
   return {std::make_shared<Jacobi>(inverse)};
 }
 

@@ -48,7 +48,8 @@ class Matcher {
     index_t best = -1;
     for (offset_t k = start_[row]; k < start_[row + 1]; ++k) {
       const double own = cost(row, k);
-      if (own < least || (own == least && row_of_[column_[k]] < 0 && (best != row || row_of_[row] >= 0))) best = column_[k];
+      if (own < least || (own == least && row_of_[column_[k]] < 0 && (best != row || row_of_[row] >= 0)))
+        best = column_[k];
       least = std::min(least, own);
     }
     if (least == infinity) return;

@@ -96,7 +96,8 @@ FillOrder minimum_degree(const Graph& graph) {
 
 }  // namespace
 
-std::shared_ptr<const FillOrder> Orders::of(const Structure& structure, const std::vector<index_t>& column_of_row) const {
+std::shared_ptr<const FillOrder> Orders::of(const Structure& structure,
+                                            const std::vector<index_t>& column_of_row) const {
   const std::lock_guard lock(mutex_);
   for (const auto& [columns, order] : known_)
     if (columns == column_of_row) return order;
@@ -115,13 +116,15 @@ Arranged arranged(const Matrix& matrix, const Arrangement& steps, const Orders& 
   std::iota(matching.column_of_row.begin(), matching.column_of_row.end(), 0);
   std::vector<index_t> order = matching.column_of_row;
   if (steps.scale || steps.match) {
-    const Buffer<double> logarithms = buffer_of<double>(evaluated(host, combine(Op::logarithm, abs(wide->values()))));
+    const Buffer<double> logarithms =
+        buffer_of<double>(evaluated(host, combine(Op::logarithm, abs(wide->values()))));
     const std::span<const double> sizes(logarithms.data(), logarithms.size());
     scaling = equilibrate(structure, sizes);
     if (steps.match) matching = match(structure, sizes, scaling);
   }
 
-  Arranged result{nullptr, {host, rows}, {host, rows}, std::vector(rows, 1.0), std::vector(rows, 1.0), nullptr, matching.failed_row};
+  Arranged result{nullptr, {host, rows},       {host, rows}, std::vector(rows, 1.0), std::vector(rows, 1.0),
+                  nullptr, matching.failed_row};
   if (steps.reorder) {
     result.fill = orders.of(structure, matching.column_of_row);
     order = result.fill->order;
@@ -133,24 +136,31 @@ Arranged arranged(const Matrix& matrix, const Arrangement& steps, const Orders& 
   for (index_t k = 0; k < rows; ++k) {
     const index_t i = result.row_order.data()[k] = order[k];
     const index_t j = result.column_order.data()[k] = matching.column_of_row[i];
-    if (steps.scale) std::tie(result.row_factor[k], result.column_factor[k]) = std::pair(factor(scaling.row[i]), factor(scaling.column[j]));
+    if (steps.scale)
+      std::tie(result.row_factor[k], result.column_factor[k]) =
+          std::pair(factor(scaling.row[i]), factor(scaling.column[j]));
   }
   result.matrix = permuted(*wide, result.row_order, result.column_order);
   if (!steps.scale) return result;
-  const Array by_row = as_array(Buffer<double>::from_host(host, result.row_factor)), by_column = as_array(Buffer<double>::from_host(host, result.column_factor));
+  const Array by_row = as_array(Buffer<double>::from_host(host, result.row_factor)),
+              by_column = as_array(Buffer<double>::from_host(host, result.column_factor));
   result.matrix = scaled(*result.matrix, &by_row, &by_column);
   return result;
 }
 
 std::string singular_pattern_note(const Arranged& arranged) {
-  return fmt::format("The matrix is singular: row {} (counting from 0) is empty, or one of a set of rows with entries in too few columns.", arranged.unmatched_row);
+  return fmt::format(
+      "The matrix is singular: row {} (counting from 0) is empty, or one of a set of rows with entries in "
+      "too few columns.",
+      arranged.unmatched_row);
 }
 
 void check_room_on_host(std::string_view what, double bytes) {
   const MemoryUse use = host_queue()->context().pool().use();
   const double room = static_cast<double>(use.limit) - static_cast<double>(use.in_use);
   if (bytes > room)
-    throw OutOfMemory(fmt::format("{} would need about {:.3g} GB on the host, which has {:.3g} GB for it", what, bytes / 1e9, room / 1e9));
+    throw OutOfMemory(fmt::format("{} would need about {:.3g} GB on the host, which has {:.3g} GB for it",
+                                  what, bytes / 1e9, room / 1e9));
 }
 
 }  // namespace spargo::detail

@@ -21,7 +21,8 @@ class Orders {
  public:
   /// For the structure, on the host, with its columns moved so that row i has column_of_row[i] on the
   /// diagonal.
-  std::shared_ptr<const FillOrder> of(const Structure& structure, const std::vector<index_t>& column_of_row) const;
+  std::shared_ptr<const FillOrder> of(const Structure& structure,
+                                      const std::vector<index_t>& column_of_row) const;
 
  private:
   mutable std::mutex mutex_;

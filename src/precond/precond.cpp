@@ -24,7 +24,8 @@ Array values_on(const FactorPattern& pattern, const Matrix& matrix, double shift
   with_type(matrix.type(), [&]<class V>() {
     launch(matrix.queue(), SPARGO_KERNEL(dialect::PrecondKernels<V>, take_values), values.size, values.size,
            rows_of_entries(to.row_start(), values.size), to.column(), pattern.order,
-           static_cast<dialect::RealOf<V>>(1 + shift), from.row_start(), from.column(), matrix.values(), values);
+           static_cast<dialect::RealOf<V>>(1 + shift), from.row_start(), from.column(), matrix.values(),
+           values);
   });
   return values;
 }

@@ -12,7 +12,7 @@ namespace spargo::detail {
 /// A preconditioner, or why the matrix does not have this one.
 struct Preconditioner {
   OperatorPtr op;
-  std::string note = {};  ///< What a Report should say of it: for a failure, the cause.
+  std::string note = {};               ///< What a Report should say of it: for a failure, the cause.
   Reason reason = Reason::zero_pivot;  ///< Of a failure.
   double shift = 0;
 };
@@ -43,7 +43,8 @@ Preconditioner iluk(const MatrixPtr& matrix, const IlukOptions& options, const A
 Preconditioner block_ilu(const MatrixPtr& matrix, const BlockIluOptions& options, const Analyses& kept);
 Preconditioner ilut(const Matrix& matrix, const IlutOptions& options, const Analyses& kept);
 
-/// The entries of the matrix, and zeros, at the pattern's positions. The diagonal is `1 + shift` times as large.
+/// The entries of the matrix, and zeros, at the pattern's positions. The diagonal is `1 + shift` times as
+/// large.
 Array values_on(const FactorPattern& pattern, const Matrix& matrix, double shift = 0);
 
 /// The bounds of diagonal blocks: the caller's offsets, after a check, or else blocks of that size.

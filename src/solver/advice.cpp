@@ -14,7 +14,9 @@ std::string proof_of_singularity(const Setup& setup, const Report& report) {
     return fmt::format("The matrix is singular: row {} (counting from 0) has only zeros.", row);
   // Only then is it worth the transpose.
   const bool may_lack_column = setup.facts().zero_diagonals > 0;
-  if (const offset_t column = may_lack_column ? row_facts(*setup.sparse()->in_mode(Mode::transposed)).first_empty : -1; column >= 0)
+  if (const offset_t column =
+          may_lack_column ? row_facts(*setup.sparse()->in_mode(Mode::transposed)).first_empty : -1;
+      column >= 0)
     return fmt::format("The matrix is singular: column {} (counting from 0) has only zeros.", column);
   for (const Attempt& attempt : report.attempts)
     if (attempt.method == Method::direct && attempt.reason == Reason::zero_pivot) return attempt.note;
@@ -23,7 +25,9 @@ std::string proof_of_singularity(const Setup& setup, const Report& report) {
 
 std::string weak_diagonal(const Setup& setup) {
   const RowFacts rows = setup.sparse() ? setup.facts() : RowFacts{.dominant = true};
-  if (rows.zero_diagonals > 0) return fmt::format(" The diagonal is zero in {} of {} rows.", rows.zero_diagonals, setup.matrix()->rows());
+  if (rows.zero_diagonals > 0)
+    return fmt::format(" The diagonal is zero in {} of {} rows.", rows.zero_diagonals,
+                       setup.matrix()->rows());
   return rows.dominant ? "" : " The diagonal does not dominate.";
 }
 
@@ -37,7 +41,8 @@ std::string_view something_stronger(const Setup& setup, const Report& report) {
 std::string what_happened(const Setup& setup, const Report& report) {
   switch (report.reason) {
     case Reason::max_iters:
-      return fmt::format("The cap of {} iterations was reached.", setup.options().max_iters.value_or(default_max_iters));
+      return fmt::format("The cap of {} iterations was reached.",
+                         setup.options().max_iters.value_or(default_max_iters));
     case Reason::stagnated: return "Restarting no longer lowers the residual.";
     case Reason::diverged: return "The iterates grew without bound or became NaN.";
     default: return "The method broke down, and again after restarting.";
@@ -51,32 +56,44 @@ std::string advice(const Setup& setup, const Report& report, bool at_precision) 
   const bool in_double = is_double(setup.matrix()->type());
   if (report.reason == Reason::stopped) return "The monitor asked to stop.";
   if (!setup.preconditioner(setup.first_plan()).op)
-    return fmt::format("{} Try {}.", report.attempts.back().note,
-                       method == Method::direct ? "method auto, which also solves singular systems that have a solution"
-                       : report.precond == Precond::ilut ? "a higher ilut-pivot-floor, or method direct"
-                                                         : "method gmres with precond ilut, which finds its own diagonal");
+    return fmt::format(
+        "{} Try {}.", report.attempts.back().note,
+        method == Method::direct ? "method auto, which also solves singular systems that have a solution"
+        : report.precond == Precond::ilut ? "a higher ilut-pivot-floor, or method direct"
+                                          : "method gmres with precond ilut, which finds its own diagonal");
   const bool needs_symmetry = method == Method::cg || method == Method::minres;
   if (needs_symmetry && setup.sparse() && !setup.sparse()->is_hermitian())
-    return fmt::format("{} needs a matrix that is Hermitian, or real and symmetric, and this one is not. Try method gmres or bicgstab.",
-                       method == Method::cg ? "CG" : "MINRES");
+    return fmt::format(
+        "{} needs a matrix that is Hermitian, or real and symmetric, and this one is not. Try method gmres "
+        "or bicgstab.",
+        method == Method::cg ? "CG" : "MINRES");
   if (at_precision)
     return fmt::format("The tolerance is below what {} precision allows for this matrix{}. Raise rtol{}.",
-                       in_double ? "double" : "single", report.relative_residual > 1e-3 ? ", which is singular or nearly so" : "",
+                       in_double ? "double" : "single",
+                       report.relative_residual > 1e-3 ? ", which is singular or nearly so" : "",
                        in_double ? "" : ", or use double");
   if (const std::string proof = proof_of_singularity(setup, report); !proof.empty())
-    return fmt::format("{} No solution was found for this b. Check the boundary conditions, and for missing equations.", proof);
+    return fmt::format(
+        "{} No solution was found for this b. Check the boundary conditions, and for missing equations.",
+        proof);
   if (method == Method::jacobi && report.reason != Reason::max_iters)
-    return "Jacobi sweeps need a dominant diagonal and a small enough omega, and here they do not converge. Try a smaller omega, or method auto.";
+    return "Jacobi sweeps need a dominant diagonal and a small enough omega, and here they do not converge. "
+           "Try a smaller omega, or method auto.";
   if (report.reason == Reason::indefinite)
-    return method == Method::cg
-               ? "The matrix or the preconditioner is indefinite, singular or not Hermitian, so CG cannot go on. Try method minres or gmres."
-               : "The preconditioner is indefinite or not Hermitian, so MINRES cannot go on. Try precond jacobi, or method gmres.";
+    return method == Method::cg ? "The matrix or the preconditioner is indefinite, singular or not "
+                                  "Hermitian, so CG cannot go on. Try method minres or gmres."
+                                : "The preconditioner is indefinite or not Hermitian, so MINRES cannot go "
+                                  "on. Try precond jacobi, or method gmres.";
   const std::string start = what_happened(setup, report) + weak_diagonal(setup);
   if (report.reason == Reason::max_iters)
     return fmt::format("{} Raise max-iters, or try {}.", start, something_stronger(setup, report));
-  if (report.attempts.size() > 1 && setup.options().method == Method::automatic && setup.options().precond == Precond::automatic)
-    return start + " No plan helped, so the matrix is probably singular, with no solution for this b. Check the boundary conditions, or raise rtol.";
-  return fmt::format("{} Try {}; or the matrix is singular, and this b has no solution.", start, something_stronger(setup, report));
+  if (report.attempts.size() > 1 && setup.options().method == Method::automatic &&
+      setup.options().precond == Precond::automatic)
+    return start +
+           " No plan helped, so the matrix is probably singular, with no solution for this b. Check the "
+           "boundary conditions, or raise rtol.";
+  return fmt::format("{} Try {}; or the matrix is singular, and this b has no solution.", start,
+                     something_stronger(setup, report));
 }
 
 }  // namespace spargo::detail

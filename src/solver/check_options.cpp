@@ -24,15 +24,19 @@ void check_blocks(std::string_view name, const Blocks& blocks, offset_t largest)
   if (offsets[0] != 0) fail("{}.offsets must start at 0, and start at {}", name, offsets[0]);
   for (std::size_t k = 1; k < offsets.size(); ++k)
     if (offsets[k] <= offsets[k - 1] || offsets[k] - offsets[k - 1] > largest)
-      fail("{}.offsets must rise by 1 to {} rows, and go from {} to {} at position {}", name, largest, offsets[k - 1], offsets[k], k);
+      fail("{}.offsets must rise by 1 to {} rows, and go from {} to {} at position {}", name, largest,
+           offsets[k - 1], offsets[k], k);
 }
 
 void check_preconditioners(const Options& options) {
   check_blocks("block_jacobi", options.block_jacobi, largest_jacobi_block);
   check_blocks("block_ilu", options.block_ilu, largest_index);
-  for (const auto& [name, count] : {std::pair{"ilu0.sweeps", options.ilu0.sweeps}, {"ic0.sweeps", options.ic0.sweeps},
-                                    {"iluk.sweeps", options.iluk.sweeps}, {"ilut.sweeps", options.ilut.sweeps},
-                                    {"block_ilu.sweeps", options.block_ilu.sweeps}, {"iluk.levels", options.iluk.levels},
+  for (const auto& [name, count] : {std::pair{"ilu0.sweeps", options.ilu0.sweeps},
+                                    {"ic0.sweeps", options.ic0.sweeps},
+                                    {"iluk.sweeps", options.iluk.sweeps},
+                                    {"ilut.sweeps", options.ilut.sweeps},
+                                    {"block_ilu.sweeps", options.block_ilu.sweeps},
+                                    {"iluk.levels", options.iluk.levels},
                                     {"block_ilu.levels", options.block_ilu.levels}})
     check_count(name, count, 0, 100);
   check_at_least("ilut.drop", options.ilut.drop, 0);
@@ -60,7 +64,8 @@ void check_options(const Options& options) {
     if (options.method == Method::jacobi && options.precond != Precond::jacobi)
       fail("method jacobi divides by the diagonal, so it cannot take precond {}", to_string(options.precond));
     if (options.method == Method::direct && options.precond != Precond::none)
-      fail("method direct factors the whole matrix, so it cannot take precond {}", to_string(options.precond));
+      fail("method direct factors the whole matrix, so it cannot take precond {}",
+           to_string(options.precond));
   }
   check_preconditioners(options);
 }

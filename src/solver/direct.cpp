@@ -24,7 +24,8 @@ using Solve = std::function<void(Column<T>&, bool transposed)>;
 template <class T>
 Sparse<T> for_eigen(const Matrix& matrix) {
   const Structure& structure = *matrix.structure();
-  const std::vector<int> start(structure.row_start().data(), structure.row_start().data() + matrix.rows() + 1);
+  const std::vector<int> start(structure.row_start().data(),
+                               structure.row_start().data() + matrix.rows() + 1);
   return Eigen::Map<const Eigen::SparseMatrix<T, Eigen::RowMajor>>(
       matrix.rows(), matrix.cols(), structure.entries(), start.data(), structure.column().data(),
       buffer_of<T>(matrix.values()).data());
@@ -58,7 +59,8 @@ class Direct final : public ShapedOperator, public std::enable_shared_from_this<
     const Array given = contiguous_on(host_queue(), sent_to(x, host_queue(), type_of<T>));
     const Buffer<T> result(host_queue(), rows());
     Column<T> work(rows());
-    for (offset_t k = 0; k < rows(); ++k) work[k] = in_factor[k] * in_mode(reinterpret_cast<T*>(host_address(given))[in[k]]);
+    for (offset_t k = 0; k < rows(); ++k)
+      work[k] = in_factor[k] * in_mode(reinterpret_cast<T*>(host_address(given))[in[k]]);
     if (rows() > 0) solve_(work, !plain);
     for (offset_t k = 0; k < rows(); ++k) result.data()[out[k]] = out_factor[k] * in_mode(work[k]);
     transfer(y, contiguous_on(host_queue(), convert(as_array(result), type())));
@@ -71,8 +73,9 @@ class Direct final : public ShapedOperator, public std::enable_shared_from_this<
 /// Empty where the matrix is not definite.
 template <class T>
 Solve<T> cholesky(const Matrix& matrix, double sign) {
-  const auto factor = std::make_shared<Eigen::SimplicialLLT<Sparse<T>, Eigen::Upper, Eigen::NaturalOrdering<int>>>(
-      sign * for_eigen<T>(matrix));
+  const auto factor =
+      std::make_shared<Eigen::SimplicialLLT<Sparse<T>, Eigen::Upper, Eigen::NaturalOrdering<int>>>(
+          sign * for_eigen<T>(matrix));
   if (factor->info() != Eigen::Success) return nullptr;
   return [factor, sign](Column<T>& x, bool transposed) {
     if (transposed) x = x.conjugate();
@@ -88,7 +91,8 @@ Solve<T> lu(const Matrix& matrix) {
   factors->isSymmetric(true);
   factors->setPivotThreshold(0.01);
   factors->compute(for_eigen<T>(matrix));
-  if (factors->lastErrorMessage().find("MEMORY") != std::string::npos) throw OutOfMemory("the host ran out of memory for the LU factors");
+  if (factors->lastErrorMessage().find("MEMORY") != std::string::npos)
+    throw OutOfMemory("the host ran out of memory for the LU factors");
   if (factors->info() != Eigen::Success) return nullptr;
   return [factors](Column<T>& x, bool transposed) {
     x = transposed ? Column<T>(factors->transpose().solve(x)) : Column<T>(factors->solve(x));
@@ -100,14 +104,18 @@ Preconditioner direct_as(const Matrix& matrix, double most_work, const Orders& o
   const int sign = matrix.is_hermitian() ? sign_of_diagonal(matrix) : 0;
   for (const bool definite : {true, false}) {
     if (definite && sign == 0 && matrix.rows() > 0) continue;
-    const Arranged ready = arranged(matrix, {.scale = !definite, .match = !definite, .reorder = true}, orders);
+    const Arranged ready =
+        arranged(matrix, {.scale = !definite, .match = !definite, .reorder = true}, orders);
     if (ready.unmatched_row >= 0) return {nullptr, singular_pattern_note(ready)};
     const double triangles = definite ? 1 : 2, entries = triangles * ready.fill->entries;
     if (triangles * ready.fill->work > most_work)
-      return {nullptr, fmt::format("Factoring would take about {:.1e} multiplications.", triangles * ready.fill->work), Reason::too_large};
+      return {nullptr,
+              fmt::format("Factoring would take about {:.1e} multiplications.", triangles * ready.fill->work),
+              Reason::too_large};
     // Eigen counts entries in 32 bits. Its LU grows its arrays by copying, and row exchanges add fill.
     if (entries > largest_index)
-      throw OutOfMemory(fmt::format("the direct solver's factors would have {:.1e} entries, and it takes 2^31", entries));
+      throw OutOfMemory(
+          fmt::format("the direct solver's factors would have {:.1e} entries, and it takes 2^31", entries));
     check_room_on_host("the direct solver", entries * (sizeof(T) + sizeof(int)) * (definite ? 1.25 : 3));
 
     const Solve<T> solve = definite ? cholesky<T>(*ready.matrix, sign) : lu<T>(*ready.matrix);
@@ -122,7 +130,8 @@ Preconditioner direct_as(const Matrix& matrix, double most_work, const Orders& o
 }  // namespace
 
 Preconditioner direct(const Matrix& matrix, double most_work, const Analyses& kept) {
-  return (is_complex(matrix.type()) ? direct_as<std::complex<double>> : direct_as<double>)(matrix, most_work, kept.orders);
+  return (is_complex(matrix.type()) ? direct_as<std::complex<double>> : direct_as<double>)(matrix, most_work,
+                                                                                           kept.orders);
 }
 
 }  // namespace spargo::detail

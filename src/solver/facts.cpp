@@ -17,8 +17,8 @@ RowFacts row_facts(const Matrix& matrix) {
   const index_t rows = structure.rows();
   const Array ratio = make_array(matrix.queue(), real_of(matrix.type()), rows);
   with_type(matrix.type(), [&]<class V>() {
-    launch(matrix.queue(), SPARGO_KERNEL(dialect::FactKernels<V>, weigh_rows), rows, rows, structure.row_start(),
-           structure.column(), matrix.values(), ratio);
+    launch(matrix.queue(), SPARGO_KERNEL(dialect::FactKernels<V>, weigh_rows), rows, rows,
+           structure.row_start(), structure.column(), matrix.values(), ratio);
   });
   const Array counts = make_array(matrix.queue(), Type::i64, 2);
   Program program(matrix.queue());
@@ -31,7 +31,8 @@ RowFacts row_facts(const Matrix& matrix) {
 }
 
 double rounding_in_product(const Matrix& matrix, Mode mode, const Array& x) {
-  const auto sizes = std::make_shared<Matrix>(matrix.structure(), evaluated(matrix.queue(), abs(matrix.values())));
+  const auto sizes =
+      std::make_shared<Matrix>(matrix.structure(), evaluated(matrix.queue(), abs(matrix.values())));
   const Term product = sizes->formula(mode, abs(x));
   return epsilon_of(x.type) * value_of(evaluate_scalar(product, product->type, Reduction::norm2));
 }

@@ -32,7 +32,8 @@ std::vector<Plan> choose_precond(Method method, offset_t patience) {
     plans.push_back({method, Precond::ilut, stronger});
   }
   if (method == Method::minres) plans[0].patience = default_max_iters;
-  plans.push_back({.method = method, .precond = Precond::none, .why = last_resort, .when = When::nothing_has_run});
+  plans.push_back(
+      {.method = method, .precond = Precond::none, .why = last_resort, .when = When::nothing_has_run});
   return plans;
 }
 
@@ -41,11 +42,13 @@ std::vector<Plan> choose_both(const Matrix& matrix, offset_t patience) {
   const RowFacts rows = row_facts(matrix);
   const bool hermitian = matrix.is_hermitian(), definite = may_be_definite(matrix);
   const auto direct = [&](std::string_view why, double products) {
-    return Plan{Method::direct, Precond::none, why, refinements, products * static_cast<double>(matrix.values().size + 1)};
+    return Plan{Method::direct, Precond::none, why, refinements,
+                products * static_cast<double>(matrix.values().size + 1)};
   };
 
   std::vector<Plan> plans;
-  if (!rows.dominant && matrix.rows() <= small) plans.push_back(direct("small, and its diagonal does not dominate", 500));
+  if (!rows.dominant && matrix.rows() <= small)
+    plans.push_back(direct("small, and its diagonal does not dominate", 500));
   if (definite) {
     plans.push_back({Method::cg, Precond::jacobi, looks_definite, patience});
     plans.push_back({Method::cg, Precond::ic0, stronger, patience});
@@ -56,9 +59,11 @@ std::vector<Plan> choose_both(const Matrix& matrix, offset_t patience) {
                      .why = "Hermitian and indefinite",
                      .patience = patience,
                      .when = definite ? When::cg_found_indefinite : When::always});
-  if (!hermitian && rows.dominant) plans.push_back({Method::bicgstab, Precond::jacobi, "its diagonal dominates", patience});
+  if (!hermitian && rows.dominant)
+    plans.push_back({Method::bicgstab, Precond::jacobi, "its diagonal dominates", patience});
   if (!hermitian && rows.zero_diagonals == 0)
-    plans.push_back({Method::bicgstab, Precond::ilu0, "not Hermitian, with no zero on the diagonal", patience});
+    plans.push_back(
+        {Method::bicgstab, Precond::ilu0, "not Hermitian, with no zero on the diagonal", patience});
   plans.push_back(direct("the factors are cheap enough", 20000));
   plans.push_back({Method::gmres, Precond::ilut, "the strongest preconditioner", patience});
   plans.push_back(direct("nothing cheaper is left", std::numeric_limits<double>::infinity()));
@@ -80,13 +85,16 @@ std::vector<Plan> plans_for(const LinearOperator& op, const Options& options) {
   if (!matrix) {
     if (precond != Precond::automatic && precond != Precond::none && precond != Precond::custom)
       fail("precond {} needs a sparse matrix, and this operator has no stored entries", to_string(precond));
-    return {{method == Method::automatic ? Method::gmres : method, precond == Precond::custom ? precond : Precond::none,
+    return {{method == Method::automatic ? Method::gmres : method,
+             precond == Precond::custom ? precond : Precond::none,
              method == Method::automatic ? "nothing is known of the operator" : named}};
   }
   if (precond != Precond::automatic)
-    return method == Method::automatic ? choose_method(*matrix, precond) : std::vector<Plan>{{method, precond, named}};
+    return method == Method::automatic ? choose_method(*matrix, precond)
+                                       : std::vector<Plan>{{method, precond, named}};
   // A grid in two dimensions needs about as many iterations as it has points along two of its sides.
-  const auto patience = std::clamp<offset_t>(std::llround(4 * std::sqrt(matrix->rows())), 200, default_max_iters);
+  const auto patience =
+      std::clamp<offset_t>(std::llround(4 * std::sqrt(matrix->rows())), 200, default_max_iters);
   return method == Method::automatic ? choose_both(*matrix, patience) : choose_precond(method, patience);
 }
 

@@ -97,7 +97,8 @@ const Preconditioner& Setup::preconditioner(std::size_t plan) const {
 Setup::Lease Setup::lease(std::size_t plan, Mode mode, const QueuePtr& queue) const {
   std::unique_lock lock(mutex_);
   auto found = std::find_if(workspaces_.begin(), workspaces_.end(), [&](const Workspace& workspace) {
-    return !workspace.busy && workspace.plan == plan && workspace.mode == mode && workspace.queue == queue.get();
+    return !workspace.busy && workspace.plan == plan && workspace.mode == mode &&
+           workspace.queue == queue.get();
   });
   if (found == workspaces_.end()) {
     lock.unlock();
@@ -105,7 +106,8 @@ Setup::Lease Setup::lease(std::size_t plan, Mode mode, const QueuePtr& queue) co
     auto made = make_krylov(method, {.A = {matrix_, mode},
                                      .M = {preconditioner(plan).op, mode},
                                      .queue = queue,
-                                     .restart = options_.restart.value_or(method == Method::direct ? refinement_restart : default_restart),
+                                     .restart = options_.restart.value_or(
+                                         method == Method::direct ? refinement_restart : default_restart),
                                      .omega = options_.omega.value_or(1),
                                      .keeps_trail = options_.history || options_.monitor,
                                      .in_step = bool(options_.monitor)});

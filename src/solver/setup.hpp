@@ -15,7 +15,9 @@ namespace spargo::detail {
 /// Throws for a value that is out of range.
 void check_options(const Options& options);
 
-inline double rtol_for(const Options& options, Type type) { return options.rtol.value_or(is_double(type) ? 1e-8 : 1e-5); }
+inline double rtol_for(const Options& options, Type type) {
+  return options.rtol.value_or(is_double(type) ? 1e-8 : 1e-5);
+}
 
 /// A solver for one set of values: its plans, what was built for them, and the idle workspaces. It only ever
 /// gains such things, so an update never disturbs a solve that is running.
@@ -30,7 +32,9 @@ class Setup {
   /// Null for any other operator.
   const Matrix* sparse() const { return dynamic_cast<const Matrix*>(matrix_.get()); }
   /// Only of a sparse matrix.
-  const RowFacts& facts() const { return facts_.get([&] { return row_facts(*sparse()); }); }
+  const RowFacts& facts() const {
+    return facts_.get([&] { return row_facts(*sparse()); });
+  }
   const Options& options() const { return options_; }
   double seconds() const { return seconds_; }
 

@@ -50,17 +50,21 @@ class Solve {
     for (std::size_t k = 0; k < plans.size(); ++k) {
       if (is_pointless(k)) continue;
       if (attempt(k, plans[k].why, plans[k].patience)) return;
-      if (report_.attempts.back().reason == Reason::max_iters && plans[k].method != Method::direct && plans[k].patience < default_max_iters) cut_short = k;
+      if (report_.attempts.back().reason == Reason::max_iters && plans[k].method != Method::direct &&
+          plans[k].patience < default_max_iters)
+        cut_short = k;
     }
     if (cut_short) attempt(*cut_short, "nothing stronger helped, so it goes on", default_max_iters);
   }
 
   bool is_pointless(std::size_t index) const {
- const Plan& plan = setup_.plans()[index];
+    const Plan& plan = setup_.plans()[index];
     bool indefinite = false;
     for (const Attempt& earlier : report_.attempts) {
       indefinite |= earlier.method == Method::cg && earlier.reason == Reason::indefinite;
-      if (plan.method == Method::direct && earlier.method == Method::direct && earlier.reason != Reason::too_large) return true;
+      if (plan.method == Method::direct && earlier.method == Method::direct &&
+          earlier.reason != Reason::too_large)
+        return true;
     }
     if (plan.when == When::nothing_has_run) return index != setup_.first_plan();
     return indefinite ? plan.method == Method::cg : plan.when == When::cg_found_indefinite;
@@ -81,7 +85,8 @@ class Solve {
         krylov_ = setup_.lease(index, A_.mode, queue_of(x_));
         measure(x_);
       }
-      max_iters_ = patience < default_max_iters ? std::min(before + patience, cap.value_or(before + patience)) : cap.value_or(before + patience);
+      max_iters_ = patience < default_max_iters ? std::min(before + patience, cap.value_or(before + patience))
+                                                : cap.value_or(before + patience);
       reason = correct(plan.method);
     }
     if (built.op || !krylov_) {
@@ -90,9 +95,12 @@ class Solve {
       report_.reason = reason;
       report_.shift = built.shift;
     }
-    report_.attempts.push_back({plan.method, plan.precond, std::string(why), reason, built.note, report_.iterations - before, relative(report_.residual)});
-    log(Level::info, "{} with precond {}: {}", to_string(plan.method), to_string(plan.precond), to_string(reason));
-    return built.op && (reason == Reason::converged || reason == Reason::stopped || report_.iterations == cap || at_precision_);
+    report_.attempts.push_back({plan.method, plan.precond, std::string(why), reason, built.note,
+                                report_.iterations - before, relative(report_.residual)});
+    log(Level::info, "{} with precond {}: {}", to_string(plan.method), to_string(plan.precond),
+        to_string(reason));
+    return built.op && (reason == Reason::converged || reason == Reason::stopped ||
+                        report_.iterations == cap || at_precision_);
   }
 
   /// Leaves b − A x with the method, and gives its norm: NaN where x is not finite.
@@ -184,8 +192,10 @@ class Solve {
       idle_runs = after < before * (misled ? 0.75 : 0.9999) ? 0 : idle_runs + 1;
       const bool would_repeat = !keep && outcome.stop == Stop::diverged && method != Method::bicgstab;
       if (idle_runs == most_idle_runs || would_repeat) {
-        at_precision_ = setup_.sparse() ? report_.residual <= 4 * rounding_in_product(*setup_.sparse(), A_.mode, x_) : misled;
-        return !broke || at_precision_                          ? Reason::stagnated
+        at_precision_ = setup_.sparse()
+                            ? report_.residual <= 4 * rounding_in_product(*setup_.sparse(), A_.mode, x_)
+                            : misled;
+        return !broke || at_precision_          ? Reason::stagnated
                : outcome.stop == Stop::diverged ? Reason::diverged
                                                 : Reason::breakdown;
       }

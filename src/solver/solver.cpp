@@ -82,8 +82,8 @@ Solver<T>::Solver(const Operator<T>& matrix, const Operator<T>& preconditioner, 
   if (options.precond != Precond::automatic && options.precond != Precond::custom)
     detail::fail("the options name precond {}, and a preconditioner was also given",
                  to_string(options.precond));
-  inner_ = std::make_shared<detail::SolverState>(std::make_shared<Setup>(
-      Access::inner(matrix), options, Access::inner(preconditioner)));
+  inner_ = std::make_shared<detail::SolverState>(
+      std::make_shared<Setup>(Access::inner(matrix), options, Access::inner(preconditioner)));
 }
 
 template <Value T>

@@ -131,7 +131,7 @@ Array sent_to(const Array& values, const QueuePtr& queue, Type type) {
 StructurePtr sent_to(const StructurePtr& structure, const QueuePtr& queue) {
   if (queue == structure->queue()) return structure;
   return std::make_shared<Structure>(structure->cols(), structure->row_start().sent_to(queue),
-                                            structure->column().sent_to(queue));
+                                     structure->column().sent_to(queue));
 }
 
 MatrixPtr sent_to(const Matrix& matrix, const QueuePtr& queue, Type type) {

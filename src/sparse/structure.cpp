@@ -65,7 +65,8 @@ const Condensed& Structure::condensed() const {
 const Schedule& Structure::schedule(Triangle triangle) const {
   return *(triangle == Triangle::lower ? lower_ : upper_).get([&] {
     const Dependencies dependencies(*this, triangle);
-    return (queue()->context().is_host() ? schedule_on_host : schedule_on_device)(dependencies, find_levels(*this, dependencies));
+    return (queue()->context().is_host() ? schedule_on_host : schedule_on_device)(
+        dependencies, find_levels(*this, dependencies));
   });
 }
 

@@ -116,7 +116,8 @@ MatrixPtr entries_where(const Matrix& matrix, const Term& keep) {
 MatrixPtr diagonal_matrix(const Array& diagonal) {
   const QueuePtr& queue = queue_of(diagonal);
   return matrix_of(diagonal.size, buffer_of<offset_t>(evaluated(queue, positions(diagonal.size + 1))),
-                   buffer_of<index_t>(evaluated(queue, convert(positions(diagonal.size), Type::i32))), diagonal);
+                   buffer_of<index_t>(evaluated(queue, convert(positions(diagonal.size), Type::i32))),
+                   diagonal);
 }
 
 MatrixPtr scaled(const Matrix& matrix, const Array* row_factors, const Array* column_factors) {
@@ -152,7 +153,8 @@ MatrixPtr permuted(const Matrix& matrix, const Indices& row_order, const Indices
   return matrix_of(matrix.cols(), parts.row_start, column, values);
 }
 
-MatrixPtr permuted(const Matrix& matrix, const Buffer<index_t>& row_order, const Buffer<index_t>& column_order) {
+MatrixPtr permuted(const Matrix& matrix, const Buffer<index_t>& row_order,
+                   const Buffer<index_t>& column_order) {
   return permuted(matrix, Access::make<Vector<index_t>>(as_array(row_order), true),
                   Access::make<Vector<index_t>>(as_array(column_order), true));
 }

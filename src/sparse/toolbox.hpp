@@ -21,7 +21,8 @@ MatrixPtr diagonal_matrix(const Array& diagonal);
 /// Either may be null.
 MatrixPtr scaled(const Matrix& matrix, const Array* row_factors, const Array* column_factors);
 MatrixPtr permuted(const Matrix& matrix, const Indices& row_order, const Indices& column_order);
-MatrixPtr permuted(const Matrix& matrix, const Buffer<index_t>& row_order, const Buffer<index_t>& column_order);
+MatrixPtr permuted(const Matrix& matrix, const Buffer<index_t>& row_order,
+                   const Buffer<index_t>& column_order);
 MatrixPtr sum_of(std::complex<double> alpha, const Matrix& a, std::complex<double> beta, const Matrix& b);
 
 MatrixPtr from_dense(const Block& dense);

@@ -71,11 +71,16 @@ TEST_F(Command, FlagsWinOverTheConfig) {
 }
 
 TEST_F(Command, PreconditionersTakeTheirOwnSettings) {
-  folder.write("c.json", R"({"precond": "block-jacobi", "block_jacobi": {"offsets": [0, 1, 2]}, "ilut": {"match": false}})");
-  const auto note = [&](const std::string& flags) { return json("spargo solve " + flags)["attempts"][0]["note"].get<std::string>(); };
+  folder.write(
+      "c.json",
+      R"({"precond": "block-jacobi", "block_jacobi": {"offsets": [0, 1, 2]}, "ilut": {"match": false}})");
+  const auto note = [&](const std::string& flags) {
+    return json("spargo solve " + flags)["attempts"][0]["note"].get<std::string>();
+  };
   EXPECT_EQ(note("s.mtx --config c.json"), "There are 2 blocks.");
   EXPECT_EQ(note("--block-jacobi-offsets 0,2 s.mtx --config c.json"), "There are 1 blocks.");
-  EXPECT_NE(note("s.mtx --precond ilut --ilut-drop 0.125 --ilut-scale=false").find("0.12"), std::string::npos);
+  EXPECT_NE(note("s.mtx --precond ilut --ilut-drop 0.125 --ilut-scale=false").find("0.12"),
+            std::string::npos);
   EXPECT_EQ(json("spargo solve s.mtx --history")["history"].size(), 3U);
 }
 
@@ -83,9 +88,11 @@ TEST_F(Command, ThePageStandsAloneAndKeepsANameAsText) {
   std::filesystem::rename(folder.path("s.mtx"), folder.path("<script>&{}.mtx"));
   EXPECT_EQ(shell(folder, "spargo solve *.mtx --max-iters 1 --report r.html").status, 1);
   const std::string page = folder.read("r.html");
-  for (const char* part : {"&lt;script&gt;&amp;{}.mtx", "Not converged (max_iters)", "<polyline", "M1 0.5h1", "<td>cg<td>jacobi", "Set-up"})
+  for (const char* part : {"&lt;script&gt;&amp;{}.mtx", "Not converged (max_iters)", "<polyline", "M1 0.5h1",
+                           "<td>cg<td>jacobi", "Set-up"})
     EXPECT_NE(page.find(part), std::string::npos) << part;
-  for (const char* part : {"<script", "http", "src=", "nan"}) EXPECT_EQ(page.find(part), std::string::npos) << part;
+  for (const char* part : {"<script", "http", "src=", "nan"})
+    EXPECT_EQ(page.find(part), std::string::npos) << part;
 }
 
 TEST_F(Command, WritingToStandardOutputKeepsWhatItsFileHeld) {
@@ -147,7 +154,8 @@ TEST_F(Command, InfoConvertDevicesAndVersion) {
   EXPECT_EQ(facts["symmetric"], true);
   EXPECT_EQ(facts["diagonal"]["positive"], 2);
   EXPECT_EQ(facts["solve"]["method"], "cg");
-  EXPECT_NE(shell(folder, "spargo info gallery:convdiff3d:30").out.find("method bicgstab"), std::string::npos);
+  EXPECT_NE(shell(folder, "spargo info gallery:convdiff3d:30").out.find("method bicgstab"),
+            std::string::npos);
   EXPECT_EQ(shell(folder, "cat s.mtx | spargo convert /dev/stdin /dev/stdout | cat").out,
             "%%MatrixMarket matrix coordinate real general\n2 2 4\n1 1 4\n1 2 1\n2 1 1\n2 2 3\n");
   EXPECT_EQ(json("spargo devices").back()["name"], "cpu");
@@ -156,12 +164,13 @@ TEST_F(Command, InfoConvertDevicesAndVersion) {
 
 TEST_F(Command, TheBitsDependOnNeitherThreadsNorSimd) {
   for (const char* problem :
-       {"star7:30 --method cg", "cloud:24 --method bicgstab --precision single", "rmat:13 --method gmres", "poisson3d:70 --precond ic0", "block3:20 --precond ilu0 --rtol 1e-15"}) {
+       {"star7:30 --method cg", "cloud:24 --method bicgstab --precision single", "rmat:13 --method gmres",
+        "poisson3d:70 --precond ic0", "block3:20 --precond ilu0 --rtol 1e-15"}) {
     std::string first;
     for (const char* setting :
          {"OMP_NUM_THREADS=1", "OMP_NUM_THREADS=5", "SPARGO_SIMD=avx2", "SPARGO_SIMD=baseline"}) {
-      EXPECT_EQ(shell(folder,
-                      std::string(setting) + " spargo solve gallery:" + problem + " --device cpu --max-iters 12 -o x.mtx")
+      EXPECT_EQ(shell(folder, std::string(setting) + " spargo solve gallery:" + problem +
+                                  " --device cpu --max-iters 12 -o x.mtx")
                     .status,
                 1);
       if (first.empty()) first = folder.read("x.mtx");

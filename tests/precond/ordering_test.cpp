@@ -17,7 +17,8 @@ TEST(Matching, FindsTheLargestProductThatAnyPermutationHas) {
   for (int round = 0; round < 300; ++round) {
     std::vector<Values> a(n, Values(n));
     for (Values& row : a)
-      for (Complex& entry : row) entry = random() % 5 < 2 ? std::pow(round % 2 ? 7.0 : -2.0, random() % 4) : 0;
+      for (Complex& entry : row)
+        entry = random() % 5 < 2 ? std::pow(round % 2 ? 7.0 : -2.0, random() % 4) : 0;
     std::vector<int> columns(n);
     std::iota(columns.begin(), columns.end(), 0);
     double best = 0, found = 1;

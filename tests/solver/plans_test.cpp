@@ -13,7 +13,8 @@ std::string tried(const Report& report) {
   std::string text;
   for (const Attempt& attempt : report.attempts) {
     EXPECT_FALSE(attempt.why.empty());
-    text += fmt::format("{}{}/{}:{}", text.empty() ? "" : " ", to_string(attempt.method), to_string(attempt.precond), to_string(attempt.reason));
+    text += fmt::format("{}{}/{}:{}", text.empty() ? "" : " ", to_string(attempt.method),
+                        to_string(attempt.precond), to_string(attempt.reason));
   }
   return text;
 }
@@ -40,7 +41,9 @@ Triplets indefinite_system(int rows, bool complex, std::mt19937& random) {
 }
 
 TEST_P(Plans, AutoFollowsItsRules) {
-  const auto path = [&](const Triplets& matrix, const Options& options = {}) { return tried(solved(matrix.on<double>(device()), options)); };
+  const auto path = [&](const Triplets& matrix, const Options& options = {}) {
+    return tried(solved(matrix.on<double>(device()), options));
+  };
   std::mt19937 random(50);
   EXPECT_EQ(path(tridiagonal(50, 1, 4, 1)), "cg/jacobi:converged");
   EXPECT_EQ(path(tridiagonal(50, 1, -4, 1)), "cg/jacobi:converged");
@@ -50,7 +53,8 @@ TEST_P(Plans, AutoFollowsItsRules) {
   EXPECT_EQ(path(tridiagonal(10002, -1, 2, -1), {.rtol = 1e-6}), "cg/jacobi:max_iters cg/ic0:converged");
   EXPECT_EQ(path(tridiagonal(10002, -1.5, 2, -0.5)), "bicgstab/ilu0:converged");
   EXPECT_EQ(path(tridiagonal(10002, -1, 0, 1)), "direct/none:converged");
-  EXPECT_EQ(path(tridiagonal(10002, -1, 1.5, -1)), "cg/jacobi:indefinite minres/jacobi:max_iters direct/none:converged");
+  EXPECT_EQ(path(tridiagonal(10002, -1, 1.5, -1)),
+            "cg/jacobi:indefinite minres/jacobi:max_iters direct/none:converged");
 }
 
 TEST_P(Plans, WhatIsNamedIsNeverReplaced) {
@@ -58,9 +62,11 @@ TEST_P(Plans, WhatIsNamedIsNeverReplaced) {
   const SparseMatrix<double> crossed = Triplets::from_dense({{0, 1}, {1, 0}}).on<double>(device());
   EXPECT_EQ(tried(solved(line, {.method = Method::gmres})), "gmres/jacobi:max_iters gmres/ilu0:converged");
   EXPECT_EQ(tried(solved(line, {.precond = Precond::jacobi})), "cg/jacobi:converged");
-  EXPECT_EQ(tried(solved(crossed, {.method = Method::gmres})), "gmres/jacobi:zero_pivot gmres/ilu0:zero_pivot gmres/ilut:converged");
+  EXPECT_EQ(tried(solved(crossed, {.method = Method::gmres})),
+            "gmres/jacobi:zero_pivot gmres/ilu0:zero_pivot gmres/ilut:converged");
   EXPECT_EQ(tried(solved(crossed, {.precond = Precond::jacobi})), "gmres/jacobi:zero_pivot");
-  EXPECT_EQ(tried(solved(tridiagonal(9, 5, 1, 5).on<double>(device()), {.precond = Precond::none})), "cg/none:indefinite gmres/none:converged");
+  EXPECT_EQ(tried(solved(tridiagonal(9, 5, 1, 5).on<double>(device()), {.precond = Precond::none})),
+            "cg/none:indefinite gmres/none:converged");
 }
 
 TEST_P(Plans, TheCapCoversAllPlansAndNoSolveLearnsFromAnother) {
@@ -77,7 +83,8 @@ TEST_P(Plans, TheCapCoversAllPlansAndNoSolveLearnsFromAnother) {
 
 TEST_P(Plans, SingularSystems) {
   for (const Options& options : {Options{}, Options{.precond = Precond::ilut}}) {
-    const Solver<double> solver(Triplets::from_dense({{2, 0, 1}, {1, 0, 3}, {3, 0, 4}}).on<double>(device()), options);
+    const Solver<double> solver(Triplets::from_dense({{2, 0, 1}, {1, 0, 3}, {3, 0, 4}}).on<double>(device()),
+                                options);
     Vector<double> x(device(), {0, 7, 0});
     EXPECT_TRUE(solver.solve(Vector<double>(device(), {3, 4, 7}), x).converged());
     EXPECT_TRUE(near(widened(x), {1, 7, 1}, 1e-7));
@@ -85,7 +92,8 @@ TEST_P(Plans, SingularSystems) {
     EXPECT_NE(none.message.find("column 1"), std::string::npos) << none;
     EXPECT_LT(norm_inf(x).get(), 100);
   }
-  const Report report = solved(Triplets::from_dense({{1, 2}, {2, 4}}).on<double>(device()), {.method = Method::direct});
+  const Report report =
+      solved(Triplets::from_dense({{1, 2}, {2, 4}}).on<double>(device()), {.method = Method::direct});
   EXPECT_EQ(tried(report), "direct/none:zero_pivot");
   EXPECT_NE(report.message.find("singular"), std::string::npos);
 }
@@ -105,18 +113,23 @@ TEST_P(Plans, DirectSolvesInEveryModeAndAfterUpdates) {
   for_each_type([&]<class T>() {
     constexpr bool complex = detail::is_complex_v<T>;
     std::mt19937 random(51);
-    Triplets negative = random_system(90, complex, true, random), scattered = random_system(90, complex, false, random);
+    Triplets negative = random_system(90, complex, true, random),
+             scattered = random_system(90, complex, false, random);
     for (Complex& value : negative.value) value *= -1;
     for (int& column : scattered.column) column = (column * 7 + 1) % 90;
-    for (const auto& [matrix, kind] : {std::pair{negative, "Cholesky"}, {scattered, "LU"}, {tridiagonal(90, 5, 1, 5), "LU"}}) {
+    for (const auto& [matrix, kind] :
+         {std::pair{negative, "Cholesky"}, {scattered, "LU"}, {tridiagonal(90, 5, 1, 5), "LU"}}) {
       const SparseMatrix<T> A = matrix.template on<T>(device());
       Solver<T> solver(SparseMatrix<T>(T(2) * A), {.method = Method::direct});
-      for (const auto& [mode, reuse] : {std::pair{Mode::plain, Reuse::everything}, {Mode::transposed, Reuse::structure}, {Mode::adjoint, Reuse::nothing}}) {
+      for (const auto& [mode, reuse] : {std::pair{Mode::plain, Reuse::everything},
+                                        {Mode::transposed, Reuse::structure},
+                                        {Mode::adjoint, Reuse::nothing}}) {
         solver.update(A, reuse);
         const Values b = random_values(90, complex, random);
         Vector<T> x;
         const Report report = solver.solve(Vector<T>(device(), narrowed<T>(b)), x, mode);
-        EXPECT_EQ(std::pair(tried(report), report.iterations), std::pair(std::string("direct/none:converged"), std::int64_t{1}));
+        EXPECT_EQ(std::pair(tried(report), report.iterations),
+                  std::pair(std::string("direct/none:converged"), std::int64_t{1}));
         EXPECT_TRUE(report.attempts[0].note.starts_with(kind + std::string(" ran on the host"))) << report;
         EXPECT_LT(matrix.relative_residual(b, widened(x), mode), 100 * epsilon<T>);
       }
@@ -145,7 +158,8 @@ TEST_P(Plans, MinresTakesAnIndefiniteMatrixAndFollowsGmres) {
   const Report report = Solver<Complex>(A, {.method = Method::minres, .history = true}).solve(b, x);
   EXPECT_LT(matrix.relative_residual(widened(b), widened(x)), 1e-8);
   EXPECT_NEAR(report.history.back(), report.relative_residual, 1e-12);
-  EXPECT_EQ(Solver<Complex>(A, {.method = Method::minres, .precond = Precond::ilu0}).solve(b, x = 0.0).reason, Reason::indefinite);
+  EXPECT_EQ(Solver<Complex>(A, {.method = Method::minres, .precond = Precond::ilu0}).solve(b, x = 0.0).reason,
+            Reason::indefinite);
 }
 
 TEST_P(Plans, AMonitorSeesEveryIterationAndCanStop) {

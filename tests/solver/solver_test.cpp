@@ -14,7 +14,8 @@ void expect_random_solves(const Device& device, Method method) {
   for_each_type([&]<class T>() {
     std::mt19937 random(10);
     for (const int rows : {90, 3000}) {
-      const Triplets matrix = random_system(rows, detail::is_complex_v<T>, method == Method::cg || method == Method::minres, random);
+      const Triplets matrix = random_system(rows, detail::is_complex_v<T>,
+                                            method == Method::cg || method == Method::minres, random);
       const Solver<T> solver(matrix.on<T>(device), {.method = method, .restart = 7});
       for (const Mode mode : {Mode::plain, Mode::transposed, Mode::adjoint}) {
         const Values b = random_values(rows, detail::is_complex_v<T>, random);
@@ -176,7 +177,8 @@ TEST_P(Solvers, ProgressIsReported) {
   std::vector<Progress> seen;
   const SparseMatrix<double> A = read_matrix<double>(device(), "gallery:star7:12");
   Vector<double> x;
-  const Report report = Solver<double>(A, {.precond = Precond::jacobi, .progress = [&](const Progress& now) { seen.push_back(now); }})
+  const Report report = Solver<double>(A, {.precond = Precond::jacobi,
+                                           .progress = [&](const Progress& now) { seen.push_back(now); }})
                             .solve(Vector<double>(device(), A.rows(), 1e6), x);
   ASSERT_GT(seen.size(), 2U);
   EXPECT_EQ(seen.back().iterations, report.iterations);

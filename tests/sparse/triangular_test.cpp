@@ -1,5 +1,5 @@
-#include "device/array.hpp"
 #include "sparse/triangular/triangular.hpp"
+#include "device/array.hpp"
 #include "support.hpp"
 
 #include <bit>
@@ -19,7 +19,8 @@ Triplets random_square(int rows, int longest, int reach, bool complex, std::mt19
     const auto length = random() % 4 == 0 ? random() % (longest + 1) : random() % 5;
     for (const Complex& entry : random_values(length, complex, random)) {
       const int j = i + static_cast<int>(random() % (2 * reach + 1)) - reach;
-      if (j >= 0 && j < rows && j != i) matrix.add(i, j, entry / static_cast<double>(std::bit_ceil(4 * length)));
+      if (j >= 0 && j < rows && j != i)
+        matrix.add(i, j, entry / static_cast<double>(std::bit_ceil(4 * length)));
     }
     matrix.add(i, i, {i % 2 ? 2.0 : -1.5, complex ? 0.5 : 0});
   }
@@ -54,14 +55,17 @@ TEST_P(Triangles, EveryKindSolvesRandomSystems) {
       for (Complex& value : apart) value += 3;
       for (const Triangle side : {Triangle::lower, Triangle::upper}) {
         const std::pair<TriangularSolver<T>, Values> kinds[] = {
-            {{A, side}, {}}, {{A, side, Diagonal::unit}, Values(rows, 1)}, {{A, side, Vector<T>(device(), narrowed<T>(apart))}, apart}};
+            {{A, side}, {}},
+            {{A, side, Diagonal::unit}, Values(rows, 1)},
+            {{A, side, Vector<T>(device(), narrowed<T>(apart))}, apart}};
         for (const auto& [solver, diagonal] : kinds) {
           for (const Mode mode : modes) {
             const Values b = random_values(rows, complex, random);
             Vector<T> x(device(), rows, T(nan)), in_place(device(), narrowed<T>(b));
             solver.solve(in_place, x, mode);
             solver.solve(in_place, in_place, mode);
-            EXPECT_LT(triangle_of(matrix, side, diagonal).relative_residual(b, widened(x), mode), 8 * epsilon<T>);
+            EXPECT_LT(triangle_of(matrix, side, diagonal).relative_residual(b, widened(x), mode),
+                      8 * epsilon<T>);
             EXPECT_TRUE(in_place.to_host() == x.to_host());
           }
         }
@@ -91,7 +95,8 @@ TEST_P(Triangles, EmptyRowsDoNotStopTheSolve) {
   EXPECT_EQ(x.to_host(), (std::vector<double>{1, 1, 3}));
   TriangularSolver<double>(L, Triangle::upper, Diagonal::unit).solve(x, x);
   EXPECT_EQ(x.to_host(), (std::vector<double>{1, 1, 3}));
-  TriangularSolver<double>(Triplets{}.on<double>(device()), Triangle::lower).solve(Vector<double>(device(), 0), none);
+  TriangularSolver<double>(Triplets{}.on<double>(device()), Triangle::lower)
+      .solve(Vector<double>(device(), 0), none);
   EXPECT_EQ(none.size(), 0);
 }
 
@@ -100,12 +105,17 @@ TEST_P(Triangles, AZeroOrMissingDiagonalNamesItsRow) {
   const SparseMatrix<double> zero(Pattern::from_coo(device(), 3, 3, {0, 1, 2}, {0, 1, 2}), {1, 0, 1});
   for (const auto& L : {missing, zero})
     EXPECT_TRUE(refuses([&] { return TriangularSolver<double>(L, Triangle::lower); }, {"row 1"}));
-  EXPECT_TRUE(refuses([&] { return TriangularSolver<double>(zero, Triangle::upper, Vector<double>(device(), {1, 2, 0})); }, {"row 2"}));
+  EXPECT_TRUE(refuses(
+      [&] {
+        return TriangularSolver<double>(zero, Triangle::upper, Vector<double>(device(), {1, 2, 0}));
+      },
+      {"row 2"}));
 }
 
 TEST_P(Triangles, AChainEndsWithAnyNan) {
   for (const int rows : {2, 33, 1000000}) {
-    const TriangularSolver<double> solver(bidiagonal(rows).on<double>(device()), Triangle::lower, Diagonal::unit);
+    const TriangularSolver<double> solver(bidiagonal(rows).on<double>(device()), Triangle::lower,
+                                          Diagonal::unit);
     std::vector<double> b(rows, 1), wanted(rows);
     std::iota(wanted.begin(), wanted.end(), 1);
     Vector<double> x;
@@ -130,12 +140,14 @@ TEST_P(Triangles, AChainEndsWithAnyNan) {
 TEST_P(Triangles, OneAnalysisServesAnyColumns) {
   std::mt19937 random(22);
   const int rows = 1500;
-  const Triplets matrix = random_square(rows, 40, 200, true, random), lower = triangle_of(matrix, Triangle::lower, {});
+  const Triplets matrix = random_square(rows, 40, 200, true, random),
+                 lower = triangle_of(matrix, Triangle::lower, {});
   const TriangularSolver<Complex> solver(matrix.on<Complex>(device()), Triangle::lower);
   for (const Order order : {Order::column_major, Order::row_major}) {
     for (const int columns : {1, 40, 1, 11}) {
       const Mode mode = columns == 11 ? Mode::adjoint : Mode::plain;
-      DenseMatrix<Complex> b(device(), rows, columns, random_values(std::size_t{rows} * columns, true, random), order);
+      DenseMatrix<Complex> b(device(), rows, columns,
+                             random_values(std::size_t{rows} * columns, true, random), order);
       DenseMatrix<Complex> x(device(), rows, columns, Complex(nan));
       solver.solve(b, x, mode);
       for (int j = 0; j < columns; ++j)
@@ -149,7 +161,8 @@ TEST_P(Triangles, OneAnalysisServesAnyColumns) {
 TEST_P(Triangles, UpdateKeepsTheAnalysis) {
   const auto pattern = [&] { return Pattern::from_coo(device(), 2, 2, {0, 1, 1}, {0, 0, 1}); };
   SparseMatrix<double> L(pattern(), {1, 1, 1});
-  TriangularSolver<double> stored(L, Triangle::lower), apart(L, Triangle::lower, Vector<double>(device(), {2, 2}));
+  TriangularSolver<double> stored(L, Triangle::lower),
+      apart(L, Triangle::lower, Vector<double>(device(), {2, 2}));
   const auto answer = [&](const Operator<double>& inverse) {
     Vector<double> x;
     inverse.apply(Vector<double>(device(), {4, 8}), x);
@@ -175,7 +188,8 @@ TEST_P(Triangles, UpdateKeepsTheAnalysis) {
 }
 
 TEST_P(Triangles, MisuseIsRefused) {
-  const SparseMatrix<double> wide = Triplets::from_dense({{1, 2, 3}}).on<double>(device()), L = bidiagonal(2).on<double>(device());
+  const SparseMatrix<double> wide = Triplets::from_dense({{1, 2, 3}}).on<double>(device()),
+                             L = bidiagonal(2).on<double>(device());
   Vector<double> two(device(), 2, 1.0), three(device(), 3, 1.0);
   EXPECT_TRUE(refuses([&] { return TriangularSolver<double>(wide, Triangle::upper); }, {"1 x 3"}));
   EXPECT_TRUE(refuses([&] { return TriangularSolver<double>(L, Triangle::lower, three); }, {"length 3"}));
@@ -183,12 +197,14 @@ TEST_P(Triangles, MisuseIsRefused) {
   EXPECT_TRUE(refuses([&] { solver.solve(three, two); }, {"b has length 3"}));
   EXPECT_TRUE(refuses([&] { solver.solve(two, three); }, {"x has length 3"}));
   DenseMatrix<double> narrow(device(), 2, 1);
-  EXPECT_TRUE(refuses([&] { solver.solve(DenseMatrix<double>(device(), 2, 2), narrow); }, {"2 x 2", "2 x 1"}));
+  EXPECT_TRUE(
+      refuses([&] { solver.solve(DenseMatrix<double>(device(), 2, 2), narrow); }, {"2 x 2", "2 x 1"}));
 }
 
 TEST_P(Triangles, TheSameBitsWhileAnotherStreamIsBusy) {
   const bool on_gpu = detail::Access::queue(device())->context().info().gpu;
-  const SparseMatrix<double> A = read_matrix<double>(device(), on_gpu ? "gallery:cloud:40" : "gallery:cloud:16");
+  const SparseMatrix<double> A =
+      read_matrix<double>(device(), on_gpu ? "gallery:cloud:40" : "gallery:cloud:16");
   const TriangularSolver<double> solver(A, Triangle::lower);
   const Vector<double> b = sin(A.diagonal());
   Vector<double> first, x, busy(device().on(Stream(device())), on_gpu ? 1 << 25 : 1 << 12, 1.0);

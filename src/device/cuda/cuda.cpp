@@ -253,7 +253,7 @@ class CudaContext final : public Context {
                        .has_warps = true,
                        .last_group_sees_all = true,
                        .groups_may_wait = attribute(device, capability_major) >= 7,
- .records = true,
+                       .records = true,
                        .starts_early = attribute(device, capability_major) >= 9 && driver_version() >= 12030,
                        .compute_units = attribute(device, multiprocessor_count)}),
         device_(device),

@@ -1,6 +1,5 @@
 #include "sparse/triangular/levels.hpp"
 
-#include "expression/program.hpp"
 #include "kernels/launch.hpp"
 
 namespace spargo::dialect {
@@ -15,7 +14,9 @@ struct DependencyKernels {
 namespace spargo::detail {
 namespace {
 
-void in_one_sweep(const Dependencies& of, int* level) {
+// Each gives the number of levels.
+
+int in_one_sweep(const Dependencies& of, int* level) {
   for (index_t turn = 0; turn < of.rows; ++turn) {
     const index_t row = of.upper ? of.rows - 1 - turn : turn;
     int highest = 0;
@@ -23,17 +24,19 @@ void in_one_sweep(const Dependencies& of, int* level) {
       highest = std::max(highest, level[other]);
     level[row] = highest + 1;
   }
+  return *std::max_element(level, level + of.rows);
 }
 
-void by_waiting(Module& kernels, const Dependencies& of, const Buffer<int>& level) {
-  const auto ticket = Buffer<int>::zeros(of.queue(), 1);
+int by_waiting(Module& kernels, const Dependencies& of, const Buffer<int>& level) {
+  const auto state = Buffer<int>::zeros(of.queue(), 2);
   of.queue()->launch(kernels.kernel("wait_for_levels"),
                      divide_up(of.rows, of.queue()->context().capabilities().tuning.group_size),
-                     arguments_of(of.rows, of.upper, of.first, of.length, of.column, level, ticket));
+                     arguments_of(of.rows, of.upper, of.first, of.length, of.column, level, state));
+  return state.read(1);
 }
 
-void level_by_level(Module& kernels, const Structure& structure, const Dependencies& of,
-                    const Buffer<int>& level) {
+int level_by_level(Module& kernels, const Structure& structure, const Dependencies& of,
+                   const Buffer<int>& level) {
   const QueuePtr& queue = of.queue();
   const Dependencies dependents(*structure.transposed().structure,
                                 of.upper ? Triangle::lower : Triangle::upper);
@@ -51,6 +54,7 @@ void level_by_level(Module& kernels, const Structure& structure, const Dependenc
     }
     batch = std::min(2 * batch, 64);
   } while (front.read(1) < of.rows);
+  return level.read(found.read(of.rows - 1));
 }
 
 }  // namespace
@@ -70,15 +74,11 @@ Levels find_levels(const Structure& structure, const Dependencies& dependencies)
   Context& context = structure.queue()->context();
   const auto level = Buffer<int>::zeros(structure.queue(), structure.rows());
   if (structure.rows() == 0) return {level, 0};
-  if (context.is_host()) {
-    in_one_sweep(dependencies, level.data());
-  } else if (Module& kernels = module_for(context, "sparse/triangular/levels", Type::f32);
-             context.capabilities().groups_may_wait) {
-    by_waiting(kernels, dependencies, level);
-  } else {
-    level_by_level(kernels, structure, dependencies, level);
-  }
-  return {level, static_cast<int>(value_of(evaluate_scalar(as_array(level), Type::i32, Reduction::max)))};
+  if (context.is_host()) return {level, in_one_sweep(dependencies, level.data())};
+  Module& kernels = module_for(context, "sparse/triangular/levels", Type::f32);
+  return {level, context.capabilities().groups_may_wait
+                     ? by_waiting(kernels, dependencies, level)
+                     : level_by_level(kernels, structure, dependencies, level)};
 }
 
 }  // namespace spargo::detail

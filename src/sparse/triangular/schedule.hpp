@@ -13,8 +13,9 @@ struct PackedTriangle {
 
 /// Work on one row that needs the same work done on the rows it depends on. The kernel files define
 ///   FUNCTION void row_task(index_t row, IN(offset_t) row_start, IN(index_t) column, IN(int) length,
-///                          INOUT(value_t) data, INOUT(int) done)
+///                          INOUT(value_t) data, INOUT(int) done, int lane, int team)
 /// which calls AWAIT(done, other) before it reads what another row wrote. `length` is the Dependencies'.
+/// `team` threads call it together, and may meet at TEAM_BARRIER(team).
 struct RowTask {
   std::string_view files;
   std::function<void(index_t row, const offset_t* row_start, const index_t* column, const int* length)>
@@ -25,10 +26,13 @@ struct RowTask {
 /// From the files and their row_task as C++.
 template <class V>
 RowTask row_task(std::string_view files,
-                 void (*function)(index_t, const offset_t*, const index_t*, const int*, V*, int*), const Array& data) {
+                 void (*function)(index_t, const offset_t*, const index_t*, const int*, V*, int*, int, int),
+                 const Array& data) {
   return {files,
-          [function, items = buffer_of<V>(data).data()](index_t row, const offset_t* row_start, const index_t* column,
-                                                        const int* length) { function(row, row_start, column, length, items, nullptr); },
+          [function, items = buffer_of<V>(data).data()](index_t row, const offset_t* row_start,
+                                                        const index_t* column, const int* length) {
+            function(row, row_start, column, length, items, nullptr, 0, 1);
+          },
           data};
 }
 

@@ -24,8 +24,6 @@ namespace {
 
 using dialect::tier_t, dialect::TierKernels;
 
-int knob(const char* name, int otherwise) { return getenv(name) ? atoi(getenv(name)) : otherwise; }
-
 constexpr int warp = 32;
 constexpr offset_t most_columns = 8;  // Of one launch.
 
@@ -43,9 +41,12 @@ class DeviceSchedule final : public Schedule {
     if (levels_ >= largest_index / TEAM_SIZES)
       fail("the triangle is a chain of {} levels, and a GPU takes fewer than {}; use the CPU", levels_,
            largest_index / TEAM_SIZES);
+    if (can().tuning.group_size < warp)
+      fail("a triangular solve needs work-groups of {} threads, which {} does not have", warp,
+           context().info().name);
     const index_t rows = of_.rows, keys = levels_ * TEAM_SIZES;
     const Buffer<index_t> key(queue(), rows), sorted_key(queue(), rows), place_of(queue(), rows);
-    launch(queue(), SPARGO_KERNEL(Kernels, key_rows), rows, rows, levels.of_row, of_.length, key, knob("DEPTH", 4));
+    launch(queue(), SPARGO_KERNEL(Kernels, key_rows), rows, rows, levels.of_row, of_.length, key);
     launch(queue(), SPARGO_KERNEL(Kernels, place_rows), rows, rows, sorted_order({key, keys}), key, order_,
            place_of, sorted_key);
     const Buffer<offset_t> first_place = offsets_of_rows(sorted_key, keys);
@@ -53,49 +54,51 @@ class DeviceSchedule final : public Schedule {
     launch(queue(), SPARGO_KERNEL(Kernels, count_tiers), keys + 1, keys, first_place, first_tier_);
     exclusive_scan(first_tier_);
 
-    const offset_t count = first_tier_.read(keys);
+    // A launch for each level is faster where there are few, or each fills the device many times over.
+    waits_ = can().groups_may_wait && levels_ > 2 + rows / (1 << 18);
+    const offset_t count = waits_ ? first_tier_.read(keys) : find_stretches();
     tiers_ = {queue(), count};
+    gates_ = {queue(), count};
     const auto start = Buffer<offset_t>::zeros(queue(), count + 1);
-    launch(queue(), SPARGO_KERNEL(Kernels, describe_tiers), count, count, keys, first_tier_, first_place, order_,
-           of_.length, tiers_, start);
+    launch(queue(), SPARGO_KERNEL(Kernels, describe_tiers), count, count, keys, first_tier_, first_place,
+           order_, of_.length, tiers_, start, gates_);
     exclusive_scan(start);
     launch(queue(), SPARGO_KERNEL(Kernels, place_tiers), count, count, start, tiers_);
     from_ = {queue(), start.read(count)};
-    fill<float>(place_of, {}, from_, {});
-
-    // A launch for each level is faster where there are few, and each fills the device many times over.
-    waits_ = can().groups_may_wait && levels_ > knob("FEW", 2) + count / 8192;
-    if (!waits_) find_stretches();
+    fill<float>(place_of, {}, {}, from_, {});
   }
 
   int levels() const override { return levels_; }
 
   PackedTriangle pack(const Array& values, const Array& diagonal) const override {
     const Array packed = make_array(queue(), values.type, from_.size());
-    with_type(values.type, [&]<class V>() { fill<V>({}, buffer_of<V>(values), {}, buffer_of<V>(packed)); });
-    return {packed, diagonal.memory ? evaluated(queue(), at_positions(diagonal, as_array(order_))) : Array{}};
+    const Array pivots = diagonal.memory ? evaluated(queue(), at_positions(diagonal, as_array(order_)))
+                                         : Array{nullptr, values.type};
+    with_type(values.type, [&]<class V>() {
+      fill<V>({}, buffer_of<V>(values), buffer_of<V>(pivots), {}, buffer_of<V>(packed));
+    });
+    return {packed, pivots};
   }
 
   Step bind(Program& program, const PackedTriangle& triangle, const Block& b, const Block& x) const override {
+    Module& kernels = module_for(
+        context(), "sparse/triangular/tier sparse/triangular/solve sparse/triangular/solve_waiting",
+        x.values.type);
     std::vector<Step> steps;
     const offset_t most = std::min(most_columns, x.cols);
     const Array solved = program.room(Scratch::solved, x.values.type, of_.rows * most);
     const auto handle = [](const Array& array) { return array.memory ? array.memory->handle() : nullptr; };
     for (offset_t first = 0; first < x.cols; first += most) {
       const int columns = static_cast<int>(std::min(most, x.cols - first));
-      Arguments arguments =
-          arguments_of(of_.rows, columns, tiers_, order_, from_, handle(triangle.values), handle(triangle.diagonal));
+      Arguments arguments = arguments_of(of_.rows, columns, tiers_, order_, from_, handle(triangle.values),
+                                         handle(triangle.diagonal));
       for (const Block* side : {&b, &x})
         arguments.append(arguments_of(handle(side->values), side->values.offset + first * column_step(*side),
                                       row_step(*side), column_step(*side)));
       arguments.add(handle(solved));
       arguments.append(stop_arguments(program.queue(), program.stop(), solved.type));
-      if (waits_) {
-        add_waiting(steps, program, slice(solved, 0, offset_t{of_.rows} * columns), columns, arguments);
-      } else {
-        Module& kernels = module_for(context(), "sparse/triangular/tier sparse/triangular/solve", solved.type);
-        steps.push_back(by_levels(kernels.kernel("solve_levels"), columns, arguments, true));
-      }
+      steps.push_back(waits_ ? by_waiting(kernels, program, solved, columns, arguments)
+                             : by_levels(kernels.kernel("solve_levels"), columns, arguments, true));
     }
     return in_turn(std::move(steps));
   }
@@ -110,7 +113,8 @@ class DeviceSchedule final : public Schedule {
     if (!waits_) return by_levels(kernels.kernel("run_levels"), 1, arguments, false)(*queue());
     const auto done = Buffer<int>::zeros(queue(), offset_t{of_.rows} + 1);
     arguments.append(arguments_of(tiers_.size(), of_.rows, done));
-    queue()->launch(kernels.kernel("run_waiting"), waiting_groups(can().tuning.group_size, 1, knob("TASKL", 8)), arguments);
+    queue()->launch(kernels.kernel("run_waiting"),
+                    waiting_groups(1, getenv("TASKL") ? atoi(getenv("TASKL")) : 3), arguments);
   }
 
  private:
@@ -119,14 +123,15 @@ class DeviceSchedule final : public Schedule {
   const Capabilities& can() const { return context().capabilities(); }
 
   template <class V>
-  void fill(const Buffer<index_t>& place_of, const Buffer<V>& values, const Buffer<index_t>& from,
-            const Buffer<V>& packed) const {
+  void fill(const Buffer<index_t>& place_of, const Buffer<V>& values, const Buffer<V>& diagonal,
+            const Buffer<index_t>& from, const Buffer<V>& packed) const {
     const offset_t lanes = from_.size() > 0 ? tiers_.size() * warp : 0;
-    launch(queue(), SPARGO_KERNEL(TierKernels<V>, pack_tiers), lanes, lanes, of_.upper, tiers_, order_, of_.first,
-           of_.length, of_.column, place_of, values, from, packed);
+    launch(queue(), SPARGO_KERNEL(TierKernels<V>, pack_tiers), lanes, lanes, of_.upper, tiers_, order_,
+           of_.first, of_.length, of_.column, place_of, values, diagonal, from, packed);
   }
 
-  void find_stretches() {
+  /// Gives the number of tiers.
+  offset_t find_stretches() {
     const std::vector<offset_t> first = first_tier_.to_host();
     const offset_t thin = 2 * can().tuning.group_size / warp;
     for (int level = 0; level < levels_; ++level) {
@@ -137,6 +142,7 @@ class DeviceSchedule final : public Schedule {
         stretches_.push_back({level, level + 1, tiers <= thin ? 0 : tiers});
       }
     }
+    return first.back();
   }
 
   Step by_levels(const Kernel& kernel, int columns, const Arguments& common, bool early) const {
@@ -144,37 +150,38 @@ class DeviceSchedule final : public Schedule {
       for (const Stretch& stretch : stretches_) {
         Arguments arguments = common;
         arguments.append(arguments_of(first_tier_, stretch.level, stretch.end));
-        queue.launch(kernel, {groups_for(context(), stretch.tiers * columns * warp), can().tuning.group_size, early},
+        queue.launch(kernel,
+                     {groups_for(context(), stretch.tiers * columns * warp), can().tuning.group_size, early},
                      arguments);
       }
     };
   }
 
-  /// Enough to fetch a few levels ahead. Any more would only get in the way with their polling.
-  offset_t waiting_groups(int group_size, int columns, int levels_ahead) const {
-    const offset_t all = divide_up(tiers_.size() * warp, group_size) * columns;
-    return std::min({all, knob("MING", 4) + all * levels_ahead / levels_, offset_t{can().compute_units} * 2048 / group_size});
+  /// Enough to start on that many levels at once.
+  offset_t waiting_groups(int columns, int levels) const {
+    const offset_t all = groups_for(context(), tiers_.size() * warp) * columns;
+    return std::min(
+        {all, 4 + all * levels / levels_, offset_t{can().compute_units} * can().tuning.groups_per_unit});
   }
 
-  void add_waiting(std::vector<Step>& steps, Program& program, const Array& solved, int columns,
-                   Arguments arguments) const {
-    const int group_size = knob("GS", 256);
-    Module& kernels = module_for(
-        context(), "sparse/triangular/tier sparse/triangular/solve sparse/triangular/solve_waiting", solved.type,
-        group_shape(group_size, std::max(1, knob("OCC", 1024) / group_size)) +
-            fmt::format("#define NEARBY {}\n#define DEPTH {}\n#define AHEAD {}\n#define SLEEP {}\n", knob("NEARBY", 0), knob("DEPTH", 4),
-                        knob("AHEAD", 0), knob("SLEEP", 0)));
+  Step by_waiting(Module& kernels, Program& program, const Array& solved, int columns,
+                  Arguments arguments) const {
+    const int group_size = can().tuning.group_size;
+    const offset_t count = offset_t{of_.rows} * columns;
     void* ticket = program.room(Scratch::solved, Type::u64, 1).memory->handle();
-    Arguments unset = arguments_of(solved.size, solved.memory->handle(), ticket);
+    Arguments unset = arguments_of(count, solved.memory->handle(), ticket);
     unset.append(stop_arguments(program.queue(), program.stop(), solved.type));
-    steps.push_back(bind_early(kernels.kernel("unset_unknowns"), divide_up(solved.size, 8 * group_size), group_size, unset));
-    arguments.append(arguments_of(tiers_.size(), ticket, from_.size()));
-    steps.push_back(bind_early(kernels.kernel("solve_waiting"), waiting_groups(group_size, columns, knob("LEV", 8)), group_size, arguments));
+    arguments.append(arguments_of(tiers_.size(), from_.size(), gates_, ticket));
+    return in_turn(
+        {bind_early(kernels.kernel("unset_unknowns"), groups_for(context(), count / 8), group_size, unset),
+         bind_early(kernels.kernel("solve_waiting"), waiting_groups(columns, 32), group_size, arguments)});
   }
 
   Dependencies of_;
   int levels_;
-  Buffer<index_t> order_, from_;
+  Buffer<index_t> order_;  ///< The row at each place.
+  Buffer<index_t> from_;   ///< The place that each entry reads.
+  Buffer<index_t> gates_;
   Buffer<offset_t> first_tier_;  ///< Of each key.
   Buffer<tier_t> tiers_;
   bool waits_ = false;

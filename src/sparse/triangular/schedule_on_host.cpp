@@ -75,7 +75,7 @@ struct Sweep {
 template <class V, bool long_rows>
 offset_t solve_places(Sweep<V> sweep, index_t first, index_t last, offset_t k) {
   constexpr int ahead = 256;
-  
+
   const auto take = [&](offset_t entry, V sum) {
     return mul_add(negate(sweep.value[entry]), sweep.x[sweep.from[entry] * sweep.x_step], sum);
   };
@@ -104,7 +104,10 @@ offset_t solve_places(Sweep<V> sweep, index_t first, index_t last, offset_t k) {
 class HostSchedule final : public Schedule {
  public:
   HostSchedule(const Dependencies& dependencies, const Levels& levels)
-      : of_(dependencies), levels_(levels.count), order_(of_.queue(), of_.rows), length_(of_.queue(), of_.rows) {
+      : of_(dependencies),
+        levels_(levels.count),
+        order_(of_.queue(), of_.rows),
+        length_(of_.queue(), of_.rows) {
     std::vector<Run> runs = cut_into_runs(of_, levels.of_row.data());
     sort_by_level(of_, runs);
     offset_t all_work = 0, saved_work = 0;
@@ -112,7 +115,8 @@ class HostSchedule final : public Schedule {
     for (auto first = runs.begin(), last = first; first != runs.end(); first = last) {
       offset_t work = 0;
       for (; last != runs.end() && last->level == first->level; ++last) work += last->work;
-      const auto parts = std::clamp<offset_t>(std::min(work / least_task_work, last - first), 1, thread_count());
+      const auto parts =
+          std::clamp<offset_t>(std::min(work / least_task_work, last - first), 1, thread_count());
       const int before = static_cast<int>(tasks_.size());
       for (offset_t part = 0, given = 0; part < parts; ++part) {
         auto end = first;
@@ -138,7 +142,8 @@ class HostSchedule final : public Schedule {
   PackedTriangle pack(const Array& values, const Array& diagonal) const override {
     const Array packed = make_array(of_.queue(), values.type, end_.entry);
     with_type(values.type, [&]<class V>() { rearrange(buffer_of<V>(values), buffer_of<V>(packed)); });
-    return {packed, diagonal.memory ? evaluated(of_.queue(), at_positions(diagonal, as_array(order_))) : Array{}};
+    return {packed,
+            diagonal.memory ? evaluated(of_.queue(), at_positions(diagonal, as_array(order_))) : Array{}};
   }
 
   Step bind(Program&, const PackedTriangle& triangle, const Block& b, const Block& x) const override {
@@ -151,10 +156,18 @@ class HostSchedule final : public Schedule {
       const auto data = [](const Array& array) {
         return array.memory ? reinterpret_cast<V*>(host_address(array)) : nullptr;
       };
-      const Sweep<V> sweep{order_.data(),  from.data(),    length_.data(), data(triangle.values), data(triangle.diagonal),
-                           data(b.values), data(x.values), row_step(b),    row_step(x)};
+      const Sweep<V> sweep{order_.data(),
+                           from.data(),
+                           length_.data(),
+                           data(triangle.values),
+                           data(triangle.diagonal),
+                           data(b.values),
+                           data(x.values),
+                           row_step(b),
+                           row_step(x)};
       return [this, sweep, columns = x.cols, b_pitch = column_step(b), x_pitch = column_step(x)](Queue&) {
-        const auto solve = has_long_rows() ? vectorised<&solve_places<V, true>>() : vectorised<&solve_places<V, false>>();
+        const auto solve =
+            has_long_rows() ? vectorised<&solve_places<V, true>>() : vectorised<&solve_places<V, false>>();
         // A piece of the matrix stays in the cache for all columns.
         const offset_t piece = columns > 1 ? 128 : largest_index;
         in_order([&](const Task& task, index_t last) {

@@ -16,9 +16,9 @@ const Triangular::Ready& Triangular::in_mode(Mode mode) const {
     const MatrixPtr matrix = matrix_->in_mode(mode);
     const bool lower = (triangle_ == Triangle::lower) == (mode == Mode::plain);
     const Schedule& schedule = matrix->structure()->schedule(lower ? Triangle::lower : Triangle::upper);
-    const PackedTriangle packed = schedule.pack(matrix->values(), diagonal_);
-    if (mode == Mode::adjoint && diagonal_.memory) evaluate(packed.diagonal, conj(packed.diagonal));
-    return Ready{&schedule, packed};
+    const bool conjugated = mode == Mode::adjoint && diagonal_.memory;
+    return Ready{&schedule, schedule.pack(matrix->values(),
+                                          conjugated ? evaluated(queue(), conj(diagonal_)) : diagonal_)};
   });
 }
 

@@ -8,8 +8,8 @@ namespace detail {
 namespace {
 
 /// With no `given` diagonal, that of the matrix.
-std::shared_ptr<const Triangular> checked_triangular(const MatrixPtr& matrix, Triangle triangle, Diagonal kind,
-                                                     const Array* given) {
+std::shared_ptr<const Triangular> checked_triangular(const MatrixPtr& matrix, Triangle triangle,
+                                                     Diagonal kind, const Array* given) {
   if (matrix->rows() != matrix->cols())
     fail("the matrix is {} x {}, and a triangular solve needs a square one", matrix->rows(), matrix->cols());
   if (kind == Diagonal::unit) return std::make_shared<Triangular>(matrix, triangle, Array{});
@@ -23,7 +23,8 @@ std::shared_ptr<const Triangular> checked_triangular(const MatrixPtr& matrix, Tr
 
 MatrixPtr on_pattern_of(const Triangular& old, const MatrixPtr& next) {
   MatrixPtr matrix = on_structure_of(*old.matrix(), next);
-  if (!matrix) fail("update needs a matrix with the solver's own pattern; make a new TriangularSolver for another");
+  if (!matrix)
+    fail("update needs a matrix with the solver's own pattern; make a new TriangularSolver for another");
   return matrix;
 }
 
@@ -37,27 +38,31 @@ TriangularSolver<T>::TriangularSolver(const SparseMatrix<T>& matrix, Triangle tr
     : inner_(detail::checked_triangular(Access::inner(matrix), triangle, diagonal, nullptr)) {}
 
 template <Value T>
-TriangularSolver<T>::TriangularSolver(const SparseMatrix<T>& matrix, Triangle triangle, const Vector<T>& diagonal)
-    : inner_(detail::checked_triangular(Access::inner(matrix), triangle, Diagonal::stored, &Access::inner(diagonal))),
+TriangularSolver<T>::TriangularSolver(const SparseMatrix<T>& matrix, Triangle triangle,
+                                      const Vector<T>& diagonal)
+    : inner_(detail::checked_triangular(Access::inner(matrix), triangle, Diagonal::stored,
+                                        &Access::inner(diagonal))),
       diagonal_apart_(true) {}
 
 template <Value T>
 void TriangularSolver<T>::update(const SparseMatrix<T>& matrix) {
   const detail::Array& old = inner_->diagonal();
-  inner_ = detail::checked_triangular(detail::on_pattern_of(*inner_, Access::inner(matrix)), inner_->triangle(),
-                                      old.memory ? Diagonal::stored : Diagonal::unit, diagonal_apart_ ? &old : nullptr);
+  inner_ = detail::checked_triangular(detail::on_pattern_of(*inner_, Access::inner(matrix)),
+                                      inner_->triangle(), old.memory ? Diagonal::stored : Diagonal::unit,
+                                      diagonal_apart_ ? &old : nullptr);
 }
 
 template <Value T>
 void TriangularSolver<T>::update(const SparseMatrix<T>& matrix, const Vector<T>& diagonal) {
-  inner_ = detail::checked_triangular(detail::on_pattern_of(*inner_, Access::inner(matrix)), inner_->triangle(),
-                                      Diagonal::stored, &Access::inner(diagonal));
+  inner_ = detail::checked_triangular(detail::on_pattern_of(*inner_, Access::inner(matrix)),
+                                      inner_->triangle(), Diagonal::stored, &Access::inner(diagonal));
   diagonal_apart_ = true;
 }
 
 template <Value T>
 void TriangularSolver<T>::solve(const Vector<T>& b, Vector<T>& x, Mode mode) const {
-  if (b.size() != inner_->rows()) detail::fail("b has length {}, and the matrix has {} rows", b.size(), inner_->rows());
+  if (b.size() != inner_->rows())
+    detail::fail("b has length {}, and the matrix has {} rows", b.size(), inner_->rows());
   detail::Array side = Access::inner(b), &answer = Access::inner(x);
   fit_result(answer, Access::is_view(x), inner_->queue(), side.size, "x");
   if (!same(side, answer) && overlap(side, answer)) side = evaluated(queue_of(answer), side);
@@ -69,8 +74,8 @@ void TriangularSolver<T>::solve(const Vector<T>& b, Vector<T>& x, Mode mode) con
 template <Value T>
 void TriangularSolver<T>::solve(const DenseMatrix<T>& b, DenseMatrix<T>& x, Mode mode) const {
   if (b.rows() != inner_->rows() || x.rows() != b.rows() || x.cols() != b.cols())
-    detail::fail("the matrix has {} rows, b is {} x {} and x is {} x {}", inner_->rows(), b.rows(), b.cols(), x.rows(),
-                 x.cols());
+    detail::fail("the matrix has {} rows, b is {} x {} and x is {} x {}", inner_->rows(), b.rows(), b.cols(),
+                 x.rows(), x.cols());
   const detail::Block &sides = Access::inner(b), &answers = Access::inner(x);
   const bool must_copy = &b != &x && overlap(sides.values, answers.values);
   inner_->apply_many(mode, must_copy ? copy_of(sides, sides.order) : sides, answers);
