@@ -17,9 +17,11 @@ void solve_briefly(const Device& device, const detail::Matrix& matrix) {
   const auto A = Access::make<SparseMatrix<T>>(sent_to(matrix, Access::queue(device), detail::type_of<T>));
   const DenseMatrix<T> b(device, A.rows(), 1, T(1));
   for (const Method method :
-       {Method::automatic, Method::cg, Method::bicgstab, Method::gmres, Method::jacobi}) {
+       {Method::automatic, Method::cg, Method::bicgstab, Method::gmres, Method::minres, Method::jacobi}) {
     DenseMatrix<T> x(device, A.rows(), 1);
     Solver<T>(A, {.method = method, .max_iters = 31}).solve(b, x);
+    if (method != Method::automatic && method != Method::jacobi)
+      Solver<T>(A, {.method = method, .precond = Precond::ilu0, .max_iters = 2}).solve(b, x);
   }
 }
 

@@ -3,6 +3,7 @@
 #include "commands.hpp"
 #include "io/formats.hpp"
 #include "json.hpp"
+#include "solver/plans.hpp"
 
 #include <algorithm>
 
@@ -31,13 +32,13 @@ Json diagonal_signs(const detail::Matrix& matrix) {
   return {{"positive", positive}, {"negative", negative}, {"zero", zero}, {"other", other}};
 }
 
-/// What solve would pick, or why it would refuse.
-template <class T>
+/// What solve would start with, or why it would refuse.
 Json plan(const detail::MatrixPtr& matrix) {
   try {
-    const Solver<T> solver(detail::Access::make<SparseMatrix<T>>(matrix));
-    return {{"method", to_string(solver.method())},
-            {"precond", to_string(solver.precond())},
+    const detail::Plan first = detail::first_plan(*matrix);
+    return {{"method", to_string(first.method)},
+            {"precond", to_string(first.precond)},
+            {"why", first.why},
             {"device", Device(automatic_device(matrix->values().size)).name()}};
   } catch (const Error& error) {
     return {{"refused", error.what()}};
@@ -76,18 +77,17 @@ void info(const std::string& source, bool json) {
   const detail::Problem problem = detail::load_problem(source, {});
   const detail::Matrix& matrix = *problem.matrix;
   const bool complex = is_complex(matrix.type());
-  const Json facts = {
-      {"matrix", source},
-      {"rows", matrix.rows()},
-      {"cols", matrix.cols()},
-      {"entries", matrix.values().size},
-      {"complex", complex},
-      {"symmetric", matrix.nearly_equals_its(Mode::transposed)},
-      {"hermitian", matrix.nearly_equals_its(Mode::adjoint)},
-      {"diagonal", diagonal_signs(matrix)},
-      {"row_lengths", row_lengths(*matrix.structure())},
-      {"right_hand_sides", problem.right_sides.cols},
-      {"solve", complex ? plan<std::complex<double>>(problem.matrix) : plan<double>(problem.matrix)}};
+  const Json facts = {{"matrix", source},
+                      {"rows", matrix.rows()},
+                      {"cols", matrix.cols()},
+                      {"entries", matrix.values().size},
+                      {"complex", complex},
+                      {"symmetric", matrix.nearly_equals_its(Mode::transposed)},
+                      {"hermitian", matrix.nearly_equals_its(Mode::adjoint)},
+                      {"diagonal", diagonal_signs(matrix)},
+                      {"row_lengths", row_lengths(*matrix.structure())},
+                      {"right_hand_sides", problem.right_sides.cols},
+                      {"solve", plan(problem.matrix)}};
   json ? print(facts) : print_text(facts);
 }
 

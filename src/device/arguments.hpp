@@ -35,7 +35,7 @@ class Arguments {
   std::size_t size(std::size_t i) const { return places_[i].size; }
 
  private:
-  static constexpr std::size_t alignment = 16, usual_count = 24;
+  static constexpr std::size_t alignment = 16, usual_count = 32;
   struct Place {
     std::size_t start, size;
   };

@@ -53,4 +53,9 @@ Buffer<offset_t> block_bounds(const Matrix& matrix, const std::vector<std::int64
 /// The sign that the real parts of the diagonal share, or 0 where they have none in common.
 int sign_of_diagonal(const Matrix& matrix);
 
+/// All that can be said cheaply of definiteness.
+inline bool may_be_definite(const Matrix& matrix) {
+  return matrix.is_hermitian() && sign_of_diagonal(matrix) != 0;
+}
+
 }  // namespace spargo::detail

@@ -99,13 +99,17 @@ Solve<T> lu(const Matrix& matrix) {
   };
 }
 
+/// Cholesky needs neither scaling nor matching, which would spoil the symmetry.
+Arranged arranged_for(bool definite, const Matrix& matrix, const Orders& orders) {
+  return arranged(matrix, {.scale = !definite, .match = !definite, .reorder = true}, orders);
+}
+
 template <class T>
 Preconditioner direct_as(const Matrix& matrix, double most_work, const Orders& orders) {
   const int sign = matrix.is_hermitian() ? sign_of_diagonal(matrix) : 0;
   for (const bool definite : {true, false}) {
-    if (definite && sign == 0 && matrix.rows() > 0) continue;
-    const Arranged ready =
-        arranged(matrix, {.scale = !definite, .match = !definite, .reorder = true}, orders);
+    if (definite && sign == 0) continue;
+    const Arranged ready = arranged_for(definite, matrix, orders);
     if (ready.unmatched_row >= 0) return {nullptr, singular_pattern_note(ready)};
     const double triangles = definite ? 1 : 2, entries = triangles * ready.fill->entries;
     if (triangles * ready.fill->work > most_work)
@@ -132,6 +136,11 @@ Preconditioner direct_as(const Matrix& matrix, double most_work, const Orders& o
 Preconditioner direct(const Matrix& matrix, double most_work, const Analyses& kept) {
   return (is_complex(matrix.type()) ? direct_as<std::complex<double>> : direct_as<double>)(matrix, most_work,
                                                                                            kept.orders);
+}
+
+double direct_work(const Matrix& matrix) {
+  const bool definite = may_be_definite(matrix);
+  return (definite ? 1 : 2) * arranged_for(definite, matrix, {}).fill->work;
 }
 
 }  // namespace spargo::detail

@@ -8,4 +8,7 @@ namespace spargo::detail {
 /// that is predicted to take over `most_work` multiplications, and throws OutOfMemory where it would not fit.
 Preconditioner direct(const Matrix& matrix, double most_work, const Analyses& kept);
 
+/// That prediction, for the factorisation that it would try first.
+double direct_work(const Matrix& matrix);
+
 }  // namespace spargo::detail

@@ -4,6 +4,7 @@
 
 #include "core/error.hpp"
 #include "precond/precond.hpp"
+#include "solver/direct.hpp"
 #include "solver/facts.hpp"
 
 #include <cmath>
@@ -15,8 +16,6 @@ constexpr std::string_view named = "named in the options";
 constexpr std::string_view looks_definite = "Hermitian, with a diagonal of one sign";
 constexpr std::string_view stronger = "a stronger preconditioner";
 constexpr std::string_view last_resort = "needs no pivots, so it can solve a singular system";
-
-bool may_be_definite(const Matrix& matrix) { return matrix.is_hermitian() && sign_of_diagonal(matrix) != 0; }
 
 std::vector<Plan> choose_method(const Matrix& matrix, Precond precond) {
   const Plan gmres{Method::gmres, precond, "works with any matrix and preconditioner"};
@@ -77,6 +76,8 @@ std::vector<Plan> plans_for(const LinearOperator& op, const Options& options) {
   const Method method = options.method;
   const Precond precond = options.precond;
   const auto* matrix = dynamic_cast<const Matrix*>(&op);
+  if (op.rows() != op.cols())
+    fail("the matrix is {} x {}, and only a square one can be solved", op.rows(), op.cols());
   if (method == Method::jacobi || method == Method::direct) {
     if (!matrix || precond == Precond::custom)
       fail("method {} needs a sparse matrix, and takes no preconditioner", to_string(method));
@@ -96,6 +97,13 @@ std::vector<Plan> plans_for(const LinearOperator& op, const Options& options) {
   const auto patience =
       std::clamp<offset_t>(std::llround(4 * std::sqrt(matrix->rows())), 200, default_max_iters);
   return method == Method::automatic ? choose_both(*matrix, patience) : choose_precond(method, patience);
+}
+
+Plan first_plan(const Matrix& matrix) {
+  const std::vector<Plan> plans = plans_for(matrix, {});
+  return *std::find_if(plans.begin(), plans.end(), [&](const Plan& plan) {
+    return plan.method != Method::direct || direct_work(matrix) <= plan.most_work;
+  });
 }
 
 }  // namespace spargo::detail

@@ -2,7 +2,7 @@
 
 #include <spargo/options.hpp>
 
-#include "vector/linear_operator.hpp"
+#include "sparse/matrix.hpp"
 
 #include <limits>
 #include <vector>
@@ -27,5 +27,8 @@ struct Plan {
 
 /// What to try, in order. Throws where the options do not suit the operator.
 std::vector<Plan> plans_for(const LinearOperator& matrix, const Options& options);
+
+/// What a solve with no options would start with. It builds nothing.
+Plan first_plan(const Matrix& matrix);
 
 }  // namespace spargo::detail

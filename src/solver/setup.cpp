@@ -32,8 +32,7 @@ Setup::Setup(OperatorPtr matrix, Options options, OperatorPtr custom)
   if (custom_) options_.precond = Precond::custom;
   if (!custom_ && options_.precond == Precond::custom)
     fail("precond custom needs a preconditioner as the Solver's second argument");
-  if (matrix_->rows() != matrix_->cols())
-    fail("the matrix is {} x {}, and only a square one can be solved", matrix_->rows(), matrix_->cols());
+
   start(nullptr);
 }
 

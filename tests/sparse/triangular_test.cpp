@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <numeric>
+#include <thread>
 
 namespace spargo::test {
 namespace {
@@ -86,6 +87,19 @@ TEST_P(Triangles, GridsWithWideLevels) {
       EXPECT_LT(norm_inf((side == Triangle::lower ? A.lower() : A.upper()) * x - b).get(), 1e-12);
     }
   }
+}
+
+TEST_P(Triangles, TwoVeryWideLevels) {
+  const int half = 300000;
+  std::vector<int> rows(half), columns(half);
+  std::iota(rows.begin(), rows.end(), half);
+  std::iota(columns.rbegin(), columns.rend(), 0);
+  const SparseMatrix<double> L(Pattern::from_coo(device(), 2 * half, 2 * half, rows, columns),
+                               std::vector(half, 3.0));
+  Vector<double> x(device(), 2 * half, 1.0);
+  TriangularSolver<double>(L, Triangle::lower, Vector<double>(2 * x)).solve(x, x);
+  EXPECT_EQ(sum(x == 0.5).get(), half);
+  EXPECT_EQ(sum(x == -0.25).get(), half);
 }
 
 TEST_P(Triangles, EmptyRowsDoNotStopTheSolve) {
@@ -185,6 +199,28 @@ TEST_P(Triangles, UpdateKeepsTheAnalysis) {
   EXPECT_TRUE(refuses([&] { stored.update(SparseMatrix<double>(pattern(), {1, 1, 0})); }, {"row 1"}));
   EXPECT_TRUE(refuses([&] { stored.update(L.transpose()); }, {"pattern"}));
   EXPECT_EQ(answer(stored), (Values{1, 2}));
+}
+
+TEST_P(Triangles, ThreadsAndStreamsShareOneSolver) {
+  const SparseMatrix<double> A = read_matrix<double>(device(), "gallery:cloud:14");
+  const TriangularSolver<double> solver(A, Triangle::upper);
+  const Vector<double> b = sin(A.diagonal());
+  Vector<double> wanted;
+  solver.solve(b, wanted);
+  std::vector<std::jthread> threads;
+  threads.reserve(4);
+  for (int k = 0; k < 4; ++k) {
+    threads.emplace_back([&, k] {
+      // Every other entry, times a power of two of its own.
+      Vector<double> room(k % 2 ? device() : device().on(Stream(device())), 2 * A.rows());
+      VectorView<double> x = room.slice(0, A.rows(), 2);
+      for (int run = 0; run < 10; ++run) {
+        x = b * (1 << (k + run));
+        solver.solve(x, x);
+        EXPECT_EQ(sum(x != wanted * (1 << (k + run))).get(), 0);
+      }
+    });
+  }
 }
 
 TEST_P(Triangles, MisuseIsRefused) {

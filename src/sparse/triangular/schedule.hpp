@@ -9,6 +9,9 @@ namespace spargo::detail {
 /// A triangle's values in a schedule's order. A diagonal with no memory is all ones.
 struct PackedTriangle {
   Array values, diagonal;
+  Module* kernels = nullptr;
+  Array solved = {},
+        ticket = {};  ///< Where groups wait: what solves on its own queue leave ready for each other.
 };
 
 /// Work on one row that needs the same work done on the rows it depends on. The kernel files define

@@ -27,6 +27,11 @@ using dialect::tier_t, dialect::TierKernels;
 constexpr int warp = 32;
 constexpr offset_t most_columns = 8;  // Of one launch.
 
+constexpr std::string_view solve_files =
+    "sparse/triangular/tier sparse/triangular/solve sparse/triangular/solve_waiting";
+
+void* handle(const Array& array) { return array.memory ? array.memory->handle() : nullptr; }
+
 /// The levels of one launch.
 struct Stretch {
   int level, end;
@@ -54,53 +59,65 @@ class DeviceSchedule final : public Schedule {
     launch(queue(), SPARGO_KERNEL(Kernels, count_tiers), keys + 1, keys, first_place, first_tier_);
     exclusive_scan(first_tier_);
 
-    // A launch for each level is faster where there are few, or each fills the device many times over.
-    waits_ = can().groups_may_wait && levels_ > 2 + rows / (1 << 18);
+    // A launch for each level is faster where each fills the device many times over.
+    waits_ = can().groups_may_wait && levels_ > rows / (1 << 18);
     const offset_t count = waits_ ? first_tier_.read(keys) : find_stretches();
     tiers_ = {queue(), count};
     gates_ = {queue(), count};
-    const auto start = Buffer<offset_t>::zeros(queue(), count + 1);
+    const Buffer<offset_t> start(queue(), count + 1);
     launch(queue(), SPARGO_KERNEL(Kernels, describe_tiers), count, count, keys, first_tier_, first_place,
            order_, of_.length, tiers_, start, gates_);
     exclusive_scan(start);
     launch(queue(), SPARGO_KERNEL(Kernels, place_tiers), count, count, start, tiers_);
-    from_ = {queue(), start.read(count)};
-    fill<float>(place_of, {}, {}, from_, {});
+    from_ = {queue(), count > 0 ? start.read(count) : 0};
+    if (from_.size() > 0) fill<float>(place_of, {}, {}, from_, {}, {});
   }
 
   int levels() const override { return levels_; }
 
   PackedTriangle pack(const Array& values, const Array& diagonal) const override {
-    const Array packed = make_array(queue(), values.type, from_.size());
-    const Array pivots = diagonal.memory ? evaluated(queue(), at_positions(diagonal, as_array(order_)))
-                                         : Array{nullptr, values.type};
-    with_type(values.type, [&]<class V>() {
-      fill<V>({}, buffer_of<V>(values), buffer_of<V>(pivots), {}, buffer_of<V>(packed));
+    const Type type = values.type;
+    const Array none{nullptr, type};
+    PackedTriangle triangle{make_array(queue(), type, from_.size()),
+                            diagonal.memory ? make_array(queue(), type, of_.rows) : none,
+                            &module_for(context(), solve_files, type)};
+    with_type(type, [&]<class V>() {
+      fill<V>({}, buffer_of<V>(values), buffer_of<V>(diagonal.memory ? diagonal : none), {},
+              buffer_of<V>(triangle.values), buffer_of<V>(triangle.diagonal));
     });
-    return {packed, pivots};
+    if (!waits_) return triangle;
+    triangle.solved = make_array(queue(), type, offset_t{2} * of_.rows);
+    triangle.ticket = make_array(queue(), Type::u64, 1);
+    unsetting(triangle, Program(queue()), triangle.solved, triangle.ticket)(*queue());
+    return triangle;
   }
 
   Step bind(Program& program, const PackedTriangle& triangle, const Block& b, const Block& x) const override {
-    Module& kernels = module_for(
-        context(), "sparse/triangular/tier sparse/triangular/solve sparse/triangular/solve_waiting",
-        x.values.type);
-    std::vector<Step> steps;
+    // Launches on one queue never overlap, so there they can share the triangle's own room.
+    const bool alternates = waits_ && x.cols == 1 && program.queue() == queue();
     const offset_t most = std::min(most_columns, x.cols);
-    const Array solved = program.room(Scratch::solved, x.values.type, of_.rows * most);
-    const auto handle = [](const Array& array) { return array.memory ? array.memory->handle() : nullptr; };
+    const Array& solved =
+        alternates ? triangle.solved : program.room(Scratch::solved, x.values.type, of_.rows * most);
+    std::vector<Step> steps;
     for (offset_t first = 0; first < x.cols; first += most) {
       const int columns = static_cast<int>(std::min(most, x.cols - first));
-      Arguments arguments = arguments_of(of_.rows, columns, tiers_, order_, from_, handle(triangle.values),
-                                         handle(triangle.diagonal));
-      for (const Block* side : {&b, &x})
-        arguments.append(arguments_of(handle(side->values), side->values.offset + first * column_step(*side),
-                                      row_step(*side), column_step(*side)));
-      arguments.add(handle(solved));
+      Arguments arguments =
+          arguments_of(of_.rows, columns, tiers_, order_, from_, handle(triangle.values),
+                       handle(triangle.diagonal), handle(b.values), b.values.offset + first * column_step(b),
+                       row_step(b), column_step(b), handle(x.values),
+                       x.values.offset + first * column_step(x), row_step(x), column_step(x), handle(solved));
       arguments.append(stop_arguments(program.queue(), program.stop(), solved.type));
-      steps.push_back(waits_ ? by_waiting(kernels, program, solved, columns, arguments)
-                             : by_levels(kernels.kernel("solve_levels"), columns, arguments, true));
+      if (!waits_) {
+        steps.push_back(by_levels(triangle.kernels->kernel("solve_levels"), columns, arguments, true));
+        continue;
+      }
+      const Array& ticket = alternates ? triangle.ticket : program.room(Scratch::solved, Type::u64, 1);
+      if (!alternates) steps.push_back(unsetting(triangle, program, solved, ticket));
+      arguments.append(arguments_of(tiers_.size(), from_.size(), gates_, handle(ticket), int{alternates}));
+      steps.push_back(bind_early(triangle.kernels->kernel("solve_waiting"), waiting_groups(columns, 32),
+                                 can().tuning.group_size, std::move(arguments)));
     }
-    return in_turn(std::move(steps));
+    return steps.size() == 1 ? std::move(steps[0]) : in_turn(std::move(steps));
   }
 
   void run(const RowTask& task) const override {
@@ -109,12 +126,11 @@ class DeviceSchedule final : public Schedule {
         fmt::format("sparse/triangular/tier sparse/triangular/await {} sparse/triangular/tasks", task.files),
         task.data.type);
     Arguments arguments =
-        arguments_of(tiers_, order_, of_.row_start, of_.column, of_.length, task.data.memory->handle());
+        arguments_of(tiers_, order_, of_.row_start, of_.column, of_.length, handle(task.data));
     if (!waits_) return by_levels(kernels.kernel("run_levels"), 1, arguments, false)(*queue());
     const auto done = Buffer<int>::zeros(queue(), offset_t{of_.rows} + 1);
     arguments.append(arguments_of(tiers_.size(), of_.rows, done));
-    queue()->launch(kernels.kernel("run_waiting"),
-                    waiting_groups(1, getenv("TASKL") ? atoi(getenv("TASKL")) : 3), arguments);
+    queue()->launch(kernels.kernel("run_waiting"), waiting_groups(1, 8), arguments);
   }
 
  private:
@@ -124,10 +140,10 @@ class DeviceSchedule final : public Schedule {
 
   template <class V>
   void fill(const Buffer<index_t>& place_of, const Buffer<V>& values, const Buffer<V>& diagonal,
-            const Buffer<index_t>& from, const Buffer<V>& packed) const {
-    const offset_t lanes = from_.size() > 0 ? tiers_.size() * warp : 0;
+            const Buffer<index_t>& from, const Buffer<V>& packed, const Buffer<V>& pivots) const {
+    const offset_t lanes = tiers_.size() * warp;
     launch(queue(), SPARGO_KERNEL(TierKernels<V>, pack_tiers), lanes, lanes, of_.upper, tiers_, order_,
-           of_.first, of_.length, of_.column, place_of, values, diagonal, from, packed);
+           of_.first, of_.length, of_.column, place_of, values, diagonal, from, packed, pivots);
   }
 
   /// Gives the number of tiers.
@@ -164,17 +180,12 @@ class DeviceSchedule final : public Schedule {
         {all, 4 + all * levels / levels_, offset_t{can().compute_units} * can().tuning.groups_per_unit});
   }
 
-  Step by_waiting(Module& kernels, Program& program, const Array& solved, int columns,
-                  Arguments arguments) const {
-    const int group_size = can().tuning.group_size;
-    const offset_t count = offset_t{of_.rows} * columns;
-    void* ticket = program.room(Scratch::solved, Type::u64, 1).memory->handle();
-    Arguments unset = arguments_of(count, solved.memory->handle(), ticket);
-    unset.append(stop_arguments(program.queue(), program.stop(), solved.type));
-    arguments.append(arguments_of(tiers_.size(), from_.size(), gates_, ticket));
-    return in_turn(
-        {bind_early(kernels.kernel("unset_unknowns"), groups_for(context(), count / 8), group_size, unset),
-         bind_early(kernels.kernel("solve_waiting"), waiting_groups(columns, 32), group_size, arguments)});
+  Step unsetting(const PackedTriangle& triangle, const Program& program, const Array& solved,
+                 const Array& ticket) const {
+    Arguments arguments = arguments_of(solved.size, handle(solved), handle(ticket));
+    arguments.append(stop_arguments(program.queue(), program.stop(), solved.type));
+    return bind_early(triangle.kernels->kernel("unset_unknowns"), groups_for(context(), solved.size / 8),
+                      can().tuning.group_size, std::move(arguments));
   }
 
   Dependencies of_;
