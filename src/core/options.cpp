@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -22,7 +23,8 @@ Enum parse(std::string_view what, const std::array<std::string_view, N>& names, 
   std::vector<std::string_view> choices;
   for (std::size_t i = 0; i < N; ++i) {
     if (names[i] == "custom") continue;
-    if (names[i] == name) return static_cast<Enum>(i);
+    if (std::ranges::equal(names[i], name, [](char a, char b) { return a == b || (a == '-' && b == '_'); }))
+      return static_cast<Enum>(i);
     choices.push_back(names[i]);
   }
   detail::fail("there is no {} '{}'; choose from {}", what, name,

@@ -49,6 +49,12 @@ class Minres final : public Krylov {
     body_.assign(next_epsilon, s * beta);
     body_.assign(next_delta, -c * beta);
     body_.assign(largest, max(largest, max(abs(alpha), beta)));
+    // This is ‖A r‖ / (‖A‖ ‖r‖). Once it is small, r is all that a singular system leaves, and more steps do
+    // harm.
+    stop_if(body_,
+            less(abs_squared(gamma / largest) + abs_squared(next_delta / largest),
+                 std::min(100 * epsilon_of(type), 1e-9)),
+            Stop::breakdown);
     body_.assign(c, gamma);
     body_.assign(gamma, largest * sqrt(abs_squared(gamma / largest) + abs_squared(beta / largest)));
     body_.assign(c, c / gamma);

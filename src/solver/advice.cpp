@@ -4,12 +4,14 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 namespace spargo::detail {
 namespace {
 
 /// A sentence, or nothing.
 std::string proof_of_singularity(const Setup& setup, const Report& report) {
-  if (!setup.sparse() || report.reason == Reason::max_iters) return {};
+  if (!setup.sparse()) return {};
   if (const offset_t row = setup.facts().first_empty; row >= 0)
     return fmt::format("The matrix is singular: row {} (counting from 0) has only zeros.", row);
   // Only then is it worth the transpose.
@@ -33,7 +35,7 @@ std::string weak_diagonal(const Setup& setup) {
 
 std::string_view something_stronger(const Setup& setup, const Report& report) {
   if (!setup.sparse()) return "a preconditioner nearer to the inverse";
-  if (report.method == Method::direct) return "a higher rtol";
+  if (report.method == Method::direct) return "new factors";
   return report.precond == Precond::ilut ? "a higher ilut-fill, a longer restart or method direct"
                                          : "method gmres with precond ilut, or method direct";
 }
@@ -54,6 +56,7 @@ std::string what_happened(const Setup& setup, const Report& report) {
 std::string advice(const Setup& setup, const Report& report, bool at_precision) {
   const Method method = report.method;
   const bool in_double = is_double(setup.matrix()->type());
+  const std::string_view or_double = in_double ? "" : ", or use double";
   if (report.reason == Reason::stopped) return "The monitor asked to stop.";
   if (!setup.preconditioner(setup.first_plan()).op)
     return fmt::format(
@@ -67,15 +70,24 @@ std::string advice(const Setup& setup, const Report& report, bool at_precision) 
         "{} needs a matrix that is Hermitian, or real and symmetric, and this one is not. Try method gmres "
         "or bicgstab.",
         method == Method::cg ? "CG" : "MINRES");
-  if (at_precision)
-    return fmt::format("The tolerance is below what {} precision allows for this matrix{}. Raise rtol{}.",
-                       in_double ? "double" : "single",
-                       report.relative_residual > 1e-3 ? ", which is singular or nearly so" : "",
-                       in_double ? "" : ", or use double");
-  if (const std::string proof = proof_of_singularity(setup, report); !proof.empty())
+  if (at_precision && report.relative_residual < std::cbrt(epsilon_of(setup.matrix()->type())))
+    return fmt::format("The tolerance is below what {} precision allows for this matrix. Raise rtol{}.",
+                       in_double ? "double" : "single", or_double);
+
+  const Options& options = setup.options();
+  const bool tried_all = options.method == Method::automatic && options.precond == Precond::automatic &&
+                         setup.sparse() && report.iterations != options.max_iters;
+  const bool capped = report.reason == Reason::max_iters && !tried_all;
+  if (const std::string proof = capped ? "" : proof_of_singularity(setup, report); !proof.empty())
     return fmt::format(
         "{} No solution was found for this b. Check the boundary conditions, and for missing equations.",
         proof);
+  if (at_precision || (!capped && (tried_all || method == Method::direct)))
+    return fmt::format(
+        "{} The matrix is singular and this b has no solution, or it is so ill-conditioned or unevenly "
+        "scaled that rounding swamps the residual. Check the boundary conditions and the scale of the "
+        "rows{}.",
+        tried_all ? "No plan reached the tolerance." : "The residual stopped falling.", or_double);
   if (method == Method::jacobi && report.reason != Reason::max_iters)
     return "Jacobi sweeps need a dominant diagonal and a small enough omega, and here they do not converge. "
            "Try a smaller omega, or method auto.";
@@ -87,11 +99,6 @@ std::string advice(const Setup& setup, const Report& report, bool at_precision) 
   const std::string start = what_happened(setup, report) + weak_diagonal(setup);
   if (report.reason == Reason::max_iters)
     return fmt::format("{} Raise max-iters, or try {}.", start, something_stronger(setup, report));
-  if (report.attempts.size() > 1 && setup.options().method == Method::automatic &&
-      setup.options().precond == Precond::automatic)
-    return start +
-           " No plan helped, so the matrix is probably singular, with no solution for this b. Check the "
-           "boundary conditions, or raise rtol.";
   return fmt::format("{} Try {}; or the matrix is singular, and this b has no solution.", start,
                      something_stronger(setup, report));
 }

@@ -55,7 +55,7 @@ std::vector<Plan> choose_both(const Matrix& matrix, offset_t patience) {
   if (hermitian)
     plans.push_back({.method = Method::minres,
                      .precond = rows.zero_diagonals == 0 ? Precond::jacobi : Precond::none,
-                     .why = "Hermitian and indefinite",
+                     .why = "Hermitian, and not definite",
                      .patience = patience,
                      .when = definite ? When::cg_found_indefinite : When::always});
   if (!hermitian && rows.dominant)

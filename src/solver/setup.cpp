@@ -23,6 +23,10 @@ std::unique_ptr<Krylov> make_krylov(Method method, const System& system) {
 
 }  // namespace
 
+Preconditioner does_not_fit(const OutOfMemory& error) {
+  return {nullptr, fmt::format("It does not fit: {}.", error.what()), Reason::too_large};
+}
+
 Setup::Setup(OperatorPtr matrix, Options options, OperatorPtr custom)
     : matrix_(std::move(matrix)),
       options_(std::move(options)),
@@ -88,7 +92,7 @@ const Preconditioner& Setup::preconditioner(std::size_t plan) const {
       return build(plans_[plan]);
     } catch (const OutOfMemory& error) {
       if (is_named || plan == 0) throw;
-      return {nullptr, fmt::format("It does not fit: {}.", error.what()), Reason::too_large};
+      return does_not_fit(error);
     }
   });
 }

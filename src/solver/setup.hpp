@@ -1,5 +1,6 @@
 #pragma once
 
+#include <spargo/error.hpp>
 #include <spargo/report.hpp>
 
 #include "krylov/krylov.hpp"
@@ -18,6 +19,9 @@ void check_options(const Options& options);
 inline double rtol_for(const Options& options, Type type) {
   return options.rtol.value_or(is_double(type) ? 1e-8 : 1e-5);
 }
+
+/// For a plan that is passed over.
+Preconditioner does_not_fit(const OutOfMemory& error);
 
 /// A solver for one set of values: its plans, what was built for them, and the idle workspaces. It only ever
 /// gains such things, so an update never disturbs a solve that is running.

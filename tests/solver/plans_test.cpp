@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <numeric>
+
 namespace spargo::test {
 namespace {
 
@@ -96,6 +98,25 @@ TEST_P(Plans, SingularSystems) {
       solved(Triplets::from_dense({{1, 2}, {2, 4}}).on<double>(device()), {.method = Method::direct});
   EXPECT_EQ(tried(report), "direct/none:zero_pivot");
   EXPECT_NE(report.message.find("singular"), std::string::npos);
+}
+
+TEST_P(Plans, ASystemWithNoSolutionEndsNearTheLeastResidual) {
+  const SparseMatrix<double> grid = read_matrix<double>(device(), "gallery:poisson2d:20");
+  std::vector<int> rows(400);
+  std::iota(rows.begin(), rows.end(), 0);
+  const Vector<double> ones(device(), 400, 1.0), b = sin(Vector<int>(device(), rows)) + 0.05;
+  const SparseMatrix<double> neumann =
+      grid -
+      SparseMatrix<double>(Pattern::from_coo(device(), 400, 400, rows, rows), Vector<double>(grid * ones));
+  const double least = std::abs(sum(b).get()) / 20;
+  for (const Method method : {Method::automatic, Method::minres}) {
+    Vector<double> x;
+    const Report report = Solver<double>(neumann, {.method = method}).solve(b, x);
+    EXPECT_LT(report.residual, 1.1 * least) << report;
+    EXPECT_LT(report.iterations, 2000) << report;
+    EXPECT_NE(report.message.find("singular"), std::string::npos) << report;
+    EXPECT_TRUE(Solver<double>(neumann, {.method = method}).solve(b - mean(b), x = 0.0).converged());
+  }
 }
 
 TEST_P(Plans, FactorsThatDoNotFitArePassedOverUnlessNamed) {

@@ -67,10 +67,11 @@ class DeviceSchedule final : public Schedule {
     const Buffer<offset_t> start(queue(), count + 1);
     launch(queue(), SPARGO_KERNEL(Kernels, describe_tiers), count, count, keys, first_tier_, first_place,
            order_, of_.length, tiers_, start, gates_);
+    if (levels_ <= 1) return;  // There are no entries.
     exclusive_scan(start);
     launch(queue(), SPARGO_KERNEL(Kernels, place_tiers), count, count, start, tiers_);
-    from_ = {queue(), count > 0 ? start.read(count) : 0};
-    if (from_.size() > 0) fill<float>(place_of, {}, {}, from_, {}, {});
+    from_ = {queue(), start.read(count)};
+    fill<float>(place_of, {}, {}, from_, {}, {});
   }
 
   int levels() const override { return levels_; }
