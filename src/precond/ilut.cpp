@@ -95,10 +95,10 @@ class Ilut {
 
     // What is dropped goes to enlarge the pivot (Ajiz and Jennings, 1984), which keeps the factors stable.
     T pivot = entry(i);
-    const double size = size_of_entry(pivot), least_right = drop * std::min(largest, size);
+    const double size = size_of_entry(pivot);
     double wanted = size;
     std::erase_if(right_, [&](index_t j) {
-      if (j != i && size_of_entry(row_[j]) > least_right) return false;
+      if (j != i && size_of_entry(row_[j]) > least) return false;
       if (j != i) wanted += size_of_entry(row_[j]);
       return true;
     });

@@ -47,7 +47,7 @@ std::vector<Plan> choose_both(const Matrix& matrix, offset_t patience) {
 
   std::vector<Plan> plans;
   if (!rows.dominant && matrix.rows() <= small)
-    plans.push_back(direct("small, and its diagonal does not dominate", 500));
+    plans.push_back(direct("small, and its diagonal does not dominate", 200));
   if (definite) {
     plans.push_back({Method::cg, Precond::jacobi, looks_definite, patience});
     plans.push_back({Method::cg, Precond::ic0, stronger, patience});

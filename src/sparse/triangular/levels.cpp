@@ -28,11 +28,10 @@ int in_one_sweep(const Dependencies& of, int* level) {
 }
 
 int by_waiting(Module& kernels, const Dependencies& of, const Buffer<int>& level) {
-  const auto state = Buffer<int>::zeros(of.queue(), 2);
   of.queue()->launch(kernels.kernel("wait_for_levels"),
                      divide_up(of.rows, of.queue()->context().capabilities().tuning.group_size),
-                     arguments_of(of.rows, of.upper, of.first, of.length, of.column, level, state));
-  return state.read(1);
+                     arguments_of(of.rows, of.upper, of.first, of.length, of.column, level));
+  return level.read(offset_t{of.rows} + 1);
 }
 
 int level_by_level(Module& kernels, const Structure& structure, const Dependencies& of,
@@ -72,7 +71,7 @@ Dependencies::Dependencies(const Structure& structure, Triangle triangle)
 
 Levels find_levels(const Structure& structure, const Dependencies& dependencies) {
   Context& context = structure.queue()->context();
-  const auto level = Buffer<int>::zeros(structure.queue(), structure.rows());
+  const auto level = Buffer<int>::zeros(structure.queue(), offset_t{structure.rows()} + 2);
   if (structure.rows() == 0) return {level, 0};
   if (context.is_host()) return {level, in_one_sweep(dependencies, level.data())};
   Module& kernels = module_for(context, "sparse/triangular/levels", Type::f32);

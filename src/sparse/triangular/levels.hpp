@@ -22,7 +22,7 @@ struct Dependencies {
 
 /// A row's level is 1 more than the highest among the rows it depends on, and 1 where there are none.
 struct Levels {
-  Buffer<int> of_row;
+  Buffer<int> of_row;  ///< With some room to spare.
   int count = 0;
 };
 

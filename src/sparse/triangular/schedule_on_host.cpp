@@ -224,8 +224,7 @@ class HostSchedule final : public Schedule {
   }
 
   /// Calls body(task, the place after its last) for each task, once those that it follows are done.
-  template <class Body>
-  void in_order(const Body& body) const {
+  void in_order(const std::function<void(const Task&, index_t)>& body) const {
     const int threads = threads_pay_ ? thread_count() : 1, count = static_cast<int>(tasks_.size()) - 1;
     if (threads == 1) return body(tasks_.front(), of_.rows);
     alignas(64) std::atomic<int> done = 0;
