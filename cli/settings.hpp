@@ -9,6 +9,8 @@ namespace spargo::cli {
 /// The settings of `spargo solve` that both flags and a config file can give.
 struct Settings {
   std::string device = "auto", method = "auto", precond = "auto", precision = "double";
+  std::string smoother = "auto";
+  std::optional<std::string> coordinates, near_null_space, null_space;  ///< Files.
   Options options;
 };
 
@@ -22,7 +24,7 @@ void for_each_setting(Settings& settings, const Visit& visit) {
   visit("device", settings.device, "D", device_help);
   visit("method", settings.method, "M", "auto, cg, bicgstab, gmres, minres, jacobi or direct [auto]");
   visit("precond", settings.precond, "P",
-        "auto, none, jacobi, block-jacobi, chebyshev, ilu0, ic0, iluk, ilut or block-ilu [auto]");
+        "auto, none, jacobi, block-jacobi, chebyshev, ilu0, ic0, iluk, ilut, block-ilu or amg [auto]");
   visit("rtol", options.rtol, "R",
         "Stop at |b - Ax| <= max(rtol |b|, atol) [1e-8; 1e-5 in single precision]");
   visit("atol", options.atol, "A", "[0]");
@@ -30,6 +32,7 @@ void for_each_setting(Settings& settings, const Visit& visit) {
   visit("restart", options.restart, "N", "GMRES's iterations between restarts, up to 1000 [30]");
   visit("omega", options.omega, "W", "The weight of method jacobi, between 0 and 2 [1]");
   visit("precision", settings.precision, "P", "single or double [double]");
+  visit("null_space", settings.null_space, "FILE", "Vectors that the matrix maps to zero, or the word constant");
   visit("history", options.history, "", "Add each iteration's residual to the JSON report");
 
   const auto blocks = [&](const std::string& name, auto& group, const char* help) {
@@ -63,6 +66,14 @@ void for_each_setting(Settings& settings, const Visit& visit) {
   blocks("block_ilu", options.block_ilu, "Rows in a block [a 64th of all, at least 256]");
   visit("block_ilu.levels", options.block_ilu.levels, "K", "Levels of fill [0]");
   factors("block_ilu", options.block_ilu);
+  visit("amg.block_size", options.amg.block_size, "N", "The rows of a node [from the coordinates or the pattern]");
+  visit("amg.coordinates", settings.coordinates, "FILE", "For elasticity: a row for each node, a column for each axis");
+  visit("amg.near_null_space", settings.near_null_space, "FILE", "Vectors that the matrix nearly maps to zero [constants]");
+  visit("amg.strength", options.amg.strength, "T", "The share of its row's strongest that an entry needs to count");
+  visit("amg.smoother", settings.smoother, "S", "auto, chebyshev or l1-jacobi [auto]");
+  visit("amg.steps", options.amg.steps, "N", "Of the smoother, before and after the coarse correction [2]");
+  visit("amg.coarse_size", options.amg.coarse_size, "N", "Invert a level of at most this many rows [128]");
+  visit("amg.single_precision", options.amg.single_precision, "", "Store the levels so where their range allows [on]");
 }
 
 /// The defaults, with what a JSON file changes.

@@ -41,7 +41,7 @@ class ProgressLine {
 
 struct Input {
   detail::MatrixPtr matrix;
-  Columns b, x0;
+  Columns b, x0, coordinates;
   std::string b_source;
 };
 
@@ -61,7 +61,7 @@ Input read_input(const SolveRequest& request, bool single) {
   if (rows != problem.matrix->cols())
     fail("{}: the matrix is {} x {}, and only a square one can be solved", request.matrix, rows,
          problem.matrix->cols());
-  Input input{problem.matrix, problem.right_sides, {}, "the matrix file's own"};
+  Input input{problem.matrix, problem.right_sides, {}, problem.coordinates, "the matrix file's own"};
   if (request.b) {
     input.b = read_columns(*request.b, rows, limits);
     input.b_source = *request.b;
@@ -74,6 +74,28 @@ Input read_input(const SolveRequest& request, bool single) {
   if (request.x0 && input.x0.cols != input.b.cols)
     fail("{}: it has {} columns, and b has {}", *request.x0, input.x0.cols, input.b.cols);
   return input;
+}
+
+ColumnSet as_option(const Columns& columns) {
+  const detail::Block block{columns.values, columns.rows, columns.cols};
+  if (is_complex(columns.values.type)) return Access::make<DenseMatrix<std::complex<double>>>(block);
+  return Access::make<DenseMatrix<double>>(block);
+}
+
+/// A generated problem's own coordinates serve where the settings give nothing of the kind.
+void read_option_files(const Settings& settings, const Input& input, Options& options) {
+  const std::int64_t rows = input.matrix->rows();
+  if (settings.null_space == "constant") {
+    options.null_space = Vector<double>(Device("cpu"), rows, 1.0);
+  } else if (settings.null_space) {
+    options.null_space = as_option(read_columns(*settings.null_space, rows, {}));
+  }
+  if (settings.near_null_space) options.amg.near_null_space = as_option(read_columns(*settings.near_null_space, rows, {}));
+  if (settings.coordinates) {
+    options.amg.coordinates = as_option(detail::load_columns(*settings.coordinates, {}));
+  } else if (input.coordinates.cols > 0 && !settings.near_null_space && !options.amg.block_size) {
+    options.amg.coordinates = as_option(input.coordinates);
+  }
 }
 
 template <class T>
@@ -120,7 +142,8 @@ Json json_of(const Report& report, bool with_history) {
                {"precond", to_string(report.precond)},
                {"device", report.device},
                {"shift", report.shift},
-               {"attempts", Json::array()}};
+               {"operator_complexity", report.operator_complexity()}, {"levels", Json::array()}, {"attempts", Json::array()}};
+  for (const LevelSize& level : report.levels) json["levels"].push_back({{"rows", level.rows}, {"entries", level.entries}});
   for (const Attempt& attempt : report.attempts)
     json["attempts"].push_back({{"method", to_string(attempt.method)},
                                 {"precond", to_string(attempt.precond)},
@@ -150,6 +173,7 @@ ExitStatus solve(const SolveRequest& request) {
   Options options = settings.options;
   options.method = parse_method(settings.method);
   options.precond = parse_precond(settings.precond);
+  options.amg.smoother = parse_smoother(settings.smoother);
   options.history |= request.page.has_value();
   // Whatever can be refused before a long read or a long solve is refused now.
   detail::check_options(options);
@@ -160,6 +184,7 @@ ExitStatus solve(const SolveRequest& request) {
 
   const bool single = precision == "single";
   Input input = read_input(request, single);
+  read_option_files(settings, input, options);
   const std::int64_t rows = input.matrix->rows(), entries = input.matrix->values().size;
   if (!device) device.emplace(automatic_device(entries * input.b.cols));
   const bool complex =

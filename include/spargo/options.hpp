@@ -23,8 +23,7 @@ enum class Precond {
   ic0,
   iluk,
   ilut,
-  block_ilu
-};
+  block_ilu, amg };
 
 /// What Solver::update keeps.
 enum class Reuse {
@@ -66,6 +65,10 @@ struct Options {
   IlukOptions iluk = {};
   IlutOptions ilut = {};
   BlockIluOptions block_ilu = {};
+  AmgOptions amg = {};
+
+  /// Vectors that A maps to zero, such as the constant of a pure Neumann problem. x is made orthogonal to them.
+  ColumnSet null_space = {};
 };
 
 /// Names as the command and JSON spell them. The parsers throw an Error that lists the choices.
@@ -73,5 +76,6 @@ std::string_view to_string(Method method);
 std::string_view to_string(Precond precond);
 Method parse_method(std::string_view name);
 Precond parse_precond(std::string_view name);
+Smoother parse_smoother(std::string_view name);
 
 }  // namespace spargo

@@ -2,11 +2,33 @@
 
 // Each preconditioner's own options. They apply wherever it is used, by name or by the library's choice.
 
+#include <spargo/dense_matrix.hpp>
+
 #include <cstdint>
 #include <optional>
 #include <vector>
 
 namespace spargo {
+
+/// Columns of numbers as an option: a copy of a dense matrix or a vector, of any value type and on any device.
+class ColumnSet {
+ public:
+  ColumnSet() = default;
+  template <Value T>
+  ColumnSet(DenseMatrix<T> columns) : inner_(detail::Access::inner(columns)) {}
+  template <Value T>
+  ColumnSet(const Vector<T>& column) {
+    const Vector<T> copy = column;
+    inner_ = {detail::Access::inner(copy), copy.size(), 1};
+  }
+
+  std::int64_t rows() const { return inner_.rows; }
+  std::int64_t cols() const { return inner_.cols; }
+
+ private:
+  friend struct detail::Access;
+  detail::Block inner_;
+};
 
 struct BlockJacobiOptions {
   /// Rows in a block, from 1 to 32. By default the unknowns of a node, where the pattern shows them; else 4.
@@ -62,6 +84,25 @@ struct BlockIluOptions {
   int levels = 0;
   bool multicolour = false;
   int sweeps = 0;
+};
+
+/// `automatic` is Chebyshev for a Hermitian matrix, and ℓ1-Jacobi for any other.
+enum class Smoother { automatic, chebyshev, l1_jacobi };
+
+/// Algebraic multigrid by smoothed aggregation.
+struct AmgOptions {
+  /// The rows of a node, which follow each other; up to 32. By default the coordinates or the pattern show it.
+  std::optional<int> block_size = std::nullopt;
+  /// For elasticity: a row for each node, and a column for each of 2 or 3 axes. They give the rigid-body modes.
+  ColumnSet coordinates = {};
+  /// Instead: up to 32 vectors that A nearly maps to zero. By default a constant for each unknown of a node.
+  ColumnSet near_null_space = {};
+  /// An entry counts where it has this share of its row's strongest, from 0 to 1.
+  std::optional<double> strength = std::nullopt;
+  Smoother smoother = Smoother::automatic;
+  int steps = 2;  ///< Of the smoother, before and after the coarse correction; from 1 to 100.
+  int coarse_size = 128;  ///< A level of at most this many rows is inverted; up to 1,000.
+  bool single_precision = true;  ///< Stores the levels so where their range allows.
 };
 
 }  // namespace spargo

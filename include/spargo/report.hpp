@@ -21,6 +21,7 @@ enum class Reason {
   zero_pivot,  ///< The preconditioner or the direct solver would divide by zero.
   stopped,     ///< The monitor asked for it.
   too_large,   ///< Only of an Attempt: it would have cost too much time or memory, and was passed over.
+ inconsistent,  ///< A part of b lies in the declared null space. x is the least-squares solution.
 };
 
 std::string_view to_string(Reason reason);
@@ -34,6 +35,11 @@ struct Attempt {
   std::string note;  ///< On its set-up: what ran on the host, the fill, a shift, or the cause of a failure.
   std::int64_t iterations = 0;
   double relative_residual = 0;  ///< Of the best x so far.
+};
+
+/// A matrix of a multigrid hierarchy.
+struct LevelSize {
+ std::int64_t rows = 0, entries = 0;
 };
 
 /// The outcome of one solve with one right-hand side.
@@ -53,7 +59,10 @@ struct Report {
   double shift = 0;               ///< IC(0) factored A + shift × diag(A).
   /// Where the options ask for it: the relative residual at the start, then each iteration's estimate.
   std::vector<double> history;
+  std::vector<LevelSize> levels;  ///< Of precond amg, from the finest.
 
+  /// The entries of all levels over those of the finest; 0 where there are none.
+  double operator_complexity() const;
   bool converged() const { return reason == Reason::converged; }
 };
 

@@ -14,9 +14,10 @@ namespace {
 
 constexpr std::array<std::string_view, 7> method_names = {"auto",   "cg",     "bicgstab", "gmres",
                                                           "jacobi", "minres", "direct"};
-constexpr std::array<std::string_view, 11> precond_names = {"auto",         "none",      "custom",   "jacobi",
+constexpr std::array<std::string_view, 12> precond_names = {"auto",         "none",      "custom",   "jacobi",
                                                             "block-jacobi", "chebyshev", "ilu0",     "ic0",
-                                                            "iluk",         "ilut",      "block-ilu"};
+                                                            "iluk",         "ilut",      "block-ilu", "amg"};
+constexpr std::array<std::string_view, 3> smoother_names = {"auto", "chebyshev", "l1-jacobi"};
 
 template <class Enum, std::size_t N>
 Enum parse(std::string_view what, const std::array<std::string_view, N>& names, std::string_view name) {
@@ -38,6 +39,7 @@ const char* version() { return SPARGO_VERSION; }
 std::string_view to_string(Method method) { return method_names.at(static_cast<std::size_t>(method)); }
 std::string_view to_string(Precond precond) { return precond_names.at(static_cast<std::size_t>(precond)); }
 Method parse_method(std::string_view name) { return parse<Method>("method", method_names, name); }
+Smoother parse_smoother(std::string_view name) { return parse<Smoother>("smoother", smoother_names, name); }
 Precond parse_precond(std::string_view name) { return parse<Precond>("preconditioner", precond_names, name); }
 
 }  // namespace spargo

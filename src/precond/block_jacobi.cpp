@@ -18,17 +18,6 @@ static_assert(LARGEST_BLOCK == detail::largest_jacobi_block);
 namespace spargo::detail {
 namespace {
 
-/// How many rows in turn have the same columns throughout, as the unknowns of a node do; else 1.
-int unknowns_per_node(const Structure& structure) {
-  const auto flags = Buffer<int>::zeros(structure.queue(), LARGEST_NODE + 1);
-  launch(structure.queue(), SPARGO_KERNEL(dialect::BlockJacobiKernels<float>, find_mixed_sizes),
-         structure.rows(), structure.rows(), structure.row_start(), structure.column(), flags);
-  const std::vector<int> mixed = flags.to_host();
-  int size = LARGEST_NODE;
-  while (mixed[size] || structure.rows() % size != 0) --size;
-  return size;
-}
-
 StructurePtr full_blocks(const Buffer<offset_t>& bounds, offset_t rows) {
   const QueuePtr& queue = bounds.queue();
   const Array block = as_array(rows_of_entries(bounds, rows));

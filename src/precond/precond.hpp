@@ -15,6 +15,7 @@ struct Preconditioner {
   std::string note = {};               ///< What a Report should say of it: for a failure, the cause.
   Reason reason = Reason::zero_pivot;  ///< Of a failure.
   double shift = 0;
+ std::vector<LevelSize> levels = {};
 };
 
 /// Where a preconditioner has entries. With an order, its row and column i are the matrix's order[i].
@@ -24,11 +25,14 @@ struct FactorPattern {
   Buffer<offset_t> blocks = {};  ///< The bounds of its diagonal blocks, where it keeps to such.
 };
 
-inline constexpr int largest_jacobi_block = 32;
+inline constexpr int largest_jacobi_block = 32, most_modes = 32;
+
+struct Coarsening;
 
 /// What a solver's set-ups share from one set of values to the next.
 struct Analyses {
   Lazy<FactorPattern> block_jacobi, ilu0, ic0, iluk, block_ilu;
+  Lazy<std::shared_ptr<const std::vector<Coarsening>>> amg;
   Orders orders;
 };
 
@@ -42,6 +46,17 @@ Preconditioner ic0(const MatrixPtr& matrix, const Ic0Options& options, const Ana
 Preconditioner iluk(const MatrixPtr& matrix, const IlukOptions& options, const Analyses& kept);
 Preconditioner block_ilu(const MatrixPtr& matrix, const BlockIluOptions& options, const Analyses& kept);
 Preconditioner ilut(const Matrix& matrix, const IlutOptions& options, const Analyses& kept);
+
+Preconditioner amg(const MatrixPtr& matrix, const Options& options, const Analyses& kept);
+
+/// How many rows in turn have the same columns throughout, as the unknowns of a node do; else 1.
+int unknowns_per_node(const Structure& structure);
+
+/// For each row, the other entries' magnitudes over the diagonal's: Inf where that is zero, NaN where all are.
+Array off_diagonal_ratios(const Matrix& matrix);
+
+/// A column-major copy with the operator's queue and type. Throws unless it has that many rows, and is finite.
+Block checked_columns(const ColumnSet& columns, const LinearOperator& like, offset_t rows, std::string_view name);
 
 /// The entries of the matrix, and zeros, at the pattern's positions. The diagonal is `1 + shift` times as
 /// large.

@@ -42,6 +42,14 @@ void check_preconditioners(const Options& options) {
   check_at_least("ilut.drop", options.ilut.drop, 0);
   check_at_least("ilut.fill", options.ilut.fill, 1);
   check_at_least("ilut.pivot_floor", options.ilut.pivot_floor, 0);
+  const AmgOptions& amg = options.amg;
+  check_count("amg.block_size", amg.block_size.value_or(1), 1, most_modes);
+  check_count("amg.steps", amg.steps, 1, 100);
+  check_count("amg.coarse_size", amg.coarse_size, 1, 1000);
+  check_count("the columns of amg.near_null_space", amg.near_null_space.cols(), 0, most_modes);
+  if (amg.coordinates.cols() > 0) check_count("the columns of amg.coordinates", amg.coordinates.cols(), 2, 3);
+  if (amg.coordinates.cols() > 0 && amg.near_null_space.cols() > 0) fail("amg has both coordinates and a near_null_space; give one");
+  if (const double share = amg.strength.value_or(0); !(share >= 0 && share <= 1)) fail("amg.strength must be from 0 to 1, and is {}", share);
   const auto& [degree, lowest, highest] = options.chebyshev;
   check_count("chebyshev.degree", degree, 1, 100);
   check_at_least("chebyshev.lowest", lowest.value_or(0), 0);

@@ -1,25 +1,11 @@
 #include "solver/facts.hpp"
 
-#include "kernels/launch.hpp"
-
-namespace spargo::dialect {
-template <class V>
-struct FactKernels {
-  SPARGO_KERNEL_FILE("solver/facts", V);
-#include "solver/facts.kernel"
-};
-}  // namespace spargo::dialect
+#include "precond/precond.hpp"
 
 namespace spargo::detail {
 
 RowFacts row_facts(const Matrix& matrix) {
-  const Structure& structure = *matrix.structure();
-  const index_t rows = structure.rows();
-  const Array ratio = make_array(matrix.queue(), real_of(matrix.type()), rows);
-  with_type(matrix.type(), [&]<class V>() {
-    launch(matrix.queue(), SPARGO_KERNEL(dialect::FactKernels<V>, weigh_rows), rows, rows,
-           structure.row_start(), structure.column(), matrix.values(), ratio);
-  });
+  const Array ratio = off_diagonal_ratios(matrix);
   const Array counts = make_array(matrix.queue(), Type::i64, 2);
   Program program(matrix.queue());
   program.sum(element(counts, 0), convert(is_true(ratio * 0.0), Type::i64));
@@ -27,7 +13,7 @@ RowFacts row_facts(const Matrix& matrix) {
   program.run();
   const std::vector<offset_t> count = buffer_of<offset_t>(counts).to_host();
   return {count[0], count[0] > 0 ? first_true(not_equal(ratio, ratio)) : -1,
-          count[0] == 0 && 10 * count[1] >= 9 * offset_t{rows}};
+          count[0] == 0 && 10 * count[1] >= 9 * matrix.rows()};
 }
 
 double rounding_in_product(const Matrix& matrix, Mode mode, const Array& x) {

@@ -79,6 +79,7 @@ Preconditioner Setup::build(const Plan& plan) const {
     case Precond::iluk: return iluk(matrix, options_.iluk, *analyses_);
     case Precond::ilut: return ilut(*matrix, options_.ilut, *analyses_);
     case Precond::block_ilu: return block_ilu(matrix, options_.block_ilu, *analyses_);
+    case Precond::amg: return amg(matrix, options_, *analyses_);
     default: return identity(*matrix_);
   }
 }

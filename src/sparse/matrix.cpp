@@ -114,7 +114,7 @@ MatrixPtr on_structure_of(const Matrix& old, const MatrixPtr& next) {
 
 Array sent_to(const Array& values, const QueuePtr& queue, Type type) {
   // The host converts, since a device may lack doubles.
-  if (values.type != type && !queue_of(values)->context().is_host())
+  if (values.type != type && queue->context().is_host() && !queue_of(values)->context().is_host())
     return sent_to(sent_to(values, queue, values.type), queue, type);
   if (is_double(values.type) && !is_double(type)) {
     const double norm = value_of(evaluate_scalar(values, Type::f64, Reduction::norm2));

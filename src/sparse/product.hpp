@@ -11,6 +11,10 @@ StructurePtr product_structure(const Structure& a, const Structure& b, std::size
 /// `product` is that of their structures.
 MatrixPtr product_on(const StructurePtr& product, const Matrix& a, const Matrix& b);
 
+inline MatrixPtr product_of(const Matrix& a, const Matrix& b) {
+  return product_on(product_structure(*a.structure(), *b.structure(), size_of(a.type())), a, b);
+}
+
 // The steps for each kind of device. With no `column`, the first leaves each row's length in `row_start`;
 // with it, it lists each row's columns from there on.
 void collect_on_host(const Structure& a, const Structure& b, const Buffer<offset_t>& row_start,

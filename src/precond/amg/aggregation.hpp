@@ -1,0 +1,18 @@
+#pragma once
+
+#include "sparse/matrix.hpp"
+
+namespace spargo::detail {
+
+struct Aggregates {
+  index_t count = 0;
+  Buffer<index_t> of_node;  ///< `count` for a node that has no strong ties, and so no aggregate.
+  /// The nodes of aggregate k are members[start[k]] up to members[start[k + 1]], ascending.
+  Buffer<offset_t> start, members;
+  StructurePtr strong;  ///< The nodes' strong ties, with the diagonal.
+};
+
+/// For a matrix that stores its diagonal, and whose nodes are `block` rows each. `share` decides what is strong.
+Aggregates aggregate(const MatrixPtr& matrix, int block, bool hermitian, double share);
+
+}  // namespace spargo::detail

@@ -1,0 +1,151 @@
+// Smoothed aggregation. What decides the patterns is worked out with the first values, and kept; the numbers are
+// found in the matrix's own precision, and stored for the cycle in single precision where they fit.
+
+#include "precond/amg/cycle.hpp"
+#include "precond/amg/near_null_space.hpp"
+#include "precond/precond.hpp"
+#include "sparse/product.hpp"
+
+#include <fmt/core.h>
+
+namespace spargo::detail {
+int knob(const char* name, int otherwise);
+
+/// The step from one level to the next, without its numbers.
+struct Coarsening {
+  Aggregates aggregates;
+  StructurePtr tentative;
+  StructurePtr smoother;  ///< Null where the tentative prolongator is used as it is.
+  StructurePtr prolongator, half_product, coarse;
+};
+
+namespace {
+
+constexpr std::size_t most_levels = 25;
+
+/// Whether the inverses of the diagonal, even times a large condition number, stay far inside its range.
+bool fits_single_precision(const Array& scale) { return !any(less(scale, 1e-15) + less(1e15, scale)); }
+
+/// The products of the Galerkin step are about the squares of the prolongator's rows.
+bool is_affordable(const Structure& prolongator, const Structure& matrix, int modes) {
+  const Array starts = as_array(prolongator.row_start());
+  const Term length = slice(starts, 1, prolongator.rows()) - slice(starts, 0, prolongator.rows());
+  const double work = value_of(evaluate_scalar(length * length, Type::i64, Reduction::sum));
+  return work <= 1e5 + 8.0 * modes * modes * static_cast<double>(matrix.entries());
+}
+
+class Hierarchy {
+ public:
+  Hierarchy(MatrixPtr matrix, const Options& options)
+      : options_(options.amg), hermitian_(matrix->is_hermitian()), finest_(matrix), matrix_(std::move(matrix)),
+        modes_(near_null_space(*matrix_, options)), type_(matrix_->type()) {
+    if (options_.single_precision && fits_single_precision(modes_.scale)) type_ = is_complex(type_) ? Type::c32 : Type::f32;
+  }
+
+  /// Builds the levels, and gives their patterns.
+  std::vector<Coarsening> coarsen() {
+    std::vector<Coarsening> steps;
+    while (!is_coarsest()) {
+      add_level();
+      Coarsening step{aggregate(matrix_, modes_.block, hermitian_, options_.strength.value_or(knob("TH", 100) * 1e-3) * std::pow(knob("DECAY", 100) * 0.01, steps.size())), {}, {}, {}, {}, {}};
+      const offset_t coarse_rows = offset_t{step.aggregates.count} * modes_.modes;
+      if (coarse_rows == 0 || 10 * coarse_rows > 9 * matrix_->rows() || levels_.size() == most_levels) break;
+      step.tentative = tentative_structure(step.aggregates, modes_);
+      step.smoother = modes_.block == 1 && modes_.modes == 1 ? step.aggregates.strong : matrix_->structure();
+      step.prolongator = product_structure(*step.smoother, *step.tentative, size_of(type_));
+      if (knob("PLAIN", 0) || !is_affordable(*step.prolongator, *matrix_->structure(), modes_.modes)) step.smoother = nullptr, step.prolongator = step.tentative;
+      step.half_product = product_structure(*matrix_->structure(), *step.prolongator, size_of(type_));
+      step.coarse = product_structure(*step.prolongator->transposed().structure, *step.half_product, size_of(type_));
+      step.aggregates.strong = nullptr;
+      step.aggregates.of_node = {};
+      descend(step);
+      steps.push_back(std::move(step));
+    }
+    return steps;
+  }
+
+  void follow(const std::vector<Coarsening>& steps) {
+    for (const Coarsening& step : steps) {
+      add_level();
+      descend(step);
+    }
+    if (!is_coarsest()) add_level();
+  }
+
+  Preconditioner finish() {
+    Preconditioner result;
+    for (const Level& level : levels_) result.levels.push_back({level.matrix->rows(), level.matrix->values().size});
+    if (is_coarsest()) result.levels.push_back({matrix_->rows(), matrix_->values().size});
+    result.op = v_cycle(*finest_, std::move(levels_), is_coarsest() ? dense_inverse(*matrix_, modes_.scale, type_) : Block{}, hermitian_);
+    const int block = finest_block_;
+    result.note = fmt::format("The cycle is in {} precision, for {} near-null vector{} on nodes of {} row{}.", is_double(type_) ? "double" : "single",
+                              modes_.modes, modes_.modes == 1 ? "" : "s", block, block == 1 ? "" : "s");
+    return result;
+  }
+
+ private:
+  bool is_coarsest() const { return matrix_->rows() <= options_.coarse_size; }
+
+  MatrixPtr for_cycle(const MatrixPtr& matrix) const {
+    MatrixPtr stored = matrix->type() == type_ ? matrix
+                       : std::make_shared<Matrix>(matrix->structure(), evaluated(matrix->queue(), convert(matrix->values(), type_)));
+    stored->packed();
+    return stored;
+  }
+
+  void add_level() {
+    const QueuePtr& queue = matrix_->queue();
+    const Array diagonal = matrix_->diagonal();
+    inverse_ = evaluated(queue, where(less(negligible_share(diagonal.type) * modes_.scale, abs(diagonal)), 1.0 / diagonal, 0.0));
+    Level level{for_cycle(matrix_), contiguous_on(queue, convert(inverse_, type_)), {}};
+    highest_ = highest_eigenvalue(*level.matrix, level.inverse, knob("POW", 10));
+    const int steps = options_.steps;
+    if (options_.smoother == Smoother::l1_jacobi || (options_.smoother == Smoother::automatic && !hermitian_)) {
+      const Array ratio = off_diagonal_ratios(*matrix_);
+      level.inverse = evaluated(queue, convert(where(inverse_, inverse_ / (1.0 + ratio), 0.0), type_));
+      level.smoother = Polynomial(steps, {0, knob("W", 100) * 0.01});
+    } else if (int low = knob("LOW", 0)) {
+      level.smoother = chebyshev_steps(steps, highest_ * 1.1 / low, highest_ * 1.1);
+    } else {
+      for (double k = 1; k <= steps; ++k) level.smoother.push_back({(2 * k - 3) / (2 * k + 1), (8 * k - 4) / (2 * k + 1) / (highest_ * knob("MARGIN", 110) * 0.01)});
+    }
+    levels_.push_back(std::move(level));
+  }
+
+  void descend(const Coarsening& step) {
+    auto [prolongator, coarse_modes] = tentative(step.tentative, step.aggregates, modes_);
+    if (step.smoother)
+      prolongator = product_on(step.prolongator, *filtered_smoother(*matrix_, inverse_, knob("OM", 133) * 0.01 / highest_, step.smoother, modes_), *prolongator);
+    modes_ = coarse_modes;
+    inverse_ = {};
+    const MatrixPtr restrictor = prolongator->in_mode(Mode::adjoint);
+    matrix_ = product_on(step.coarse, *restrictor, *product_on(step.half_product, *matrix_, *prolongator));
+    levels_.back().prolongator = for_cycle(prolongator);
+    levels_.back().restrictor = for_cycle(restrictor);
+  }
+
+  const AmgOptions& options_;
+  bool hermitian_;
+  MatrixPtr finest_;
+  // The level at hand.
+  MatrixPtr matrix_;
+  NearNullSpace modes_;
+  Array inverse_;
+  double highest_ = 0;
+
+  int finest_block_ = modes_.block;
+  Type type_;
+  std::vector<Level> levels_;
+};
+
+}  // namespace
+
+Preconditioner amg(const MatrixPtr& matrix, const Options& options, const Analyses& kept) {
+  if (Preconditioner scaling = jacobi(*matrix); !scaling.op || matrix->rows() == 0) return scaling;
+  std::optional<Hierarchy> hierarchy;
+  const auto& steps = kept.amg.get([&] { return std::make_shared<std::vector<Coarsening>>(hierarchy.emplace(matrix, options).coarsen()); });
+  if (!hierarchy) hierarchy.emplace(matrix, options).follow(*steps);
+  return hierarchy->finish();
+}
+
+}  // namespace spargo::detail

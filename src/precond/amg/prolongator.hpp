@@ -1,0 +1,28 @@
+#pragma once
+
+#include "precond/amg/aggregation.hpp"
+
+namespace spargo::detail {
+
+/// What a level must be able to represent, and how large its numbers were before they cancelled.
+struct NearNullSpace {
+  int block = 1;  ///< The rows of a node.
+  int modes = 1;
+  Array vectors;  ///< Row by row.
+  Array scale;    ///< For each row, a mean of the finest diagonal's magnitudes.
+};
+
+StructurePtr tentative_structure(const Aggregates& aggregates, const NearNullSpace& fine);
+
+struct Tentative {
+  MatrixPtr prolongator;  ///< Its columns are orthonormal or zero.
+  NearNullSpace coarse;   ///< Which it maps to the fine one.
+};
+
+Tentative tentative(const StructurePtr& structure, const Aggregates& aggregates, const NearNullSpace& fine);
+
+/// I − omega D⁻¹ A on the positions of `kept`, with `inverse` as D⁻¹. Entries may only be left out for one mode.
+MatrixPtr filtered_smoother(const Matrix& matrix, const Array& inverse, double omega, const StructurePtr& kept,
+                            const NearNullSpace& fine);
+
+}  // namespace spargo::detail
