@@ -1,6 +1,6 @@
 # Every peer is optional. One that is missing is named in the benchmark's output.
 add_executable(spargo-bench main.cpp contest.cpp ours.cpp reference.cpp spmv.cpp cg.cpp vector.cpp read.cpp
-                            triangular.cpp peers/peers.cpp)
+                            triangular.cpp amg.cpp peers/peers.cpp)
 target_include_directories(spargo-bench PRIVATE .)
 target_link_libraries(spargo-bench PRIVATE spargo spargo_internal CLI11::CLI11 nlohmann_json::nlohmann_json)
 
@@ -9,7 +9,9 @@ function(add_header_peer name include_dir)
   set_target_properties(spargo_peer_${name} PROPERTIES CXX_STANDARD 17)
   target_include_directories(spargo_peer_${name} PRIVATE .)
   target_include_directories(spargo_peer_${name} SYSTEM PRIVATE ${include_dir})
-  target_compile_options(spargo_peer_${name} PRIVATE -O3 -march=native)
+  # g++ 12 finds uninitialised values in its own AVX-512 header.
+  target_compile_options(spargo_peer_${name} PRIVATE -O3 -march=native
+                         $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-uninitialized>)
   target_link_libraries(spargo_peer_${name} PRIVATE spargo_internal)
   target_link_libraries(spargo-bench PRIVATE spargo_peer_${name})
   string(TOUPPER ${name} upper)

@@ -47,6 +47,7 @@ void vector_suite(Session& session);
 void cg_suite(Session& session);
 void trsv_suite(Session& session);
 void ilu_suite(Session& session);
+void amg_suite(Session& session);
 void read_suite(Session& session);
 
 /// The peers for the session's device.
@@ -57,6 +58,8 @@ std::unique_ptr<Contender> ours(const spargo::Device& device, const VectorTask& 
 std::unique_ptr<Contender> ours(const spargo::Device& device, const Task& task, const std::string& name);
 std::unique_ptr<Contender> our_triangular(const spargo::Device& device, const Task& task,
                                           const std::string& name);
+/// The same matrix on a pattern of its own, for which nothing has been worked out yet.
+spargo::SparseMatrix<double> fresh_copy(const spargo::SparseMatrix<double>& matrix);
 spargo::SparseMatrix<double> matrix_of(const spargo::Device& device, const Task& task);
 
 /// Times the contenders in turn, ours first, and gives the medians. Throws where any result's error is over

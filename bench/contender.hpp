@@ -15,6 +15,7 @@ enum class Job {
   columns_by_rows,  ///< The same, row by row.
   square,           ///< A × A. The result is the square times the vector, and then its number of entries.
   square_again,     ///< The same, with the symbolic step done before.
+  multigrid,        ///< Set-up, and a solve to 1e-8 with CG.
   lower_solve,      ///< The matrix is a lower triangle, and the vector is b.
   lower_analysis,   ///< What comes before that solve. The result is still the solve's.
   ic_cg,            ///< Set-up, and a solve to 1e-8.

@@ -18,6 +18,15 @@ std::vector<Case> standard_cases(bool gpu, const std::string& suite) {
   if (suite == "ilu")
     return {{gpu ? "gallery:poisson3d:200" : "gallery:poisson3d:100", "large"},
             {"gallery:convdiff3d:128", "large"}};
+  if (suite == "amg") {
+    std::vector<Case> cases = {{"gallery:poisson3d:100", "large"}, {"gallery:poisson2d:2048", "large"}};
+    if (gpu) cases.insert(cases.begin() + 1, {"gallery:poisson3d:200", "large"});
+    for (const char* name : {"jump3d:128", "aniso2d:1024", gpu ? "cloud:140" : "cloud:102",
+                             gpu ? "elasticity3d:64" : "elasticity3d:40", "convdiff3d:128"})
+      cases.push_back({fmt::format("gallery:{}", name), "hard"});
+    if (gpu) cases.push_back({"gallery:poisson3d:216", "growth"});
+    return cases;
+  }
   const bool for_spmv = suite == "spmv";
   const auto large = gpu ? std::vector{"star5:2048", "star7:200", "box27:128", "block3:64", "cloud:140"}
                          : std::vector{"star5:1732", "star7:128", "box27:82", "block3:40", "cloud:102"};
@@ -86,9 +95,9 @@ void print_means(std::ostream& out, const Json& rows) {
 }
 
 int run(int argc, char** argv) {
-  const std::map<std::string, void (*)(Session&)> suites = {{"spmv", spmv_suite},     {"cg", cg_suite},
-                                                            {"vector", vector_suite}, {"trsv", trsv_suite},
-                                                            {"ilu", ilu_suite},       {"read", read_suite}};
+  const std::map<std::string, void (*)(Session&)> suites = {
+      {"spmv", spmv_suite}, {"cg", cg_suite},   {"vector", vector_suite}, {"trsv", trsv_suite},
+      {"ilu", ilu_suite},   {"amg", amg_suite}, {"read", read_suite}};
   std::string suite, device_name = "auto";
   std::vector<std::string> only, small, sets;
   int rounds = 15;
@@ -96,8 +105,9 @@ int run(int argc, char** argv) {
   CLI::App app("Times spargo beside its fastest peers, and checks every result.", "spargo-bench");
   app.add_option("SUITE", suite)->required()->check(CLI::IsMember(suites));
   app.add_option("--device", device_name, "As for spargo solve");
-  app.add_option("--only", only,
-                 "Files or gallery:NAME:N to run instead of the standard cases of spmv, cg, trsv and ilu");
+  app.add_option(
+      "--only", only,
+      "Files or gallery:NAME:N to run instead of the standard cases of spmv, cg, trsv, ilu and amg");
   app.add_option("--small", small, "Positive definite files to add to the small set");
   app.add_option("--set", sets, "Run only these sets; with --only, the set that says what to do");
   app.add_option("--rounds", rounds, "Timings to take the median of")

@@ -92,6 +92,14 @@ SparseMatrix<double> matrix_of(const Device& device, const Task& task) {
   return {Pattern::from_csr(device, task.rows, task.rows, task.offsets, task.columns), task.values};
 }
 
+SparseMatrix<double> fresh_copy(const SparseMatrix<double>& A) {
+  SparseMatrix<double> copy(
+      Pattern::from_csr(A.device(), A.rows(), A.cols(), A.pattern().row_offsets(), A.pattern().columns()),
+      Vector<double>(A.values()));
+  A.device().synchronize();
+  return copy;
+}
+
 std::unique_ptr<Contender> ours(const Device& device, const Task& task, const std::string& name) {
   if (task.has_triangles()) return our_triangular(device, task, name);
   if (task.squares()) return std::make_unique<OurSquare>(device, task, name);

@@ -39,11 +39,8 @@ class FromScratch final : public Contender {
   double time(int repeats) override {
     double seconds = 0;
     for (int k = 0; k < repeats; ++k) {
-      const SparseMatrix<double> A(Pattern::from_csr(A_.device(), A_.rows(), A_.cols(),
-                                                     A_.pattern().row_offsets(), A_.pattern().columns()),
-                                   Vector<double>(A_.values()));
       x_ = 0.0;
-      A.device().synchronize();
+      const SparseMatrix<double> A = fresh_copy(A_);
       seconds += job_ == Job::lower_analysis ? analyse(A) : solve(A);
     }
     return seconds / repeats;

@@ -32,7 +32,8 @@ void for_each_setting(Settings& settings, const Visit& visit) {
   visit("restart", options.restart, "N", "GMRES's iterations between restarts, up to 1000 [30]");
   visit("omega", options.omega, "W", "The weight of method jacobi, between 0 and 2 [1]");
   visit("precision", settings.precision, "P", "single or double [double]");
-  visit("null_space", settings.null_space, "FILE", "Vectors that the matrix maps to zero, or the word constant");
+  visit("null_space", settings.null_space, "FILE",
+        "Vectors that the matrix maps to zero, or the word constant");
   visit("history", options.history, "", "Add each iteration's residual to the JSON report");
 
   const auto blocks = [&](const std::string& name, auto& group, const char* help) {
@@ -66,14 +67,19 @@ void for_each_setting(Settings& settings, const Visit& visit) {
   blocks("block_ilu", options.block_ilu, "Rows in a block [a 64th of all, at least 256]");
   visit("block_ilu.levels", options.block_ilu.levels, "K", "Levels of fill [0]");
   factors("block_ilu", options.block_ilu);
-  visit("amg.block_size", options.amg.block_size, "N", "The rows of a node [from the coordinates or the pattern]");
-  visit("amg.coordinates", settings.coordinates, "FILE", "For elasticity: a row for each node, a column for each axis");
-  visit("amg.near_null_space", settings.near_null_space, "FILE", "Vectors that the matrix nearly maps to zero [constants]");
-  visit("amg.strength", options.amg.strength, "T", "The share of its row's strongest that an entry needs to count");
+  visit("amg.block_size", options.amg.block_size, "N",
+        "The rows of a node [from the coordinates or the pattern]");
+  visit("amg.coordinates", settings.coordinates, "FILE",
+        "For elasticity: a row for each node, a column for each axis");
+  visit("amg.near_null_space", settings.near_null_space, "FILE",
+        "Vectors that the matrix nearly maps to zero [constants]");
+  visit("amg.strength", options.amg.strength, "T",
+        "The share of its row's strongest that an entry needs to count");
   visit("amg.smoother", settings.smoother, "S", "auto, chebyshev or l1-jacobi [auto]");
   visit("amg.steps", options.amg.steps, "N", "Of the smoother, before and after the coarse correction [2]");
   visit("amg.coarse_size", options.amg.coarse_size, "N", "Invert a level of at most this many rows [128]");
-  visit("amg.single_precision", options.amg.single_precision, "", "Store the levels so where their range allows [on]");
+  visit("amg.single_precision", options.amg.single_precision, "",
+        "Store the levels so where their range allows [on]");
 }
 
 /// The defaults, with what a JSON file changes.

@@ -90,7 +90,8 @@ void read_option_files(const Settings& settings, const Input& input, Options& op
   } else if (settings.null_space) {
     options.null_space = as_option(read_columns(*settings.null_space, rows, {}));
   }
-  if (settings.near_null_space) options.amg.near_null_space = as_option(read_columns(*settings.near_null_space, rows, {}));
+  if (settings.near_null_space)
+    options.amg.near_null_space = as_option(read_columns(*settings.near_null_space, rows, {}));
   if (settings.coordinates) {
     options.amg.coordinates = as_option(detail::load_columns(*settings.coordinates, {}));
   } else if (input.coordinates.cols > 0 && !settings.near_null_space && !options.amg.block_size) {
@@ -142,8 +143,11 @@ Json json_of(const Report& report, bool with_history) {
                {"precond", to_string(report.precond)},
                {"device", report.device},
                {"shift", report.shift},
-               {"operator_complexity", report.operator_complexity()}, {"levels", Json::array()}, {"attempts", Json::array()}};
-  for (const LevelSize& level : report.levels) json["levels"].push_back({{"rows", level.rows}, {"entries", level.entries}});
+               {"operator_complexity", report.operator_complexity()},
+               {"levels", Json::array()},
+               {"attempts", Json::array()}};
+  for (const LevelSize& level : report.levels)
+    json["levels"].push_back({{"rows", level.rows}, {"entries", level.entries}});
   for (const Attempt& attempt : report.attempts)
     json["attempts"].push_back({{"method", to_string(attempt.method)},
                                 {"precond", to_string(attempt.precond)},

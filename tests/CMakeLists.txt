@@ -44,7 +44,7 @@ foreach(source IN LISTS examples)
 endforeach()
 
 if(TARGET spargo-bench)
-  foreach(suite spmv cg trsv ilu)
+  foreach(suite spmv cg trsv ilu amg)
     add_test(NAME bench.${suite} COMMAND spargo-bench ${suite} --device cpu --only gallery:cloud:12 --rounds 1 --no-peers)
   endforeach()
   add_test(NAME bench.matrix_products COMMAND spargo-bench spmv --device cpu --only gallery:cloud:12 --rounds 1 --no-peers

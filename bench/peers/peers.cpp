@@ -31,6 +31,8 @@ void add_cuda_peers(Session& session, [[maybe_unused]] const AnyTask& task,
   const int device = std::stoi(name.substr(name.find(':') + 1));
   if constexpr (std::is_same_v<AnyTask, VectorTask>) {
     add_cublas(task, device, contenders);
+  } else if (task.job == Job::multigrid) {
+    session.missing.insert("AmgX (it has no system package)");
   } else if (task.has_triangles()) {
     add_cusparse_triangular(task, device, contenders);
   } else if (task.job != Job::product) {

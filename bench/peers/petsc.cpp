@@ -14,9 +14,10 @@ namespace {
 
 class PetscPeer final : public Contender {
  public:
-  /// `job` is the number of CG iterations, or "vector" and the number of an Operation.
-  PetscPeer(std::int64_t rows, std::string job, std::size_t results)
-      : Contender("PETSc"), rows_(rows), job_(std::move(job)), results_(results) {
+  /// `job` is the number of CG iterations, "vector" and the number of an Operation, or a preconditioner's
+  /// options.
+  PetscPeer(std::string name, std::int64_t rows, std::string job, std::size_t results)
+      : Contender(std::move(name)), rows_(rows), job_(std::move(job)), results_(results) {
     save("result", std::vector<double>(results));
   }
 
@@ -53,20 +54,31 @@ class PetscPeer final : public Contender {
 }  // namespace
 
 void add_petsc(const Task& task, Contenders& contenders) {
-  if (task.job != Job::product) return;
-  auto peer = std::make_unique<PetscPeer>(task.rows, std::to_string(task.iterations), task.rows);
-  peer->save("offsets", task.offsets);
-  peer->save("columns", task.columns);
-  peer->save("values", task.values);
-  peer->save("vector", task.vector);
-  contenders.push_back(std::move(peer));
+  const auto add = [&](const std::string& name, const std::string& job) {
+    auto peer = std::make_unique<PetscPeer>(name, task.rows, job, task.rows);
+    peer->save("offsets", task.offsets);
+    peer->save("columns", task.columns);
+    peer->save("values", task.values);
+    peer->save("vector", task.vector);
+    contenders.push_back(std::move(peer));
+  };
+  if (task.job == Job::product) add("PETSc", std::to_string(task.iterations));
+  if (task.job != Job::multigrid) return;
+  // What hypre's manual advises for large problems, without and with a level of aggressive coarsening.
+  const std::string tuned =
+      "-pc_type hypre -pc_hypre_boomeramg_coarsen_type HMIS -pc_hypre_boomeramg_interp_type ext+i "
+      "-pc_hypre_boomeramg_P_max 4 -pc_hypre_boomeramg_no_CF -pc_hypre_boomeramg_relax_type_down "
+      "l1-Gauss-Seidel -pc_hypre_boomeramg_relax_type_up backward-l1-Gauss-Seidel";
+  add("BoomerAMG", "-pc_type hypre");
+  add("BoomerAMG, tuned", tuned);
+  add("BoomerAMG, aggressive", tuned + " -pc_hypre_boomeramg_agg_nl 1");
 }
 
 void add_petsc(const VectorTask& task, Contenders& contenders) {
   if (task.operation == Operation::rotate || task.operation == Operation::product) return;
-  auto peer =
-      std::make_unique<PetscPeer>(task.x.size(), fmt::format("vector {}", static_cast<int>(task.operation)),
-                                  task.reduces() ? 1 : task.x.size());
+  auto peer = std::make_unique<PetscPeer>("PETSc", task.x.size(),
+                                          fmt::format("vector {}", static_cast<int>(task.operation)),
+                                          task.reduces() ? 1 : task.x.size());
   peer->save("x", task.x);
   peer->save("y", task.y);
   peer->save("z", task.z);

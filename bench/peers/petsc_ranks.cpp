@@ -91,7 +91,21 @@ void take_vector_turn(const std::string& folder, std::int64_t rows, bench::Opera
   print_time(1, repeats, run);
 }
 
-void take_turn(const std::string& folder, std::int64_t rows, int iterations, int repeats) {
+/// With the preconditioner that the options name.
+PetscErrorCode set_up_and_solve(Mat A, Vec b, Vec x) {
+  KSP cg = nullptr;
+  check(KSPCreate(PETSC_COMM_WORLD, &cg));
+  check(KSPSetOperators(cg, A, A));
+  check(KSPSetType(cg, KSPCG));
+  check(KSPSetNormType(cg, KSP_NORM_UNPRECONDITIONED));
+  check(KSPSetTolerances(cg, 1e-8, 0, PETSC_MAX_REAL, 1000));
+  check(KSPSetFromOptions(cg));
+  check(KSPSolve(cg, b, x));
+  return KSPDestroy(&cg);
+}
+
+void take_turn(const std::string& folder, std::int64_t rows, const char* job, int repeats) {
+  const int iterations = std::atoi(job);
   const auto [first, end] = own_rows(rows);
   const auto own = static_cast<PetscInt>(end - first), all = static_cast<PetscInt>(rows);
   const auto offsets = load<std::int64_t>(folder + "offsets", first, end + 1);
@@ -111,6 +125,11 @@ void take_turn(const std::string& folder, std::int64_t rows, int iterations, int
                                   &A));
   check(VecCreateMPIWithArray(PETSC_COMM_WORLD, 1, own, all, given.data(), &in));
   check(VecCreateMPIWithArray(PETSC_COMM_WORLD, 1, own, all, result.data(), &out));
+  if (job[0] == '-') {
+    check(PetscOptionsInsertString(nullptr, job));
+    print_time(0, repeats, [&] { return set_up_and_solve(A, in, out); });
+    return save_result(folder, first, result);
+  }
   check(KSPCreate(PETSC_COMM_WORLD, &cg));
   check(KSPSetOperators(cg, A, A));
   check(KSPSetType(cg, KSPCG));
@@ -133,7 +152,7 @@ int main(int argc, char** argv) {
     take_vector_turn(argv[1], std::atoll(argv[2]), static_cast<bench::Operation>(operation),
                      std::atoi(argv[4]));
   } else {
-    take_turn(argv[1], std::atoll(argv[2]), std::atoi(argv[3]), std::atoi(argv[4]));
+    take_turn(argv[1], std::atoll(argv[2]), argv[3], std::atoi(argv[4]));
   }
   check(PetscFinalize());
   return 0;

@@ -23,7 +23,9 @@ enum class Precond {
   ic0,
   iluk,
   ilut,
-  block_ilu, amg };
+  block_ilu,
+  amg
+};
 
 /// What Solver::update keeps.
 enum class Reuse {
@@ -67,7 +69,8 @@ struct Options {
   BlockIluOptions block_ilu = {};
   AmgOptions amg = {};
 
-  /// Vectors that A maps to zero, such as the constant of a pure Neumann problem. x is made orthogonal to them.
+  /// Vectors that A maps to zero, such as the constant of a pure Neumann problem. x is made orthogonal to
+  /// them.
   ColumnSet null_space = {};
 };
 

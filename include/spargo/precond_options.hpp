@@ -10,7 +10,8 @@
 
 namespace spargo {
 
-/// Columns of numbers as an option: a copy of a dense matrix or a vector, of any value type and on any device.
+/// Columns of numbers as an option: a copy of a dense matrix or a vector, of any value type and on any
+/// device.
 class ColumnSet {
  public:
   ColumnSet() = default;
@@ -91,17 +92,19 @@ enum class Smoother { automatic, chebyshev, l1_jacobi };
 
 /// Algebraic multigrid by smoothed aggregation.
 struct AmgOptions {
-  /// The rows of a node, which follow each other; up to 32. By default the coordinates or the pattern show it.
+  /// The rows of a node, which follow each other; up to 32. By default the coordinates or the pattern show
+  /// it.
   std::optional<int> block_size = std::nullopt;
-  /// For elasticity: a row for each node, and a column for each of 2 or 3 axes. They give the rigid-body modes.
+  /// For elasticity: a row for each node, and a column for each of 2 or 3 axes. They give the rigid-body
+  /// modes.
   ColumnSet coordinates = {};
   /// Instead: up to 32 vectors that A nearly maps to zero. By default a constant for each unknown of a node.
   ColumnSet near_null_space = {};
   /// An entry counts where it has this share of its row's strongest, from 0 to 1.
   std::optional<double> strength = std::nullopt;
   Smoother smoother = Smoother::automatic;
-  int steps = 2;  ///< Of the smoother, before and after the coarse correction; from 1 to 100.
-  int coarse_size = 128;  ///< A level of at most this many rows is inverted; up to 1,000.
+  int steps = 2;                 ///< Of the smoother, before and after the coarse correction; from 1 to 100.
+  int coarse_size = 128;         ///< A level of at most this many rows is inverted; up to 1,000.
   bool single_precision = true;  ///< Stores the levels so where their range allows.
 };
 

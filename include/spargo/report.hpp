@@ -12,16 +12,16 @@ namespace spargo {
 
 /// Why a solve ended.
 enum class Reason {
-  converged,   ///< A recomputed b − Ax met the tolerance.
-  max_iters,   ///< The cap on iterations was reached.
-  stagnated,   ///< The residual stopped falling.
-  indefinite,  ///< The matrix or the preconditioner had to be definite, and is not.
-  breakdown,   ///< The method could not take another step, even after restarting.
-  diverged,    ///< The iterates grew without bound.
-  zero_pivot,  ///< The preconditioner or the direct solver would divide by zero.
-  stopped,     ///< The monitor asked for it.
-  too_large,   ///< Only of an Attempt: it would have cost too much time or memory, and was passed over.
- inconsistent,  ///< A part of b lies in the declared null space. x is the least-squares solution.
+  converged,     ///< A recomputed b − Ax met the tolerance.
+  max_iters,     ///< The cap on iterations was reached.
+  stagnated,     ///< The residual stopped falling.
+  indefinite,    ///< The matrix or the preconditioner had to be definite, and is not.
+  breakdown,     ///< The method could not take another step, even after restarting.
+  diverged,      ///< The iterates grew without bound.
+  zero_pivot,    ///< The preconditioner or the direct solver would divide by zero.
+  stopped,       ///< The monitor asked for it.
+  too_large,     ///< Only of an Attempt: it would have cost too much time or memory, and was passed over.
+  inconsistent,  ///< A part of b lies in the declared null space. x is the least-squares solution.
 };
 
 std::string_view to_string(Reason reason);
@@ -39,7 +39,7 @@ struct Attempt {
 
 /// A matrix of a multigrid hierarchy.
 struct LevelSize {
- std::int64_t rows = 0, entries = 0;
+  std::int64_t rows = 0, entries = 0;
 };
 
 /// The outcome of one solve with one right-hand side.

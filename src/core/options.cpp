@@ -14,9 +14,9 @@ namespace {
 
 constexpr std::array<std::string_view, 7> method_names = {"auto",   "cg",     "bicgstab", "gmres",
                                                           "jacobi", "minres", "direct"};
-constexpr std::array<std::string_view, 12> precond_names = {"auto",         "none",      "custom",   "jacobi",
-                                                            "block-jacobi", "chebyshev", "ilu0",     "ic0",
-                                                            "iluk",         "ilut",      "block-ilu", "amg"};
+constexpr std::array<std::string_view, 12> precond_names = {
+    "auto", "none", "custom", "jacobi", "block-jacobi", "chebyshev",
+    "ilu0", "ic0",  "iluk",   "ilut",   "block-ilu",    "amg"};
 constexpr std::array<std::string_view, 3> smoother_names = {"auto", "chebyshev", "l1-jacobi"};
 
 template <class Enum, std::size_t N>

@@ -14,15 +14,16 @@ std::string detail::duration(double seconds) {
 }
 
 std::string_view to_string(Reason reason) {
-  constexpr std::array<std::string_view, 10> names = {"converged",  "max_iters", "stagnated",
-                                                     "indefinite", "breakdown", "diverged",
-                                                     "zero_pivot", "stopped",   "too_large", "inconsistent"};
+  constexpr std::array<std::string_view, 10> names = {"converged", "max_iters",   "stagnated",  "indefinite",
+                                                      "breakdown", "diverged",    "zero_pivot", "stopped",
+                                                      "too_large", "inconsistent"};
   return names.at(static_cast<std::size_t>(reason));
 }
 
 double Report::operator_complexity() const {
   double sum = 0;
-  for (const LevelSize& level : levels) sum += static_cast<double>(level.entries) / static_cast<double>(levels[0].entries);
+  for (const LevelSize& level : levels)
+    sum += static_cast<double>(level.entries) / static_cast<double>(levels[0].entries);
   return sum;
 }
 
@@ -46,8 +47,10 @@ std::ostream& operator<<(std::ostream& out, const Report& report) {
     if (!attempt.note.empty() && !report.message.starts_with(attempt.note))
       out << (report.attempts.size() > 1 ? ' ' : '\n') << attempt.note;
   }
-  for (std::size_t k = 0; k < report.levels.size(); ++k) out << (k == 0 ? "\nlevels of " : ", ") << report.levels[k].rows;
-  if (!report.levels.empty()) out << fmt::format(" rows; operator complexity {:.2f}", report.operator_complexity());
+  for (std::size_t k = 0; k < report.levels.size(); ++k)
+    out << (k == 0 ? "\nlevels of " : ", ") << report.levels[k].rows;
+  if (!report.levels.empty())
+    out << fmt::format(" rows; operator complexity {:.2f}", report.operator_complexity());
   if (!report.message.empty()) out << '\n' << report.message;
   return out;
 }

@@ -35,7 +35,9 @@ Preconditioner chebyshev(const MatrixPtr& matrix, const ChebyshevOptions& option
   Preconditioner scaling = jacobi(*matrix);
   if (!scaling.op || matrix->rows() == 0) return scaling;
   const Array inverse = evaluated(matrix->queue(), 1.0 / matrix->diagonal());
-  const double highest = options.highest ? *options.highest : 1.1 * std::max(highest_eigenvalue(*matrix, inverse, 15), options.lowest.value_or(0));
+  const double highest =
+      options.highest ? *options.highest
+                      : 1.1 * std::max(highest_eigenvalue(*matrix, inverse, 15), options.lowest.value_or(0));
   const double lowest = options.lowest.value_or(highest / 30);
   return {std::make_shared<Chebyshev>(matrix, inverse, chebyshev_steps(options.degree + 1, lowest, highest)),
           fmt::format("The polynomial is for eigenvalues from {:.3g} to {:.3g}.", lowest, highest)};

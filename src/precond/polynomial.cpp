@@ -14,8 +14,8 @@ Polynomial chebyshev_steps(int steps, double lowest, double highest) {
   return polynomial;
 }
 
-Term iterated(Program& program, const Polynomial& steps, const Matrix& matrix, const Array& inverse, Mode mode,
-              const Array& b, Iterate& x) {
+Term iterated(Program& program, const Polynomial& steps, const Matrix& matrix, const Array& inverse,
+              Mode mode, const Array& b, Iterate& x) {
   const Term scaling = mode == Mode::adjoint ? conj(inverse) : Term(inverse);
   const bool from_zero = x.is_zero;
   Term next;
@@ -26,7 +26,9 @@ Term iterated(Program& program, const Polynomial& steps, const Matrix& matrix, c
       next = weight * scaling * b;
       continue;
     }
-    const Term onward = k == 0 || momentum == 0 ? Term(x.now) : k == 1 && from_zero ? (1 + momentum) * x.now : x.now + momentum * (x.now - x.spare);
+    const Term onward = k == 0 || momentum == 0 ? Term(x.now)
+                        : k == 1 && from_zero   ? (1 + momentum) * x.now
+                                                : x.now + momentum * (x.now - x.spare);
     next = onward + weight * scaling * (b - matrix.formula(mode, x.now));
   }
   return next;
@@ -49,7 +51,7 @@ double highest_eigenvalue(const Matrix& matrix, const Array& inverse, int produc
   program.run();
   const auto found = to_complex_host(norms);
   const double estimate = 2 * found[0].real() / found[1].real();
-  return std::isfinite(estimate) ? std::max(estimate, 1.0) : 1;
+  return std::isfinite(estimate) && estimate > 0 ? estimate : 1;
 }
 
 }  // namespace spargo::detail

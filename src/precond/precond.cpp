@@ -44,8 +44,8 @@ Buffer<offset_t> block_bounds(const Matrix& matrix, const std::vector<std::int64
 
 int unknowns_per_node(const Structure& structure) {
   const auto flags = Buffer<int>::zeros(structure.queue(), LARGEST_NODE + 1);
-  launch(structure.queue(), SPARGO_KERNEL(dialect::PrecondKernels<float>, find_mixed_sizes),
-         structure.rows(), structure.rows(), structure.row_start(), structure.column(), flags);
+  launch(structure.queue(), SPARGO_KERNEL(dialect::PrecondKernels<float>, find_mixed_sizes), structure.rows(),
+         structure.rows(), structure.row_start(), structure.column(), flags);
   const std::vector<int> mixed = flags.to_host();
   int size = LARGEST_NODE;
   while (mixed[size] || structure.rows() % size != 0) --size;
@@ -56,16 +56,18 @@ Array off_diagonal_ratios(const Matrix& matrix) {
   const Structure& structure = *matrix.structure();
   Array ratio = make_array(matrix.queue(), real_of(matrix.type()), structure.rows());
   with_type(matrix.type(), [&]<class V>() {
-    launch(matrix.queue(), SPARGO_KERNEL(dialect::PrecondKernels<V>, weigh_rows), ratio.size, structure.rows(), structure.row_start(),
-           structure.column(), matrix.values(), ratio);
+    launch(matrix.queue(), SPARGO_KERNEL(dialect::PrecondKernels<V>, weigh_rows), ratio.size,
+           structure.rows(), structure.row_start(), structure.column(), matrix.values(), ratio);
   });
   return ratio;
 }
 
-Block checked_columns(const ColumnSet& columns, const LinearOperator& like, offset_t rows, std::string_view name) {
+Block checked_columns(const ColumnSet& columns, const LinearOperator& like, offset_t rows,
+                      std::string_view name) {
   if (columns.rows() != rows) fail("{} has {} rows, and the matrix has {}", name, columns.rows(), rows);
   Block block = copy_of(Access::inner(columns), Order::column_major);
-  if (is_complex(block.values.type) && !is_complex(like.type())) fail("{} is complex, and the matrix is real", name);
+  if (is_complex(block.values.type) && !is_complex(like.type()))
+    fail("{} is complex, and the matrix is real", name);
   block.values = sent_to(block.values, like.queue(), like.type());
   if (const offset_t k = first_not_finite(block.values); k >= 0)
     fail("{} holds NaN or Inf at row {}, column {} (counting from 0)", name, k % rows, k / rows);

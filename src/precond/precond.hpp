@@ -15,7 +15,7 @@ struct Preconditioner {
   std::string note = {};               ///< What a Report should say of it: for a failure, the cause.
   Reason reason = Reason::zero_pivot;  ///< Of a failure.
   double shift = 0;
- std::vector<LevelSize> levels = {};
+  std::vector<LevelSize> levels = {};
 };
 
 /// Where a preconditioner has entries. With an order, its row and column i are the matrix's order[i].
@@ -52,11 +52,14 @@ Preconditioner amg(const MatrixPtr& matrix, const Options& options, const Analys
 /// How many rows in turn have the same columns throughout, as the unknowns of a node do; else 1.
 int unknowns_per_node(const Structure& structure);
 
-/// For each row, the other entries' magnitudes over the diagonal's: Inf where that is zero, NaN where all are.
+/// For each row, the other entries' magnitudes over the diagonal's: Inf where that is zero, NaN where all
+/// are.
 Array off_diagonal_ratios(const Matrix& matrix);
 
-/// A column-major copy with the operator's queue and type. Throws unless it has that many rows, and is finite.
-Block checked_columns(const ColumnSet& columns, const LinearOperator& like, offset_t rows, std::string_view name);
+/// A column-major copy with the operator's queue and type. Throws unless it has that many rows, and is
+/// finite.
+Block checked_columns(const ColumnSet& columns, const LinearOperator& like, offset_t rows,
+                      std::string_view name);
 
 /// The entries of the matrix, and zeros, at the pattern's positions. The diagonal is `1 + shift` times as
 /// large.

@@ -48,8 +48,10 @@ void check_preconditioners(const Options& options) {
   check_count("amg.coarse_size", amg.coarse_size, 1, 1000);
   check_count("the columns of amg.near_null_space", amg.near_null_space.cols(), 0, most_modes);
   if (amg.coordinates.cols() > 0) check_count("the columns of amg.coordinates", amg.coordinates.cols(), 2, 3);
-  if (amg.coordinates.cols() > 0 && amg.near_null_space.cols() > 0) fail("amg has both coordinates and a near_null_space; give one");
-  if (const double share = amg.strength.value_or(0); !(share >= 0 && share <= 1)) fail("amg.strength must be from 0 to 1, and is {}", share);
+  if (amg.coordinates.cols() > 0 && amg.near_null_space.cols() > 0)
+    fail("amg has both coordinates and a near_null_space; give one");
+  if (const double share = amg.strength.value_or(0); !(share >= 0 && share <= 1))
+    fail("amg.strength must be from 0 to 1, and is {}", share);
   const auto& [degree, lowest, highest] = options.chebyshev;
   check_count("chebyshev.degree", degree, 1, 100);
   check_at_least("chebyshev.lowest", lowest.value_or(0), 0);

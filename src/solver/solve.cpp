@@ -91,7 +91,7 @@ class Solve {
       report_.precond = plan.precond;
       report_.reason = reason;
       report_.shift = built.shift;
- report_.levels = built.levels;
+      report_.levels = built.levels;
     }
     report_.attempts.push_back({plan.method, plan.precond, std::string(why), reason, built.note,
                                 report_.iterations - before, correction_.relative(report_.residual)});

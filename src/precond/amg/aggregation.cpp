@@ -21,7 +21,7 @@ struct AggregationKernels {
 }  // namespace spargo::dialect
 
 namespace spargo::detail {
-int knob(const char* name, int otherwise) { return getenv(name) ? atoi(getenv(name)) : otherwise; }
+
 namespace {
 
 using Kernels = dialect::AggregationKernels;
@@ -36,8 +36,9 @@ MatrixPtr ties_of(const MatrixPtr& matrix, int block, bool hermitian) {
     const Array ones = make_array(queue, ties->type(), rows);
     evaluate(ones, 1.0);
     const auto node_of = std::make_shared<Matrix>(
-        std::make_shared<Structure>(rows / block, buffer_of<offset_t>(evaluated(queue, positions(rows + 1))),
-                                    buffer_of<index_t>(evaluated(queue, convert(positions(rows) / block, Type::i32)))),
+        std::make_shared<Structure>(
+            rows / block, buffer_of<offset_t>(evaluated(queue, positions(rows + 1))),
+            buffer_of<index_t>(evaluated(queue, convert(positions(rows) / block, Type::i32)))),
         ones);
     ties = product_of(*node_of->in_mode(Mode::transposed), *product_of(*ties, *node_of));
   }
@@ -58,37 +59,44 @@ Graph strong_ties(const Matrix& ties, double share) {
   const Array strongest = make_array(queue, weight.type, nodes);
   return with_type(ties.type(), [&]<class V>() -> Graph {
     using Strength = dialect::StrengthKernels<V>;
-    launch(queue, SPARGO_KERNEL(Strength, find_strongest), nodes, nodes, all.row_start(), all.column(), ties.values(), weight, strongest);
+    launch(queue, SPARGO_KERNEL(Strength, find_strongest), nodes, nodes, all.row_start(), all.column(),
+           ties.values(), weight, strongest);
     const auto start = Buffer<offset_t>::zeros(queue, offset_t{nodes} + 1);
     const auto keep = [&](const Buffer<index_t>& column, const Buffer<float>& strength) {
-      launch(queue, SPARGO_KERNEL(Strength, keep_strong), nodes, nodes, static_cast<dialect::RealOf<V>>(share),
-             all.row_start(), all.column(), ties.values(), weight, strongest, start, column, strength);
+      launch(queue, SPARGO_KERNEL(Strength, keep_strong), nodes, nodes,
+             static_cast<dialect::RealOf<V>>(share), all.row_start(), all.column(), ties.values(), weight,
+             strongest, start, column, strength);
     };
     keep({}, {});
     exclusive_scan(start);
     const Buffer<float> strength(queue, start.read(nodes));
-    const Buffer<index_t> column = strength.size() == all.entries() ? Buffer<index_t>() : Buffer<index_t>(queue, strength.size());
+    const Buffer<index_t> column =
+        strength.size() == all.entries() ? Buffer<index_t>() : Buffer<index_t>(queue, strength.size());
     keep(column, strength);
     return {column ? std::make_shared<Structure>(nodes, start, column) : ties.structure(), strength};
   });
 }
 
-/// Picks roots among the nodes that have `least` free neighbours, and gives each those neighbours.
-void add_roots(const Structure& graph, int least, bool is_first, const Buffer<index_t>& root_of, const Buffer<offset_t>& is_root) {
+/// For each node the root next to it, or -1. Sets `is_root` for each.
+Buffer<index_t> choose_roots(const Structure& graph, const Buffer<offset_t>& is_root) {
   const QueuePtr& queue = graph.queue();
   const index_t nodes = graph.rows();
   const Buffer<u32> state(queue, nodes), near(queue, nodes);
   const auto last_open_round = Buffer<int>::zeros(queue, 1);
-  launch(queue, SPARGO_KERNEL(Kernels, rank_nodes), nodes, nodes, least, graph.row_start(), graph.column(),
-         is_first ? Buffer<index_t>() : root_of, state, near);
+  launch(queue, SPARGO_KERNEL(Kernels, rank_nodes), nodes, nodes, graph.row_start(), state, near);
   // A look at the flag costs a GPU more than a round that has nothing left to do.
   const int between_looks = queue->context().is_host() ? 1 : 4;
   for (int round = 1;; ++round) {
-    launch(queue, SPARGO_KERNEL(Kernels, look_one_step), nodes, nodes, graph.row_start(), graph.column(), state, near);
-    launch(queue, SPARGO_KERNEL(Kernels, look_two_steps), nodes, nodes, graph.row_start(), graph.column(), near, state, round, last_open_round);
+    launch(queue, SPARGO_KERNEL(Kernels, look_one_step), nodes, nodes, graph.row_start(), graph.column(),
+           state, near);
+    launch(queue, SPARGO_KERNEL(Kernels, look_two_steps), nodes, nodes, graph.row_start(), graph.column(),
+           near, state, round, last_open_round);
     if (round % between_looks == 0 && last_open_round.read(0) != round) break;
   }
-  launch(queue, SPARGO_KERNEL(Kernels, gather_round_roots), nodes, nodes, int{is_first}, graph.row_start(), graph.column(), state, root_of, is_root);
+  Buffer<index_t> root_of(queue, nodes);
+  launch(queue, SPARGO_KERNEL(Kernels, find_roots), nodes, nodes, graph.row_start(), graph.column(), state,
+         root_of, is_root);
+  return root_of;
 }
 
 }  // namespace
@@ -98,15 +106,16 @@ Aggregates aggregate(const MatrixPtr& matrix, int block, bool hermitian, double 
   const Structure& strong = *graph.structure;
   const QueuePtr& queue = strong.queue();
   const index_t nodes = strong.rows();
-  const Buffer<index_t> root_of(queue, nodes), of_node(queue, nodes);
+  const Buffer<index_t> of_node(queue, nodes);
   const auto number = Buffer<offset_t>::zeros(queue, offset_t{nodes} + 1);
-  add_roots(strong, 1, true, root_of, number);
-  if (int second = knob("SECOND", 0)) add_roots(strong, second > 0 ? second : std::max<int>(2, (strong.entries() / nodes - 1) * -second / 10), false, root_of, number);
+  const Buffer<index_t> root_of = choose_roots(strong, number);
   exclusive_scan(number);
-  launch(queue, SPARGO_KERNEL(Kernels, join_aggregates), nodes, nodes, strong.row_start(), strong.column(), graph.strength, root_of, number, of_node);
+  launch(queue, SPARGO_KERNEL(Kernels, join_aggregates), nodes, nodes, strong.row_start(), strong.column(),
+         graph.strength, root_of, number, of_node);
   const offset_t count = number.read(nodes);
   const Buffer<offset_t> members = sorted_order({of_node, count + 1});
-  return {static_cast<index_t>(count), of_node, offsets_of_rows(gathered(of_node, members), count + 1), members, graph.structure};
+  return {static_cast<index_t>(count), of_node, offsets_of_rows(gathered(of_node, members), count + 1),
+          members, graph.structure};
 }
 
 }  // namespace spargo::detail

@@ -12,7 +12,8 @@ struct Aggregates {
   StructurePtr strong;  ///< The nodes' strong ties, with the diagonal.
 };
 
-/// For a matrix that stores its diagonal, and whose nodes are `block` rows each. `share` decides what is strong.
+/// For a matrix that stores its diagonal, and whose nodes are `block` rows each. `share` decides what is
+/// strong.
 Aggregates aggregate(const MatrixPtr& matrix, int block, bool hermitian, double share);
 
 }  // namespace spargo::detail

@@ -1,5 +1,5 @@
-// Smoothed aggregation. What decides the patterns is worked out with the first values, and kept; the numbers are
-// found in the matrix's own precision, and stored for the cycle in single precision where they fit.
+// Smoothed aggregation. What decides the patterns is worked out with the first values, and kept; the numbers
+// are found in the matrix's own precision, and stored for the cycle in single precision where they fit.
 
 #include "precond/amg/cycle.hpp"
 #include "precond/amg/near_null_space.hpp"
@@ -9,7 +9,6 @@
 #include <fmt/core.h>
 
 namespace spargo::detail {
-int knob(const char* name, int otherwise);
 
 /// The step from one level to the next, without its numbers.
 struct Coarsening {
@@ -34,12 +33,35 @@ bool is_affordable(const Structure& prolongator, const Structure& matrix, int mo
   return work <= 1e5 + 8.0 * modes * modes * static_cast<double>(matrix.entries());
 }
 
+/// A row whose Gershgorin disc reaches past `limit` gets a larger diagonal. So the steps converge on any
+/// definite matrix, however poor the estimate of its eigenvalues.
+struct Smoothing {
+  Polynomial steps;
+  double limit;
+};
+
+/// Baker, Falgout, Kolev and Yang, 2011. Any weight under 2 converges.
+Smoothing l1_jacobi(int count) { return {Polynomial(count, {0, 1.4}), 1}; }
+
+/// Chebyshev's polynomials of the fourth kind need no lowest eigenvalue (Lottes, 2023).
+Smoothing fourth_kind(int count, double highest) {
+  Smoothing smoothing{{}, highest * (1 + 0.9 / (count * count + 1))};
+  for (int k = 1; k <= count; ++k)
+    smoothing.steps.push_back({(2.0 * k - 3) / (2 * k + 1), (8.0 * k - 4) / (2 * k + 1) / highest});
+  return smoothing;
+}
+
 class Hierarchy {
  public:
   Hierarchy(MatrixPtr matrix, const Options& options)
-      : options_(options.amg), hermitian_(matrix->is_hermitian()), finest_(matrix), matrix_(std::move(matrix)),
-        modes_(near_null_space(*matrix_, options)), type_(matrix_->type()) {
-    if (options_.single_precision && fits_single_precision(modes_.scale)) type_ = is_complex(type_) ? Type::c32 : Type::f32;
+      : options_(options.amg),
+        hermitian_(matrix->is_hermitian()),
+        finest_(matrix),
+        matrix_(std::move(matrix)),
+        modes_(near_null_space(*matrix_, options)),
+        type_(matrix_->type()) {
+    if (options_.single_precision && fits_single_precision(modes_.scale))
+      type_ = is_complex(type_) ? Type::c32 : Type::f32;
   }
 
   /// Builds the levels, and gives their patterns.
@@ -47,15 +69,23 @@ class Hierarchy {
     std::vector<Coarsening> steps;
     while (!is_coarsest()) {
       add_level();
-      Coarsening step{aggregate(matrix_, modes_.block, hermitian_, options_.strength.value_or(knob("TH", 100) * 1e-3) * std::pow(knob("DECAY", 100) * 0.01, steps.size())), {}, {}, {}, {}, {}};
+      Coarsening step{
+          aggregate(matrix_, modes_.block, hermitian_, options_.strength.value_or(hermitian_ ? 0.25 : 0.5)),
+          {},
+          {},
+          {},
+          {},
+          {}};
       const offset_t coarse_rows = offset_t{step.aggregates.count} * modes_.modes;
       if (coarse_rows == 0 || 10 * coarse_rows > 9 * matrix_->rows() || levels_.size() == most_levels) break;
       step.tentative = tentative_structure(step.aggregates, modes_);
       step.smoother = modes_.block == 1 && modes_.modes == 1 ? step.aggregates.strong : matrix_->structure();
       step.prolongator = product_structure(*step.smoother, *step.tentative, size_of(type_));
-      if (knob("PLAIN", 0) || !is_affordable(*step.prolongator, *matrix_->structure(), modes_.modes)) step.smoother = nullptr, step.prolongator = step.tentative;
+      if (!is_affordable(*step.prolongator, *matrix_->structure(), modes_.modes))
+        step.smoother = nullptr, step.prolongator = step.tentative;
       step.half_product = product_structure(*matrix_->structure(), *step.prolongator, size_of(type_));
-      step.coarse = product_structure(*step.prolongator->transposed().structure, *step.half_product, size_of(type_));
+      step.coarse =
+          product_structure(*step.prolongator->transposed().structure, *step.half_product, size_of(type_));
       step.aggregates.strong = nullptr;
       step.aggregates.of_node = {};
       descend(step);
@@ -74,12 +104,15 @@ class Hierarchy {
 
   Preconditioner finish() {
     Preconditioner result;
-    for (const Level& level : levels_) result.levels.push_back({level.matrix->rows(), level.matrix->values().size});
+    for (const Level& level : levels_)
+      result.levels.push_back({level.matrix->rows(), level.matrix->values().size});
     if (is_coarsest()) result.levels.push_back({matrix_->rows(), matrix_->values().size});
-    result.op = v_cycle(*finest_, std::move(levels_), is_coarsest() ? dense_inverse(*matrix_, modes_.scale, type_) : Block{}, hermitian_);
+    result.op = v_cycle(*finest_, std::move(levels_),
+                        is_coarsest() ? dense_inverse(*matrix_, modes_.scale, type_) : Block{}, hermitian_);
     const int block = finest_block_;
-    result.note = fmt::format("The cycle is in {} precision, for {} near-null vector{} on nodes of {} row{}.", is_double(type_) ? "double" : "single",
-                              modes_.modes, modes_.modes == 1 ? "" : "s", block, block == 1 ? "" : "s");
+    result.note = fmt::format("The cycle is in {} precision, for {} near-null vector{} on nodes of {} row{}.",
+                              is_double(type_) ? "double" : "single", modes_.modes,
+                              modes_.modes == 1 ? "" : "s", block, block == 1 ? "" : "s");
     return result;
   }
 
@@ -87,8 +120,11 @@ class Hierarchy {
   bool is_coarsest() const { return matrix_->rows() <= options_.coarse_size; }
 
   MatrixPtr for_cycle(const MatrixPtr& matrix) const {
-    MatrixPtr stored = matrix->type() == type_ ? matrix
-                       : std::make_shared<Matrix>(matrix->structure(), evaluated(matrix->queue(), convert(matrix->values(), type_)));
+    MatrixPtr stored =
+        matrix->type() == type_
+            ? matrix
+            : std::make_shared<Matrix>(matrix->structure(),
+                                       evaluated(matrix->queue(), convert(matrix->values(), type_)));
     stored->packed();
     return stored;
   }
@@ -96,26 +132,25 @@ class Hierarchy {
   void add_level() {
     const QueuePtr& queue = matrix_->queue();
     const Array diagonal = matrix_->diagonal();
-    inverse_ = evaluated(queue, where(less(negligible_share(diagonal.type) * modes_.scale, abs(diagonal)), 1.0 / diagonal, 0.0));
+    inverse_ = evaluated(queue, where(less(negligible_share(diagonal.type) * modes_.scale, abs(diagonal)),
+                                      1.0 / diagonal, 0.0));
     Level level{for_cycle(matrix_), contiguous_on(queue, convert(inverse_, type_)), {}};
-    highest_ = highest_eigenvalue(*level.matrix, level.inverse, knob("POW", 10));
-    const int steps = options_.steps;
-    if (options_.smoother == Smoother::l1_jacobi || (options_.smoother == Smoother::automatic && !hermitian_)) {
-      const Array ratio = off_diagonal_ratios(*matrix_);
-      level.inverse = evaluated(queue, convert(where(inverse_, inverse_ / (1.0 + ratio), 0.0), type_));
-      level.smoother = Polynomial(steps, {0, knob("W", 100) * 0.01});
-    } else if (int low = knob("LOW", 0)) {
-      level.smoother = chebyshev_steps(steps, highest_ * 1.1 / low, highest_ * 1.1);
-    } else {
-      for (double k = 1; k <= steps; ++k) level.smoother.push_back({(2 * k - 3) / (2 * k + 1), (8 * k - 4) / (2 * k + 1) / (highest_ * knob("MARGIN", 110) * 0.01)});
-    }
+    highest_ = highest_eigenvalue(*level.matrix, level.inverse, 6);
+    const bool l1 =
+        options_.smoother == Smoother::l1_jacobi || (options_.smoother == Smoother::automatic && !hermitian_);
+    const Smoothing smoothing = l1 ? l1_jacobi(options_.steps) : fourth_kind(options_.steps, 1.1 * highest_);
+    level.smoother = smoothing.steps;
+    const Term excess = (1.0 + off_diagonal_ratios(*matrix_)) / smoothing.limit;
+    level.inverse = evaluated(queue, convert(where(inverse_, inverse_ / max(excess, 1.0), 0.0), type_));
     levels_.push_back(std::move(level));
   }
 
   void descend(const Coarsening& step) {
     auto [prolongator, coarse_modes] = tentative(step.tentative, step.aggregates, modes_);
     if (step.smoother)
-      prolongator = product_on(step.prolongator, *filtered_smoother(*matrix_, inverse_, knob("OM", 133) * 0.01 / highest_, step.smoother, modes_), *prolongator);
+      prolongator = product_on(
+          step.prolongator, *filtered_smoother(*matrix_, inverse_, 4 / (3 * highest_), step.smoother, modes_),
+          *prolongator);
     modes_ = coarse_modes;
     inverse_ = {};
     const MatrixPtr restrictor = prolongator->in_mode(Mode::adjoint);
@@ -143,7 +178,9 @@ class Hierarchy {
 Preconditioner amg(const MatrixPtr& matrix, const Options& options, const Analyses& kept) {
   if (Preconditioner scaling = jacobi(*matrix); !scaling.op || matrix->rows() == 0) return scaling;
   std::optional<Hierarchy> hierarchy;
-  const auto& steps = kept.amg.get([&] { return std::make_shared<std::vector<Coarsening>>(hierarchy.emplace(matrix, options).coarsen()); });
+  const auto& steps = kept.amg.get([&] {
+    return std::make_shared<std::vector<Coarsening>>(hierarchy.emplace(matrix, options).coarsen());
+  });
   if (!hierarchy) hierarchy.emplace(matrix, options).follow(*steps);
   return hierarchy->finish();
 }

@@ -1,5 +1,5 @@
-// Gauss-Jordan elimination that takes the largest pivot left, and stops where only rounding is. On a semidefinite
-// matrix the pivots stay on the diagonal, so the result is semidefinite too.
+// Gauss-Jordan elimination that takes the largest pivot left, and stops where only rounding is. On a
+// semidefinite matrix the pivots stay on the diagonal, so the result is semidefinite too.
 
 #include "precond/amg/cycle.hpp"
 #include "sparse/toolbox.hpp"
@@ -21,7 +21,8 @@ void invert(std::span<T> a, int n, double negligible) {
     double largest = 0;
     for (int i = rank; i < n; ++i) {
       for (int j = rank; j < n; ++j)
-        if (const double size = std::norm(a[i * n + j]) * (i == j ? 1.01 : 1); size > largest) largest = size, p = i, q = j;
+        if (const double size = std::norm(a[i * n + j]) * (i == j ? 1.01 : 1); size > largest)
+          largest = size, p = i, q = j;
     }
     if (!(largest > negligible * negligible)) break;
     if (p != rank) std::swap_ranges(&a[p * n], &a[p * n] + n, &a[rank * n]);
@@ -48,14 +49,16 @@ Block dense_inverse(const Matrix& matrix, const Array& scale, Type type) {
   const QueuePtr host = host_queue();
   const Type wide = is_complex(type) ? Type::c64 : Type::f64;
   const int n = static_cast<int>(matrix.rows());
-  const Array size = sent_to(scale, host, Type::f64), root = evaluated(host, where(size, 1.0 / sqrt(size), 0.0));
+  const Array size = sent_to(scale, host, Type::f64),
+              root = evaluated(host, where(size, 1.0 / sqrt(size), 0.0));
   Block dense = to_dense(*scaled(*sent_to(matrix, host, wide), &root, &root), Order::row_major);
   const auto finish = [&]<class T>(const Buffer<T>& a) {
     invert(std::span(a.data(), a.size()), n, negligible_share(matrix.type()));
     const double* factor = buffer_of<double>(root).data();
     for (int k = 0; k < n * n; ++k) a.data()[k] *= factor[k / n] * factor[k % n];
   };
-  is_complex(type) ? finish(buffer_of<std::complex<double>>(dense.values)) : finish(buffer_of<double>(dense.values));
+  is_complex(type) ? finish(buffer_of<std::complex<double>>(dense.values))
+                   : finish(buffer_of<double>(dense.values));
   dense.values = sent_to(dense.values, matrix.queue(), type);
   return dense;
 }

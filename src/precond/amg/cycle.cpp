@@ -37,12 +37,15 @@ class VCycle final : public ShapedOperator {
     if (depth == levels_.size()) return product(in_mode(coarsest_, mode), b);
     const Level& level = levels_[depth];
     Iterate x{room(program, depth, 1, b.size), room(program, depth, 2, b.size)};
-    const auto smoothed = [&] { return iterated(program, level.smoother, *level.matrix, level.inverse, mode, b, x); };
+    const auto smoothed = [&] {
+      return iterated(program, level.smoother, *level.matrix, level.inverse, mode, b, x);
+    };
     x.move_to(program, smoothed());
     if (!level.prolongator) return smoothed();
 
     const bool plain = mode == Mode::plain;
-    const Matrix &down = plain ? *level.restrictor : *level.prolongator, &up = plain ? *level.prolongator : *level.restrictor;
+    const Matrix &down = plain ? *level.restrictor : *level.prolongator,
+                 &up = plain ? *level.prolongator : *level.restrictor;
     const Array coarse = room(program, depth + 1, 0, level.prolongator->cols());
     program.assign(x.spare, b - level.matrix->formula(mode, x.now));
     program.assign(coarse, down.formula(mode, x.spare));

@@ -13,8 +13,8 @@ struct Level {
   MatrixPtr prolongator = nullptr, restrictor = nullptr;  ///< Null on the last level.
 };
 
-/// One V-cycle from a zero guess, for vectors of `type`. `coarsest` is the dense inverse of one more level; with
-/// no memory the last one is only smoothed.
+/// One V-cycle from a zero guess, for vectors of `type`. `coarsest` is the dense inverse of one more level;
+/// with no memory the last one is only smoothed.
 OperatorPtr v_cycle(const Matrix& matrix, std::vector<Level> levels, Block coarsest, bool hermitian);
 
 /// A generalised inverse, found on the host and sent back in `type`. A pivot under negligible_share times its

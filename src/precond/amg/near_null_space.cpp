@@ -9,9 +9,12 @@ namespace {
 /// Each unknown's translation, then the turns about the centre, in each plane of two axes.
 Block body_modes(const Matrix& matrix, int block, const Block& coordinates) {
   const offset_t axes = coordinates.cols, nodes = matrix.rows() / block;
-  Block modes = make_block(matrix.queue(), matrix.type(), matrix.rows(), block + axes * (axes - 1) / 2, Order::row_major);
+  Block modes = make_block(matrix.queue(), matrix.type(), matrix.rows(), block + axes * (axes - 1) / 2,
+                           Order::row_major);
   evaluate(modes.values, 0.0);
-  const auto part = [&](offset_t mode, offset_t unknown) { return slice(column_of(modes, mode), unknown, nodes, block); };
+  const auto part = [&](offset_t mode, offset_t unknown) {
+    return slice(column_of(modes, mode), unknown, nodes, block);
+  };
   const auto centred = [&](offset_t axis) {
     const Array along = column_of(coordinates, axis);
     return along - evaluate_scalar(along, along.type, Reduction::mean);
@@ -33,26 +36,35 @@ NearNullSpace near_null_space(const Matrix& matrix, const Options& options) {
   const AmgOptions& amg = options.amg;
   const offset_t rows = matrix.rows(), nodes = amg.coordinates.rows(), axes = amg.coordinates.cols();
   if (axes > 0 && (nodes * axes != rows || amg.block_size.value_or(axes) != axes))
-    fail("amg.coordinates is {} x {}, which gives {} unknowns in nodes of {}; the matrix has {} rows{}", nodes, axes, nodes * axes, axes, rows,
+    fail("amg.coordinates is {} x {}, which gives {} unknowns in nodes of {}; the matrix has {} rows{}",
+         nodes, axes, nodes * axes, axes, rows,
          amg.block_size ? fmt::format(" in nodes of {}", *amg.block_size) : "");
-  const int block = axes > 0 ? static_cast<int>(axes) : amg.block_size ? *amg.block_size : unknowns_per_node(*matrix.structure());
-  if (rows % block != 0) fail("amg.block_size is {}, which does not divide the matrix's {} rows", block, rows);
+  const int block = axes > 0         ? static_cast<int>(axes)
+                    : amg.block_size ? *amg.block_size
+                                     : unknowns_per_node(*matrix.structure());
+  if (rows % block != 0)
+    fail("amg.block_size is {}, which does not divide the matrix's {} rows", block, rows);
 
   const auto given = [&](const ColumnSet& columns, std::string_view name) {
     const Block modes = checked_columns(columns, matrix, rows, name);
     // Their squares must stay in range.
     for (offset_t j = 0; j < modes.cols; ++j) {
-      const Array mode = column_of(modes, j), largest = evaluate_scalar(mode, real_of(mode.type), Reduction::norm_inf);
+      const Array mode = column_of(modes, j),
+                  largest = evaluate_scalar(mode, real_of(mode.type), Reduction::norm_inf);
       if (value_of(largest) == 0) fail("column {} of {} has only zeros", j, name);
       evaluate(mode, mode / largest);
     }
     return modes;
   };
-  const Block modes = amg.near_null_space.cols() > 0 ? given(amg.near_null_space, "amg.near_null_space")
-                      : axes > 0 ? body_modes(matrix, block, checked_columns(amg.coordinates, matrix, nodes, "amg.coordinates"))
-                      : options.null_space.cols() >= block && options.null_space.cols() <= most_modes ? given(options.null_space, "null_space")
-                                                           : body_modes(matrix, block, {});
-  return {block, static_cast<int>(modes.cols), plain_block(modes, Order::row_major).values, evaluated(matrix.queue(), abs(matrix.diagonal()))};
+  const Block modes =
+      amg.near_null_space.cols() > 0 ? given(amg.near_null_space, "amg.near_null_space")
+      : axes > 0
+          ? body_modes(matrix, block, checked_columns(amg.coordinates, matrix, nodes, "amg.coordinates"))
+      : options.null_space.cols() >= block && options.null_space.cols() <= most_modes
+          ? given(options.null_space, "null_space")
+          : body_modes(matrix, block, {});
+  return {block, static_cast<int>(modes.cols), plain_block(modes, Order::row_major).values,
+          evaluated(matrix.queue(), abs(matrix.diagonal()))};
 }
 
 }  // namespace spargo::detail

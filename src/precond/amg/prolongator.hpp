@@ -21,8 +21,9 @@ struct Tentative {
 
 Tentative tentative(const StructurePtr& structure, const Aggregates& aggregates, const NearNullSpace& fine);
 
-/// I − omega D⁻¹ A on the positions of `kept`, with `inverse` as D⁻¹. Entries may only be left out for one mode.
-MatrixPtr filtered_smoother(const Matrix& matrix, const Array& inverse, double omega, const StructurePtr& kept,
-                            const NearNullSpace& fine);
+/// I − omega D⁻¹ A on the positions of `kept`, with `inverse` as D⁻¹. Entries may only be left out for one
+/// mode.
+MatrixPtr filtered_smoother(const Matrix& matrix, const Array& inverse, double omega,
+                            const StructurePtr& kept, const NearNullSpace& fine);
 
 }  // namespace spargo::detail
