@@ -24,11 +24,11 @@ class Multigrid final : public Contender {
       x_ = 0.0;
       const std::size_t before = pool.use().in_use;
       SparseMatrix<double> A = fresh_copy(A_);
-      pool.reset_peak();
+      if (setups.empty()) pool.reset_peak();
       std::optional<Solver<double>> solver;
       setups.push_back(waited_for([&] { solver.emplace(A, options_); }));
       seconds += setups.back() + waited_for([&] { report = solver->solve(b_, x_); });
-      peak_bytes = static_cast<double>(pool.use().peak - before);
+      if (updates.empty()) peak_bytes = static_cast<double>(pool.use().peak - before);
       A.set_values(Vector<double>(A_.values()));
       A.device().synchronize();
       updates.push_back(waited_for([&] { solver->update(A); }));

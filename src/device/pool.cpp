@@ -27,17 +27,19 @@ Pool::Block Pool::take(const Queue& queue, std::size_t bytes) {
     refuse(fmt::format("the limit is {:.6g} MB", megabytes(use_.limit)));
 
   Block block{nullptr, bytes, &queue};
-  const std::size_t largest = std::min(bytes + bytes / 16, use_.limit - use_.in_use);
-  const auto fit = std::find_if(kept_.begin(), kept_.end(), [&](const Block& kept) {
-    return kept.queue == &queue && kept.bytes >= bytes && kept.bytes <= largest;
-  });
+  const std::size_t largest = std::min(bytes + bytes / 4, use_.limit - use_.in_use);
+  auto fit = kept_.end();
+  for (auto kept = kept_.begin(); kept != kept_.end() && (fit == kept_.end() || fit->bytes > bytes); ++kept)
+    if (kept->queue == &queue && kept->bytes >= bytes &&
+        kept->bytes <= (fit == kept_.end() ? largest : fit->bytes - 1))
+      fit = kept;
   if (fit != kept_.end()) {
     block = *fit;
     kept_.erase(fit);
   } else {
-    // Sizes that never come back must not pile up: hold at most half as much again as the peak.
+    // Sizes that never come back must not pile up: hold at most twice the peak.
     const std::size_t peak = std::max(use_.peak, use_.in_use + bytes);
-    shrink_to(std::min(use_.limit, peak + peak / 2) - bytes);
+    shrink_to(std::min(use_.limit, 2 * peak) - bytes);
     block.handle = context_.allocate(bytes);
     if (!block.handle) {
       shrink_to(0);

@@ -14,7 +14,7 @@ Polynomial chebyshev_steps(int steps, double lowest, double highest) {
   return polynomial;
 }
 
-Term iterated(Program& program, const Polynomial& steps, const Matrix& matrix, const Array& inverse,
+Term iterated(Program& program, const Polynomial& steps, const LinearOperator& matrix, const Array& inverse,
               Mode mode, const Array& b, Iterate& x) {
   const Term scaling = mode == Mode::adjoint ? conj(inverse) : Term(inverse);
   const bool from_zero = x.is_zero;
@@ -35,7 +35,7 @@ Term iterated(Program& program, const Polynomial& steps, const Matrix& matrix, c
 }
 
 // Power iteration, measured in the norm of D, in which a Hermitian matrix keeps its symmetry.
-double highest_eigenvalue(const Matrix& matrix, const Array& inverse, int products) {
+double highest_eigenvalue(const LinearOperator& matrix, const Array& inverse, int products) {
   const QueuePtr& queue = matrix.queue();
   Iterate v{make_array(queue, matrix.type(), matrix.rows()), make_array(queue, matrix.type(), matrix.rows())};
   const Array norms = make_array(queue, real_of(matrix.type()), 2);

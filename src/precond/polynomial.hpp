@@ -30,10 +30,10 @@ struct Iterate {
 };
 
 /// Takes all steps but the last, and gives that one as a formula. `inverse` is D⁻¹.
-Term iterated(Program& program, const Polynomial& steps, const Matrix& matrix, const Array& inverse,
+Term iterated(Program& program, const Polynomial& steps, const LinearOperator& matrix, const Array& inverse,
               Mode mode, const Array& b, Iterate& x);
 
 /// An estimate from below of the spectral radius of D⁻¹A, after that many products.
-double highest_eigenvalue(const Matrix& matrix, const Array& inverse, int products);
+double highest_eigenvalue(const LinearOperator& matrix, const Array& inverse, int products);
 
 }  // namespace spargo::detail

@@ -146,7 +146,9 @@ template <class V>
 class PackedBundles final : public Packed {
  public:
   PackedBundles(const BundleLayout& layout, const Array& values)
-      : layout_(layout), values_(values), packed_(queue_of(values), layout.tiles.back().start) {
+      : layout_(layout),
+        values_(layout.long_rows.needed_of(values)),
+        packed_(queue_of(values), layout.tiles.back().start) {
     const V* given = buffer_of<V>(values).data();
     parallel_tasks(std::ssize(layout.tiles) - 1, [&](offset_t t) {
       const offset_t first = t * tile_size;
@@ -160,8 +162,8 @@ class PackedBundles final : public Packed {
 
   std::string_view name() const override { return "bundles"; }
   offset_t bytes_read() const override {
-    const offset_t long_entries = values_.size - packed_.size();
-    return values_.size * offset_t{sizeof(V)} + 2 * layout_.distances.size() +
+    const offset_t entries = layout_.structure.entries(), long_entries = entries - packed_.size();
+    return entries * offset_t{sizeof(V)} + 2 * layout_.distances.size() +
            4 * (long_entries + layout_.rows.size());
   }
 

@@ -12,6 +12,8 @@ class LongRows {
   /// Takes the rows with more than `longest_short` entries.
   LongRows(const Structure& structure, int longest_short);
 
+  /// The values, or none where there is no long row.
+  Array needed_of(const Array& values) const { return pieces_ ? values : Array{}; }
   /// Whether they hold most entries, at columns that lie far apart.
   bool are_scattered() const { return bool(hubs_.place); }
 

@@ -17,24 +17,54 @@ struct MatrixKernels {
 }  // namespace spargo::dialect
 
 namespace spargo::detail {
+namespace {
+
+std::unique_ptr<const Packed> pack(const Matrix& matrix) {
+  // Which of these are needed comes out step by step, and compiling them in turn would take a second.
+  compile_together(matrix.queue()->context(), {{"sparse/search sparse/structure", Type::f32},
+                                               {"sparse/diagonals", Type::f32},
+                                               {"sparse/diagonals", matrix.type()},
+                                               {"sparse/slice sparse/slices", Type::f32},
+                                               {"sparse/slice sparse/slices", matrix.type()},
+                                               {"sparse/long_rows_piece sparse/long_rows", Type::f32},
+                                               {"kernels/scan", Type::f32},
+                                               {"sparse/search sparse/matrix", matrix.type()}});
+  auto packed = matrix.structure()->layout().pack(matrix.values());
+  log(Level::debug, "packed a {} x {} matrix of {} entries as {}", matrix.rows(), matrix.cols(),
+      matrix.values().size, packed->name());
+  return packed;
+}
+
+class PackedAlone final : public LinearOperator,
+                          public Leaf,
+                          public std::enable_shared_from_this<PackedAlone> {
+ public:
+  explicit PackedAlone(const Matrix& matrix)
+      : structure_(matrix.structure()), type_(matrix.type()), packed_(pack(matrix)) {}
+
+  const QueuePtr& queue() const override { return structure_->queue(); }
+  Type type() const override { return type_; }
+  offset_t rows() const override { return structure_->rows(); }
+  offset_t cols() const override { return structure_->cols(); }
+  Term formula([[maybe_unused]] Mode mode, const Term& x) const override {
+    assert(mode == Mode::plain);
+    return leaf_term(shared_from_this(), x);
+  }
+  BoundLeaf bind(const LeafSite& site) const override { return packed_->bind(site); }
+
+ private:
+  StructurePtr structure_;
+  Type type_;
+  std::unique_ptr<const Packed> packed_;
+};
+
+}  // namespace
 
 const Packed& Matrix::packed() const {
-  return *packed_.get([&] {
-    // Which of these are needed comes out step by step, and compiling them in turn would take a second.
-    compile_together(queue()->context(), {{"sparse/search sparse/structure", Type::f32},
-                                          {"sparse/diagonals", Type::f32},
-                                          {"sparse/diagonals", type()},
-                                          {"sparse/slice sparse/slices", Type::f32},
-                                          {"sparse/slice sparse/slices", type()},
-                                          {"sparse/long_rows_piece sparse/long_rows", Type::f32},
-                                          {"kernels/scan", Type::f32},
-                                          {"sparse/search sparse/matrix", type()}});
-    auto packed = structure_->layout().pack(values_);
-    log(Level::debug, "packed a {} x {} matrix of {} entries as {}", rows(), cols(), values_.size,
-        packed->name());
-    return packed;
-  });
+  return *packed_.get([&] { return pack(*this); });
 }
+
+OperatorPtr packed_alone(const Matrix& matrix) { return std::make_shared<PackedAlone>(matrix); }
 
 MatrixPtr Matrix::in_mode(Mode mode) const {
   if (mode == Mode::plain) return shared_from_this();

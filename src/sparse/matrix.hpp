@@ -55,6 +55,9 @@ class Matrix final : public LinearOperator, public Leaf, public std::enable_shar
   Lazy<bool> is_hermitian_;
 };
 
+/// For plain products alone. It lets go of the values in CSR order, unless long rows need them.
+OperatorPtr packed_alone(const Matrix& matrix);
+
 /// The values of `next` on the structure of `old`, with all that has been worked out for it. Null where
 /// their positions differ.
 MatrixPtr on_structure_of(const Matrix& old, const MatrixPtr& next);

@@ -1,4 +1,5 @@
-// Row by row (Gustavson, 1978). A row's columns are bits, so only the words that hold any need sorting.
+// Row by row (Gustavson, 1978). A loop over each short row of B would be mispredicted once a row, so those
+// that a row of A meets are first copied one after the other, in whole vectors, and then taken in one loop.
 
 #include "device/cpu/simd.hpp"
 #include "kernels/launch.hpp"
@@ -6,16 +7,19 @@
 
 #include <omp.h>
 
-#include <bit>
+#include <cstring>
 
 namespace spargo::detail {
 namespace {
 
 struct Positions {
   explicit Positions(const Structure& structure)
-      : start(structure.row_start().data()), column(structure.column().data()) {}
+      : start(structure.row_start().data()),
+        column(structure.column().data()),
+        entries(structure.entries()) {}
   const offset_t* start;
   const index_t* column;
+  offset_t entries;
 };
 
 /// Calls body(begin, end, thread) for all rows.
@@ -27,51 +31,109 @@ void for_each_band(offset_t rows, int threads, const Body& body) {
     body(first, std::min(rows, first + band), omp_get_thread_num());
 }
 
-/// `bits` is zero before and after. `touched` has room for one more than its words.
-void collect_rows(Positions a, Positions b, offset_t begin, offset_t end, u64* bits, index_t* touched,
-                  offset_t* row_start, index_t* column) {
-  for (offset_t row = begin; row < end; ++row) {
-    index_t* last = touched;
-    for (offset_t k = a.start[row]; k < a.start[row + 1]; ++k) {
-      const index_t *next = b.column + b.start[a.column[k]], *stop = b.column + b.start[a.column[k] + 1];
-      for (; next != stop; ++next) {
-        u64& word = bits[*next >> 6];
-        *last = *next >> 6;
-        last += word == 0;
-        word |= u64{1} << (*next & 63);
-      }
+constexpr int list_size = 512, widest = 16;
+
+/// For the products of one row: copy(k, from, to, count) lists B's entries from `from` at place `to`, for A's
+/// entry k, and may list too many. take(count) gets each full list, and the last.
+template <int width, class Copy, class Take>
+void for_each_list(Positions a, Positions b, offset_t row, const Copy& copy, const Take& take) {
+  offset_t listed = 0;
+  for (offset_t k = a.start[row], last = a.start[row + 1]; k < last; ++k) {
+    offset_t from = b.start[a.column[k]];
+    const offset_t stop = b.start[a.column[k] + 1];
+    do {
+      from + width <= b.entries ? copy(k, from, listed, width) : copy(k, from, listed, stop - from);
+      listed += std::min<offset_t>(width, stop - from);
+      if (listed >= list_size) take(std::exchange(listed, 0));
+    } while ((from += width) < stop);
+  }
+  take(listed);
+}
+
+/// For distinct columns, with room for `widest` more. A column's place is the number of smaller ones.
+void store_sorted(index_t* found, offset_t count, index_t* sorted) {
+  if (count > 1024) {
+    std::sort(found, found + count);
+    std::copy_n(found, count, sorted);
+    return;
+  }
+  for (offset_t first = 0; first < count; first += widest) {
+    index_t place[widest] = {};
+    for (offset_t k = 0; k < count; ++k) {
+#pragma omp simd
+      for (int lane = 0; lane < widest; ++lane) place[lane] += found[k] < found[first + lane];
     }
-    if (column) std::sort(touched, last);
-    offset_t place = column ? row_start[row] : 0;
-    for (const index_t word : std::span(touched, last)) {
-      u64 found = std::exchange(bits[word], 0);
-      if (!column) place += std::popcount(found);
-      for (; column && found != 0; found &= found - 1) column[place++] = word * 64 + std::countr_zero(found);
-    }
-    if (!column) row_start[row] = place;
+    for (offset_t k = first; k < std::min(count, first + widest); ++k) sorted[place[k - first]] = found[k];
   }
 }
 
-/// `place` has room for each column. Without it, the product's row is searched.
-template <class V>
-void multiply_rows(Positions a, const V* a_value, Positions b, const V* b_value, Positions c, V* c_value,
-                   offset_t begin, offset_t end, index_t* place) {
+/// `met_by` has, for each column, one more than the last row that met it. Without it, repeats go by sorting.
+template <int width>
+void collect_rows(Positions a, Positions b, offset_t begin, offset_t end, index_t* met_by, index_t* found,
+                  offset_t* row_start, index_t* column) {
+  index_t listed[list_size + width];
   for (offset_t row = begin; row < end; ++row) {
-    const index_t *columns = c.column + c.start[row],
-                  length = static_cast<index_t>(c.start[row + 1] - c.start[row]);
-    V* sums = c_value + c.start[row];
-    std::fill_n(sums, length, V{});
-    for (index_t k = 0; place && k < length; ++k) place[columns[k]] = k;
-    for (offset_t k = a.start[row]; k < a.start[row + 1]; ++k) {
-      const V factor = a_value[k];
-      const offset_t stop = b.start[a.column[k] + 1];
-      for (offset_t m = b.start[a.column[k]]; m < stop; ++m) {
-        V& sum = sums[place ? place[b.column[m]]
-                            : std::lower_bound(columns, columns + length, b.column[m]) - columns];
-        sum = dialect::mul_add(factor, b_value[m], sum);
-      }
+    offset_t count = 0;
+    const auto mark = static_cast<index_t>(row + 1);
+    for_each_list<width>(
+        a, b, row,
+        [&](offset_t, offset_t from, offset_t to, offset_t size) {
+          std::memcpy(listed + to, b.column + from, size * sizeof(index_t));
+        },
+        [&](offset_t size) {
+          for (const index_t next : std::span(listed, size)) {
+            if (column || !met_by) found[count] = next;
+            count += !met_by || std::exchange(met_by[next], mark) != mark;
+          }
+        });
+    if (!met_by) {
+      std::sort(found, found + count);
+      count = std::unique(found, found + count) - found;
     }
+    if (column) store_sorted(found, count, column + row_start[row]);
+    if (!column) row_start[row] = count;
   }
+}
+
+/// `dense` has a zero for each column, before and after. Without it, the product's row is searched.
+template <class V, int width>
+void multiply_rows(Positions a, const V* a_value, Positions b, const V* b_value, Positions c, V* c_value,
+                   offset_t begin, offset_t end, V* dense) {
+  index_t listed[list_size + width];
+  V left[list_size + width], right[list_size + width];
+  for (offset_t row = begin; row < end; ++row) {
+    const index_t *first = c.column + c.start[row], *last = c.column + c.start[row + 1];
+    V* sums = c_value + c.start[row];
+    if (!dense) std::fill_n(sums, last - first, V{});
+    for_each_list<width>(
+        a, b, row,
+        [&](offset_t k, offset_t from, offset_t to, offset_t size) {
+          std::memcpy(listed + to, b.column + from, size * sizeof(index_t));
+          std::memcpy(right + to, b_value + from, size * sizeof(V));
+          std::fill_n(left + to, width, V{a_value[k]});
+        },
+        [&](offset_t size) {
+          for (offset_t k = 0; k < size; ++k) {
+            V& sum = dense ? dense[listed[k]] : sums[std::lower_bound(first, last, listed[k]) - first];
+            sum = dialect::mul_add(left[k], right[k], sum);
+          }
+        });
+    for (; dense && first != last; ++first) *sums++ = std::exchange(dense[*first], V{});
+  }
+}
+
+/// Calls body.operator()<width>() with a width that most rows fit.
+template <class Body>
+auto with_width(const Structure& b, const Body& body) {
+  if (b.entries() <= b.rows()) return body.template operator()<1>();
+  return b.entries() <= offset_t{6} * b.rows() ? body.template operator()<8>()
+                                               : body.template operator()<widest>();
+}
+
+/// Each thread's share of an array by column, or 0 where that would dwarf the matrices. No two share a cache
+/// line.
+offset_t room_by_column(const Structure& a, const Structure& b) {
+  return b.cols() <= 4 * (a.entries() + b.entries()) ? offset_t{b.cols()} + 16 : 0;
 }
 
 }  // namespace
@@ -79,29 +141,29 @@ void multiply_rows(Positions a, const V* a_value, Positions b, const V* b_value,
 void collect_on_host(const Structure& a, const Structure& b, const Buffer<offset_t>& row_start,
                      const Buffer<index_t>& column) {
   const int threads = threads_for(a.entries() + b.entries());
-  const offset_t words = divide_up(b.cols(), 64) + 16;  // The threads' parts share no cache line.
-  const auto bits = Buffer<u64>::zeros(a.queue(), words * threads);
-  const Buffer<index_t> touched(a.queue(), words * threads);
-  for_each_band(a.rows(), threads,
-                [&, loop = vectorised<&collect_rows>()](offset_t begin, offset_t end, int thread) {
-                  loop(Positions(a), Positions(b), begin, end, bits.data() + thread * words,
-                       touched.data() + thread * words, row_start.data(), column.data());
-                });
+  const offset_t room = room_by_column(a, b), longest = (room > 0 ? room : b.entries()) + 2 * widest;
+  const auto met_by = Buffer<index_t>::zeros(a.queue(), room * threads);
+  const Buffer<index_t> found(a.queue(), longest * threads);
+  const auto loop = with_width(b, []<int width>() { return vectorised<&collect_rows<width>>(); });
+  for_each_band(a.rows(), threads, [&](offset_t begin, offset_t end, int thread) {
+    loop(Positions(a), Positions(b), begin, end, met_by.data() + thread * room,
+         found.data() + thread * longest, row_start.data(), column.data());
+  });
 }
 
 void multiply_on_host(const Matrix& a, const Matrix& b, const Structure& product, const Array& values) {
   const int threads = threads_for(a.values().size + values.size);
-  const offset_t room = offset_t{product.cols()} + 16;
-  const Buffer<index_t> places(product.queue(), room <= values.size + b.values().size ? room * threads : 0);
+  const offset_t room = room_by_column(*a.structure(), *b.structure());
   with_type(values.type, [&]<class V>() {
+    const auto dense = Buffer<V>::zeros(product.queue(), room * threads);
     const V *a_value = buffer_of<V>(a.values()).data(), *b_value = buffer_of<V>(b.values()).data();
     V* sums = buffer_of<V>(values).data();
-    for_each_band(product.rows(), threads,
-                  [&, loop = vectorised<&multiply_rows<V>>()](offset_t begin, offset_t end, int thread) {
-                    loop(Positions(*a.structure()), a_value, Positions(*b.structure()), b_value,
-                         Positions(product), sums, begin, end,
-                         places.data() ? places.data() + thread * room : nullptr);
-                  });
+    const auto loop =
+        with_width(*b.structure(), []<int width>() { return vectorised<&multiply_rows<V, width>>(); });
+    for_each_band(product.rows(), threads, [&](offset_t begin, offset_t end, int thread) {
+      loop(Positions(*a.structure()), a_value, Positions(*b.structure()), b_value, Positions(product), sums,
+           begin, end, dense.data() + thread * room);
+    });
   });
 }
 

@@ -68,7 +68,7 @@ class PackedSlices final : public Packed {
  public:
   PackedSlices(const SliceLayout& layout, const Array& values)
       : layout_(layout),
-        values_(values),
+        values_(layout.long_rows.needed_of(values)),
         packed_(make_array(queue_of(values), values.type, layout.low.size())) {
     const Structure& structure = layout.structure;
     with_type(values.type, [&]<class V>() {
@@ -81,7 +81,7 @@ class PackedSlices final : public Packed {
 
   std::string_view name() const override { return "slices"; }
   offset_t bytes_read() const override {
-    return values_.size * static_cast<offset_t>(size_of(packed_.type) + 4) -
+    return layout_.structure.entries() * static_cast<offset_t>(size_of(packed_.type) + 4) -
            (layout_.high ? 0 : 2 * packed_.size) + layout_.slices.size() * offset_t{sizeof(dialect::slice_t)};
   }
 

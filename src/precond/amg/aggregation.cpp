@@ -46,35 +46,32 @@ MatrixPtr ties_of(const MatrixPtr& matrix, int block, bool hermitian) {
 }
 
 struct Graph {
-  StructurePtr structure;
-  Buffer<float> strength;
+  StructurePtr strong;
+  Buffer<float> strength;  ///< Of all ties.
 };
 
-Graph strong_ties(const Matrix& ties, double share) {
+Graph strong_ties(const Matrix& ties, const Term& diagonal, double share) {
   const Structure& all = *ties.structure();
   const QueuePtr& queue = ties.queue();
   const index_t nodes = all.rows();
-  const Term diagonal = abs(ties.diagonal());
   const Array weight = evaluated(queue, where(diagonal, 1.0 / sqrt(diagonal), 0.0));
   const Array strongest = make_array(queue, weight.type, nodes);
-  return with_type(ties.type(), [&]<class V>() -> Graph {
+  const Buffer<float> strength(queue, all.entries());
+  const auto start = Buffer<offset_t>::zeros(queue, offset_t{nodes} + 1);
+  with_type(ties.type(), [&]<class V>() {
     using Strength = dialect::StrengthKernels<V>;
     launch(queue, SPARGO_KERNEL(Strength, find_strongest), nodes, nodes, all.row_start(), all.column(),
            ties.values(), weight, strongest);
-    const auto start = Buffer<offset_t>::zeros(queue, offset_t{nodes} + 1);
-    const auto keep = [&](const Buffer<index_t>& column, const Buffer<float>& strength) {
-      launch(queue, SPARGO_KERNEL(Strength, keep_strong), nodes, nodes,
-             static_cast<dialect::RealOf<V>>(share), all.row_start(), all.column(), ties.values(), weight,
-             strongest, start, column, strength);
-    };
-    keep({}, {});
-    exclusive_scan(start);
-    const Buffer<float> strength(queue, start.read(nodes));
-    const Buffer<index_t> column =
-        strength.size() == all.entries() ? Buffer<index_t>() : Buffer<index_t>(queue, strength.size());
-    keep(column, strength);
-    return {column ? std::make_shared<Structure>(nodes, start, column) : ties.structure(), strength};
+    launch(queue, SPARGO_KERNEL(Strength, mark_strong), nodes, nodes, static_cast<dialect::RealOf<V>>(share),
+           all.row_start(), all.column(), ties.values(), weight, strongest, strength, start);
   });
+  exclusive_scan(start);
+  const offset_t count = start.read(nodes);
+  if (count == all.entries()) return {ties.structure(), strength};
+  const Buffer<index_t> column(queue, count);
+  launch(queue, SPARGO_KERNEL(Kernels, list_strong), nodes, nodes, all.row_start(), all.column(), strength,
+         start, column);
+  return {std::make_shared<Structure>(nodes, start, column), strength};
 }
 
 /// For each node the root next to it, or -1. Sets `is_root` for each.
@@ -101,21 +98,23 @@ Buffer<index_t> choose_roots(const Structure& graph, const Buffer<offset_t>& is_
 
 }  // namespace
 
-Aggregates aggregate(const MatrixPtr& matrix, int block, bool hermitian, double share) {
-  const Graph graph = strong_ties(*ties_of(matrix, block, hermitian), share);
-  const Structure& strong = *graph.structure;
+Aggregates aggregate(const MatrixPtr& matrix, const Array& diagonal, int block, bool hermitian,
+                     double share) {
+  const MatrixPtr ties = ties_of(matrix, block, hermitian);
+  const Graph graph = strong_ties(*ties, abs(ties == matrix ? diagonal : ties->diagonal()), share);
+  const Structure& strong = *graph.strong;
   const QueuePtr& queue = strong.queue();
   const index_t nodes = strong.rows();
   const Buffer<index_t> of_node(queue, nodes);
   const auto number = Buffer<offset_t>::zeros(queue, offset_t{nodes} + 1);
   const Buffer<index_t> root_of = choose_roots(strong, number);
   exclusive_scan(number);
-  launch(queue, SPARGO_KERNEL(Kernels, join_aggregates), nodes, nodes, strong.row_start(), strong.column(),
-         graph.strength, root_of, number, of_node);
+  launch(queue, SPARGO_KERNEL(Kernels, join_aggregates), nodes, nodes, ties->structure()->row_start(),
+         ties->structure()->column(), graph.strength, root_of, number, of_node);
   const offset_t count = number.read(nodes);
   const Buffer<offset_t> members = sorted_order({of_node, count + 1});
   return {static_cast<index_t>(count), of_node, offsets_of_rows(gathered(of_node, members), count + 1),
-          members, graph.structure};
+          members, graph.strong};
 }
 
 }  // namespace spargo::detail

@@ -14,6 +14,6 @@ struct Aggregates {
 
 /// For a matrix that stores its diagonal, and whose nodes are `block` rows each. `share` decides what is
 /// strong.
-Aggregates aggregate(const MatrixPtr& matrix, int block, bool hermitian, double share);
+Aggregates aggregate(const MatrixPtr& matrix, const Array& diagonal, int block, bool hermitian, double share);
 
 }  // namespace spargo::detail

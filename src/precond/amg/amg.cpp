@@ -53,12 +53,13 @@ Smoothing fourth_kind(int count, double highest) {
 
 class Hierarchy {
  public:
-  Hierarchy(MatrixPtr matrix, const Options& options)
+  Hierarchy(MatrixPtr matrix, Array diagonal, const Options& options)
       : options_(options.amg),
         hermitian_(matrix->is_hermitian()),
         finest_(matrix),
         matrix_(std::move(matrix)),
-        modes_(near_null_space(*matrix_, options)),
+        diagonal_(std::move(diagonal)),
+        modes_(near_null_space(*matrix_, diagonal_, options)),
         type_(matrix_->type()) {
     if (options_.single_precision && fits_single_precision(modes_.scale))
       type_ = is_complex(type_) ? Type::c32 : Type::f32;
@@ -69,13 +70,13 @@ class Hierarchy {
     std::vector<Coarsening> steps;
     while (!is_coarsest()) {
       add_level();
-      Coarsening step{
-          aggregate(matrix_, modes_.block, hermitian_, options_.strength.value_or(hermitian_ ? 0.25 : 0.5)),
-          {},
-          {},
-          {},
-          {},
-          {}};
+      Coarsening step{aggregate(matrix_, diagonal_, modes_.block, hermitian_,
+                                options_.strength.value_or(hermitian_ ? 0.25 : 0.5)),
+                      {},
+                      {},
+                      {},
+                      {},
+                      {}};
       const offset_t coarse_rows = offset_t{step.aggregates.count} * modes_.modes;
       if (coarse_rows == 0 || 10 * coarse_rows > 9 * matrix_->rows() || levels_.size() == most_levels) break;
       step.tentative = tentative_structure(step.aggregates, modes_);
@@ -104,8 +105,7 @@ class Hierarchy {
 
   Preconditioner finish() {
     Preconditioner result;
-    for (const Level& level : levels_)
-      result.levels.push_back({level.matrix->rows(), level.matrix->values().size});
+    result.levels = sizes_;
     if (is_coarsest()) result.levels.push_back({matrix_->rows(), matrix_->values().size});
     result.op = v_cycle(*finest_, std::move(levels_),
                         is_coarsest() ? dense_inverse(*matrix_, modes_.scale, type_) : Block{}, hermitian_);
@@ -119,21 +119,20 @@ class Hierarchy {
  private:
   bool is_coarsest() const { return matrix_->rows() <= options_.coarse_size; }
 
-  MatrixPtr for_cycle(const MatrixPtr& matrix) const {
-    MatrixPtr stored =
-        matrix->type() == type_
-            ? matrix
-            : std::make_shared<Matrix>(matrix->structure(),
-                                       evaluated(matrix->queue(), convert(matrix->values(), type_)));
-    stored->packed();
-    return stored;
+  OperatorPtr for_cycle(MatrixPtr matrix) const {
+    if (matrix->type() != type_)
+      matrix = std::make_shared<Matrix>(matrix->structure(),
+                                        evaluated(matrix->queue(), convert(matrix->values(), type_)));
+    if (hermitian_ && matrix != finest_) return packed_alone(*matrix);
+    matrix->packed();
+    return matrix;
   }
 
   void add_level() {
     const QueuePtr& queue = matrix_->queue();
-    const Array diagonal = matrix_->diagonal();
-    inverse_ = evaluated(queue, where(less(negligible_share(diagonal.type) * modes_.scale, abs(diagonal)),
-                                      1.0 / diagonal, 0.0));
+    if (!diagonal_.memory) diagonal_ = matrix_->diagonal();
+    inverse_ = evaluated(queue, where(less(negligible_share(diagonal_.type) * modes_.scale, abs(diagonal_)),
+                                      1.0 / diagonal_, 0.0));
     Level level{for_cycle(matrix_), contiguous_on(queue, convert(inverse_, type_)), {}};
     highest_ = highest_eigenvalue(*level.matrix, level.inverse, 6);
     const bool l1 =
@@ -143,6 +142,7 @@ class Hierarchy {
     const Term excess = (1.0 + off_diagonal_ratios(*matrix_)) / smoothing.limit;
     level.inverse = evaluated(queue, convert(where(inverse_, inverse_ / max(excess, 1.0), 0.0), type_));
     levels_.push_back(std::move(level));
+    sizes_.push_back({matrix_->rows(), matrix_->values().size});
   }
 
   void descend(const Coarsening& step) {
@@ -152,7 +152,7 @@ class Hierarchy {
           step.prolongator, *filtered_smoother(*matrix_, inverse_, 4 / (3 * highest_), step.smoother, modes_),
           *prolongator);
     modes_ = coarse_modes;
-    inverse_ = {};
+    diagonal_ = inverse_ = {};
     const MatrixPtr restrictor = prolongator->in_mode(Mode::adjoint);
     matrix_ = product_on(step.coarse, *restrictor, *product_on(step.half_product, *matrix_, *prolongator));
     levels_.back().prolongator = for_cycle(prolongator);
@@ -164,6 +164,7 @@ class Hierarchy {
   MatrixPtr finest_;
   // The level at hand.
   MatrixPtr matrix_;
+  Array diagonal_;
   NearNullSpace modes_;
   Array inverse_;
   double highest_ = 0;
@@ -171,17 +172,20 @@ class Hierarchy {
   int finest_block_ = modes_.block;
   Type type_;
   std::vector<Level> levels_;
+  std::vector<LevelSize> sizes_;
 };
 
 }  // namespace
 
 Preconditioner amg(const MatrixPtr& matrix, const Options& options, const Analyses& kept) {
-  if (Preconditioner scaling = jacobi(*matrix); !scaling.op || matrix->rows() == 0) return scaling;
+  Array diagonal = matrix->diagonal();
+  if (matrix->rows() == 0 || any(1.0 / diagonal * 0.0)) return jacobi(*matrix);
   std::optional<Hierarchy> hierarchy;
   const auto& steps = kept.amg.get([&] {
-    return std::make_shared<std::vector<Coarsening>>(hierarchy.emplace(matrix, options).coarsen());
+    return std::make_shared<std::vector<Coarsening>>(
+        hierarchy.emplace(matrix, std::exchange(diagonal, {}), options).coarsen());
   });
-  if (!hierarchy) hierarchy.emplace(matrix, options).follow(*steps);
+  if (!hierarchy) hierarchy.emplace(matrix, std::exchange(diagonal, {}), options).follow(*steps);
   return hierarchy->finish();
 }
 

@@ -44,8 +44,8 @@ class VCycle final : public ShapedOperator {
     if (!level.prolongator) return smoothed();
 
     const bool plain = mode == Mode::plain;
-    const Matrix &down = plain ? *level.restrictor : *level.prolongator,
-                 &up = plain ? *level.prolongator : *level.restrictor;
+    const LinearOperator &down = plain ? *level.restrictor : *level.prolongator,
+                         &up = plain ? *level.prolongator : *level.restrictor;
     const Array coarse = room(program, depth + 1, 0, level.prolongator->cols());
     program.assign(x.spare, b - level.matrix->formula(mode, x.now));
     program.assign(coarse, down.formula(mode, x.spare));

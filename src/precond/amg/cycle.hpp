@@ -5,12 +5,12 @@
 
 namespace spargo::detail {
 
-/// A level as the cycle uses it, all in one type.
+/// A level as the cycle uses it, all in one type. A Hermitian cycle takes only plain products.
 struct Level {
-  MatrixPtr matrix;
+  OperatorPtr matrix;
   Array inverse;  ///< Of the smoother's diagonal.
   Polynomial smoother;
-  MatrixPtr prolongator = nullptr, restrictor = nullptr;  ///< Null on the last level.
+  OperatorPtr prolongator = nullptr, restrictor = nullptr;  ///< Null on the last level.
 };
 
 /// One V-cycle from a zero guess, for vectors of `type`. `coarsest` is the dense inverse of one more level;

@@ -11,7 +11,7 @@ Block body_modes(const Matrix& matrix, int block, const Block& coordinates) {
   const offset_t axes = coordinates.cols, nodes = matrix.rows() / block;
   Block modes = make_block(matrix.queue(), matrix.type(), matrix.rows(), block + axes * (axes - 1) / 2,
                            Order::row_major);
-  evaluate(modes.values, 0.0);
+  if (block > 1) evaluate(modes.values, 0.0);
   const auto part = [&](offset_t mode, offset_t unknown) {
     return slice(column_of(modes, mode), unknown, nodes, block);
   };
@@ -32,7 +32,7 @@ Block body_modes(const Matrix& matrix, int block, const Block& coordinates) {
 
 }  // namespace
 
-NearNullSpace near_null_space(const Matrix& matrix, const Options& options) {
+NearNullSpace near_null_space(const Matrix& matrix, const Array& diagonal, const Options& options) {
   const AmgOptions& amg = options.amg;
   const offset_t rows = matrix.rows(), nodes = amg.coordinates.rows(), axes = amg.coordinates.cols();
   if (axes > 0 && (nodes * axes != rows || amg.block_size.value_or(axes) != axes))
@@ -64,7 +64,7 @@ NearNullSpace near_null_space(const Matrix& matrix, const Options& options) {
           ? given(options.null_space, "null_space")
           : body_modes(matrix, block, {});
   return {block, static_cast<int>(modes.cols), plain_block(modes, Order::row_major).values,
-          evaluated(matrix.queue(), abs(matrix.diagonal()))};
+          evaluated(matrix.queue(), abs(diagonal))};
 }
 
 }  // namespace spargo::detail
