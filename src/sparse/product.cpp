@@ -31,19 +31,20 @@ StructurePtr product_structure(const Structure& a, const Structure& b, std::size
   check_same_device(*queue, *b.queue());
   const auto row_start = Buffer<offset_t>::zeros(queue, offset_t{a.rows()} + 1);
   Buffer<index_t> column(queue, 0);
-  const auto collect = queue->context().is_host() ? collect_on_host : collect_on_device;
+
   if (a.entries() > 0 && b.entries() > 0) {
     // Counting takes as long as the product is large, so one that is sure not to fit is refused first.
     const bool may_not_fit =
         static_cast<double>(a.rows()) * b.longest_row() > room_for_entries(a, value_size);
     in_order_with(*queue, {b.queue()}, [&] {
       if (may_not_fit) check_room(a, least_product_entries(a, b), value_size, "at least ");
-      collect(a, b, row_start, {});
+      const ListColumns list =
+          (queue->context().is_host() ? count_on_host : count_on_device)(a, b, row_start);
       exclusive_scan(row_start);
       const offset_t entries = row_start.read(a.rows());
       check_room(a, entries, value_size, "");
       column = {queue, entries};
-      if (entries > 0) collect(a, b, row_start, column);
+      if (entries > 0) list(column);
     });
   }
   return std::make_shared<Structure>(b.cols(), row_start, column);

@@ -15,12 +15,12 @@ inline MatrixPtr product_of(const Matrix& a, const Matrix& b) {
   return product_on(product_structure(*a.structure(), *b.structure(), size_of(a.type())), a, b);
 }
 
-// The steps for each kind of device. With no `column`, the first leaves each row's length in `row_start`;
-// with it, it lists each row's columns from there on.
-void collect_on_host(const Structure& a, const Structure& b, const Buffer<offset_t>& row_start,
-                     const Buffer<index_t>& column);
-void collect_on_device(const Structure& a, const Structure& b, const Buffer<offset_t>& row_start,
-                       const Buffer<index_t>& column);
+/// Lists each row's columns, once `row_start` has become the rows' offsets.
+using ListColumns = std::function<void(const Buffer<index_t>& column)>;
+
+// The steps for each kind of device. The first leaves each row's length in `row_start`.
+ListColumns count_on_host(const Structure& a, const Structure& b, const Buffer<offset_t>& row_start);
+ListColumns count_on_device(const Structure& a, const Structure& b, const Buffer<offset_t>& row_start);
 void multiply_on_host(const Matrix& a, const Matrix& b, const Structure& product, const Array& values);
 void multiply_on_device(const Matrix& a, const Matrix& b, const Structure& product, const Array& values);
 

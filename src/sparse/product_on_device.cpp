@@ -41,10 +41,9 @@ Arguments operands(const Structure& a, const Structure& b, const Buffer<offset_t
   return arguments_of(a.row_start(), a.column(), b.row_start(), b.column(), row_start, column);
 }
 
-}  // namespace
-
-void collect_on_device(const Structure& a, const Structure& b, const Buffer<offset_t>& row_start,
-                       const Buffer<index_t>& column) {
+/// With no `column` it counts them.
+void collect(const Structure& a, const Structure& b, const Buffer<offset_t>& row_start,
+             const Buffer<index_t>& column) {
   constexpr int most_slots = 1024;
   const QueuePtr& queue = a.queue();
   Context& context = queue->context();
@@ -75,6 +74,13 @@ void collect_on_device(const Structure& a, const Structure& b, const Buffer<offs
       module_for(context, "kernels/scan sparse/search sparse/product_teams sparse/product_bitmap", Type::f32,
                  fmt::format("#define TEAM {}\n", std::min(32, context.capabilities().tuning.group_size)));
   queue->launch(kernels.kernel("collect_columns"), count, arguments);
+}
+
+}  // namespace
+
+ListColumns count_on_device(const Structure& a, const Structure& b, const Buffer<offset_t>& row_start) {
+  collect(a, b, row_start, {});
+  return [&a, &b, row_start](const Buffer<index_t>& column) { collect(a, b, row_start, column); };
 }
 
 void multiply_on_device(const Matrix& a, const Matrix& b, const Structure& product, const Array& values) {

@@ -22,10 +22,14 @@ struct Positions {
   offset_t entries;
 };
 
+offset_t band_size(offset_t rows, int threads) {
+  return std::clamp<offset_t>(rows / (offset_t{64} * threads), 1, 1024);
+}
+
 /// Calls body(begin, end, thread) for all rows.
 template <class Body>
 void for_each_band(offset_t rows, int threads, const Body& body) {
-  const offset_t band = std::clamp<offset_t>(rows / (offset_t{64} * threads), 1, 1024);
+  const offset_t band = band_size(rows, threads);
 #pragma omp parallel for schedule(dynamic) num_threads(threads)
   for (offset_t first = 0; first < rows; first += band)
     body(first, std::min(rows, first + band), omp_get_thread_num());
@@ -67,10 +71,13 @@ void store_sorted(index_t* found, offset_t count, index_t* sorted) {
   }
 }
 
-/// `met_by` has, for each column, one more than the last row that met it. Without it, repeats go by sorting.
+/// Lists the rows' columns in `room` while they fit, and gives how many there are. `length` gets each row's,
+/// unless it is null. `met_by` has, for each column, one more than the last row that met it. Without it,
+/// repeats go by sorting.
 template <int width>
-void collect_rows(Positions a, Positions b, offset_t begin, offset_t end, index_t* met_by, index_t* found,
-                  offset_t* row_start, index_t* column) {
+offset_t collect_rows(Positions a, Positions b, offset_t begin, offset_t end, index_t* met_by, index_t* found,
+                      offset_t* length, std::span<index_t> room) {
+  offset_t total = 0;
   index_t listed[list_size + width];
   for (offset_t row = begin; row < end; ++row) {
     offset_t count = 0;
@@ -82,7 +89,7 @@ void collect_rows(Positions a, Positions b, offset_t begin, offset_t end, index_
         },
         [&](offset_t size) {
           for (const index_t next : std::span(listed, size)) {
-            if (column || !met_by) found[count] = next;
+            found[count] = next;
             count += !met_by || std::exchange(met_by[next], mark) != mark;
           }
         });
@@ -90,9 +97,11 @@ void collect_rows(Positions a, Positions b, offset_t begin, offset_t end, index_
       std::sort(found, found + count);
       count = std::unique(found, found + count) - found;
     }
-    if (column) store_sorted(found, count, column + row_start[row]);
-    if (!column) row_start[row] = count;
+    if (total + count <= std::ssize(room)) store_sorted(found, count, room.data() + total);
+    if (length) length[row] = count;
+    total += count;
   }
+  return total;
 }
 
 /// `dense` has a zero for each column, before and after. Without it, the product's row is searched.
@@ -138,17 +147,42 @@ offset_t room_by_column(const Structure& a, const Structure& b) {
 
 }  // namespace
 
-void collect_on_host(const Structure& a, const Structure& b, const Buffer<offset_t>& row_start,
-                     const Buffer<index_t>& column) {
+// Counting finds the columns too. They are kept as far as they fit in as much room as the operands' own,
+// which is enough for the products of multigrid, and only the other bands are gone through again.
+ListColumns count_on_host(const Structure& a, const Structure& b, const Buffer<offset_t>& row_start) {
   const int threads = threads_for(a.entries() + b.entries());
-  const offset_t room = room_by_column(a, b), longest = (room > 0 ? room : b.entries()) + 2 * widest;
-  const auto met_by = Buffer<index_t>::zeros(a.queue(), room * threads);
+  const offset_t marks = room_by_column(a, b), longest = (marks > 0 ? marks : b.entries()) + 2 * widest;
+  const auto met_by = Buffer<index_t>::zeros(a.queue(), marks * threads);
   const Buffer<index_t> found(a.queue(), longest * threads);
-  const auto loop = with_width(b, []<int width>() { return vectorised<&collect_rows<width>>(); });
+  const auto collect =
+      [=, &a, &b, loop = with_width(b, []<int width>() { return vectorised<&collect_rows<width>>(); })](
+          offset_t begin, offset_t end, int thread, offset_t* length, std::span<index_t> room) {
+        return loop(Positions(a), Positions(b), begin, end,
+                    marks > 0 ? met_by.data() + thread * marks : nullptr, found.data() + thread * longest,
+                    length, room);
+      };
+
+  const offset_t band = band_size(a.rows(), threads), share = (a.entries() + b.entries()) / threads;
+  const Buffer<index_t> kept(a.queue(), share * threads);
+  std::vector<offset_t> used(threads), kept_at(divide_up(a.rows(), band));
   for_each_band(a.rows(), threads, [&](offset_t begin, offset_t end, int thread) {
-    loop(Positions(a), Positions(b), begin, end, met_by.data() + thread * room,
-         found.data() + thread * longest, row_start.data(), column.data());
+    const offset_t at = thread * share + used[thread], left = share - used[thread];
+    const offset_t count = collect(begin, end, thread, row_start.data(), std::span(kept.data() + at, left));
+    kept_at[begin / band] = count <= left ? at : -1;
+    used[thread] += std::min(count, left);
   });
+
+  return [=, kept_at = std::move(kept_at)](const Buffer<index_t>& column) {
+    if (marks > 0) met_by.queue()->clear(met_by.handle(), met_by.size() * sizeof(index_t));
+    for_each_band(row_start.size() - 1, threads, [&](offset_t begin, offset_t end, int thread) {
+      const std::span room(column.data() + row_start.data()[begin], column.data() + row_start.data()[end]);
+      if (const offset_t at = kept_at[begin / band]; at >= 0) {
+        std::copy_n(kept.data() + at, room.size(), room.data());
+      } else {
+        collect(begin, end, thread, nullptr, room);
+      }
+    });
+  };
 }
 
 void multiply_on_host(const Matrix& a, const Matrix& b, const Structure& product, const Array& values) {

@@ -137,7 +137,9 @@ class Hierarchy {
     highest_ = highest_eigenvalue(*level.matrix, level.inverse, 6);
     const bool l1 =
         options_.smoother == Smoother::l1_jacobi || (options_.smoother == Smoother::automatic && !hermitian_);
-    const Smoothing smoothing = l1 ? l1_jacobi(options_.steps) : fourth_kind(options_.steps, 1.1 * highest_);
+    // The deep levels cost little, and what they leave undone adds up.
+    const int steps = options_.steps * (levels_.size() < 2 ? 1 : 2);
+    const Smoothing smoothing = l1 ? l1_jacobi(steps) : fourth_kind(steps, 1.1 * highest_);
     level.smoother = smoothing.steps;
     const Term excess = (1.0 + off_diagonal_ratios(*matrix_)) / smoothing.limit;
     level.inverse = evaluated(queue, convert(where(inverse_, inverse_ / max(excess, 1.0), 0.0), type_));

@@ -52,7 +52,9 @@ class VCycle final : public ShapedOperator {
     // A smoother's last step reads its right side entry by entry, so the answer can take that one's place.
     const Array answer = depth + 1 == levels_.size() ? room(program, depth + 1, 1, coarse.size) : coarse;
     program.assign(answer, corrected(program, mode, depth + 1, coarse));
-    program.assign(x.now, x.now + up.formula(mode, answer));
+    // A Galerkin correction falls short in energy (Braess, 1995). Any positive weight leaves the cycle
+    // definite.
+    program.assign(x.now, x.now + (hermitian_ ? 1.2 : 1) * up.formula(mode, answer));
     return smoothed();
   }
 
