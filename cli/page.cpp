@@ -156,6 +156,16 @@ std::string choices_table(const Report& report) {
   return html + "</table></div>";
 }
 
+std::string levels_table(const Report& report) {
+  if (report.levels.empty()) return {};
+  std::string html = "<h2>Multigrid levels</h2><table><tr><th><th>Rows<th>Entries";
+  int number = 0;
+  for (const LevelSize& level : report.levels)
+    html += fmt::format("<tr><td>{}<td>{}<td>{}", ++number, level.rows, level.entries);
+  return html + fmt::format(R"(</table><p class="faint">The operator complexity is {:.2f}.</p>)",
+                            report.operator_complexity());
+}
+
 }  // namespace
 
 void write_page(const std::string& path, const Page& page) {
@@ -175,9 +185,9 @@ void write_page(const std::string& path, const Page& page) {
       escaped(page.title), style, escaped(page.description), report.converged() ? "good" : "bad",
       report.converged() ? "Converged" : fmt::format("Not converged ({})", to_string(report.reason)),
       report.iterations, report.iterations == 1 ? "" : "s", report.relative_residual, escaped(report.message),
-      convergence_plot(page.columns, page.target), pattern_picture(page.structure), choices_table(report),
-      escaped(report.device), detail::duration(report.setup_seconds),
-      detail::duration(report.solve_seconds)));
+      convergence_plot(page.columns, page.target), pattern_picture(page.structure),
+      choices_table(report) + levels_table(report), escaped(report.device),
+      detail::duration(report.setup_seconds), detail::duration(report.solve_seconds)));
   file.commit();
 }
 

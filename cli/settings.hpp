@@ -74,7 +74,7 @@ void for_each_setting(Settings& settings, const Visit& visit) {
   visit("amg.near_null_space", settings.near_null_space, "FILE",
         "Vectors that the matrix nearly maps to zero [constants]");
   visit("amg.strength", options.amg.strength, "T",
-        "The share of its row's strongest that an entry needs to count");
+        "The share of its row's strongest that an entry needs to count [0.25; 0.5 if not Hermitian]");
   visit("amg.smoother", settings.smoother, "S", "auto, chebyshev or l1-jacobi [auto]");
   visit("amg.steps", options.amg.steps, "N", "Of the smoother, before and after the coarse correction [2]");
   visit("amg.coarse_size", options.amg.coarse_size, "N", "Invert a level of at most this many rows [128]");

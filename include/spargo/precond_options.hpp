@@ -100,11 +100,12 @@ struct AmgOptions {
   ColumnSet coordinates = {};
   /// Instead: up to 32 vectors that A nearly maps to zero. By default a constant for each unknown of a node.
   ColumnSet near_null_space = {};
-  /// An entry counts where it has this share of its row's strongest, from 0 to 1.
+  /// An entry counts where it has this share of its row's strongest, from 0 to 1. By default 0.25, or 0.5
+  /// where A is not Hermitian.
   std::optional<double> strength = std::nullopt;
   Smoother smoother = Smoother::automatic;
-  int steps = 2;                 ///< Of the smoother, before and after the coarse correction; from 1 to 100.
-  int coarse_size = 128;         ///< A level of at most this many rows is inverted; up to 1,000.
+  int steps = 2;          ///< Of the smoother, each way, from 1 to 100; twice that from the third level.
+  int coarse_size = 128;  ///< A level of at most this many rows is inverted; up to 1,000.
   bool single_precision = true;  ///< Stores the levels so where their range allows.
 };
 

@@ -90,8 +90,12 @@ Array evaluated(const QueuePtr& queue, const Term& value);
 /// The value's own array where that is contiguous and on that queue, else the same.
 Array contiguous_on(const QueuePtr& queue, const Term& value);
 
-/// Waits for a real scalar.
+/// These wait for a real scalar.
 inline double value_of(const Array& scalar) { return to_complex_host(scalar)[0].real(); }
+
+inline double norm_of(const Term& value) {
+  return value_of(evaluate_scalar(value, real_of(value->type), Reduction::norm2));
+}
 
 /// These wait. The first entry that is not zero is at -1 where there is none.
 bool any(const Term& truth);

@@ -58,6 +58,11 @@ std::string advice(const Setup& setup, const Report& report, bool at_precision) 
   const bool in_double = is_double(setup.matrix()->type());
   const std::string_view or_double = in_double ? "" : ", or use double";
   if (report.reason == Reason::stopped) return "The monitor asked to stop.";
+  if (report.reason == Reason::inconsistent)
+    return fmt::format(
+        "A part of b, {:.1e} of its norm, lies in the declared null space, so there is no solution; x is the "
+        "least-squares one. Balance the sources and the boundary fluxes, or subtract that part from b.",
+        report.relative_residual);
   if (!setup.preconditioner(setup.first_plan()).op)
     return fmt::format(
         "{} Try {}.", report.attempts.back().note,

@@ -38,7 +38,12 @@ Correction::Correction(const Setup& setup, Mode mode, const Array& b, const Arra
     check_finite(x_, "the first guess");
     fail("the product of the matrix and the first guess holds NaN or Inf");
   }
-  target_ = std::max(rtol_for(setup.options(), x.type) * b_norm_, setup.options().atol);
+  target_ = tolerance_ = std::max(rtol_for(setup.options(), x.type) * b_norm_, setup.options().atol);
+  if (b_norm_ > 0 && setup.options().null_space.cols() > 0) {
+    setup.null_space().remove_from_solution(mode, x_);
+    report_.residual = measure(x_);
+    if (lasting_ < tolerance_) target_ *= 0.99 * std::sqrt(1 - std::pow(lasting_ / tolerance_, 2));
+  }
   if (setup.options().history) report_.history.push_back(relative(report_.residual));
 }
 
@@ -53,7 +58,15 @@ double Correction::measure(const Array& x) {
   program.run();
   const auto norms = to_complex_host(norms_);
   b_norm_ = norms[1].real();
-  return norms[0].real() + norms[2].real();
+  lasting_ = setup_.null_space().remove_from_residual(A_.mode, r);
+  return (lasting_ > 0 ? norm_of(r) : norms[0].real()) + norms[2].real();
+}
+
+void Correction::conclude() {
+  if (setup_.options().null_space.cols() == 0) return;
+  const double rest = measure(x_);
+  report_.residual = std::hypot(rest, lasting_);
+  if (report_.converged() && report_.residual > tolerance_) report_.reason = Reason::inconsistent;
 }
 
 void Correction::turn_to(std::size_t plan) {
@@ -101,6 +114,7 @@ Reason Correction::run(offset_t last, bool is_final) {
 
     const Array& candidate = krylov_->correction();
     evaluate(candidate, x_ + goal.unit * candidate);
+    setup_.null_space().remove_from_solution(A_.mode, candidate);
     const double before = report_.residual, after = measure(candidate);
     // CG lowers the error at every step, though not always the residual.
     const bool cut_short = method == Method::cg && (stopped_ || (is_final && outcome.stop == Stop::budget));

@@ -21,6 +21,8 @@ class Correction {
   /// Runs that plan until the report has `last` iterations. With `is_final`, CG's last iterate is kept
   /// whatever its residual.
   Reason run(offset_t last, bool is_final);
+  /// Until this call, the report's residual leaves out what lies in a declared null space.
+  void conclude();
 
  private:
   double measure(const Array& x);
@@ -32,7 +34,9 @@ class Correction {
   Report& report_;
   std::size_t plan_;
   Setup::Lease krylov_;
-  double b_norm_ = 0, target_ = 0;
+  double b_norm_ = 0, tolerance_ = 0;
+  double lasting_ = 0;          ///< The part of the residual in the null space.
+  double target_ = 0;           ///< For the rest.
   bool holds_residual_ = true;  ///< Whether the method has b − A x.
   bool at_precision_ = false, stopped_ = false;
 };

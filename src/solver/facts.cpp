@@ -19,8 +19,14 @@ RowFacts row_facts(const Matrix& matrix) {
 double rounding_in_product(const Matrix& matrix, Mode mode, const Array& x) {
   const auto sizes =
       std::make_shared<Matrix>(matrix.structure(), evaluated(matrix.queue(), abs(matrix.values())));
-  const Term product = sizes->formula(mode, abs(x));
-  return epsilon_of(x.type) * value_of(evaluate_scalar(product, product->type, Reduction::norm2));
+  return epsilon_of(x.type) * norm_of(sizes->formula(mode, abs(x)));
+}
+
+double mean_row_sum(const Matrix& matrix) {
+  const Array ones = make_array(matrix.queue(), matrix.type(), matrix.cols());
+  evaluate(ones, 1.0);
+  const Term share = combine(Op::minimum, abs(matrix.formula(Mode::plain, ones) / matrix.diagonal()), 0.25);
+  return value_of(evaluate_scalar(share, share->type, Reduction::mean));
 }
 
 }  // namespace spargo::detail

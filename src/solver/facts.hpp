@@ -14,6 +14,10 @@ struct RowFacts {
 
 RowFacts row_facts(const Matrix& matrix);
 
+/// The mean of each row's sum over its diagonal, which is not zero. A row counts for at most 1/4, so that
+/// fixed unknowns weigh as a boundary does. For diffusion on a grid it is about 1 / the points along a side.
+double mean_row_sum(const Matrix& matrix);
+
 /// The size of the rounding error in a residual for this x: no solver can be asked for less.
 double rounding_in_product(const Matrix& matrix, Mode mode, const Array& x);
 

@@ -17,17 +17,53 @@ constexpr std::string_view looks_definite = "Hermitian, with a diagonal of one s
 constexpr std::string_view stronger = "a stronger preconditioner";
 constexpr std::string_view last_resort = "needs no pivots, so it can solve a singular system";
 
+constexpr offset_t small = 10000, multigrid_patience = 200;
+
+enum class Multigrid { no, second, first };
+
+/// It needs vectors that A nearly maps to zero, and short rows. Its set-up costs about 120 iterations with
+/// Jacobi on the CPU, and more on a GPU, where it is also many small launches.
+Multigrid place_of_multigrid(const Matrix& matrix, const Options& options) {
+  if (matrix.rows() <= small || matrix.structure()->longest_row() > 1000 || sign_of_diagonal(matrix) == 0)
+    return Multigrid::no;
+  const bool is_told =
+      options.amg.near_null_space.cols() + options.amg.coordinates.cols() + options.null_space.cols() > 0;
+  const double row_sum = is_told ? 0 : mean_row_sum(matrix);
+  const bool pays = matrix.queue()->context().is_host() ? matrix.rows() >= 50000 && row_sum <= 1.0 / 55
+                                                        : matrix.rows() >= 100000 && row_sum <= 1.0 / 90;
+  return pays ? Multigrid::first : row_sum <= 0.05 ? Multigrid::second : Multigrid::no;
+}
+
+/// CG's plans.
+std::vector<Plan> for_definite(Multigrid multigrid, std::string_view why, offset_t patience) {
+  std::vector<Plan> plans = {{Method::cg, Precond::jacobi, why, patience},
+                             {Method::cg, Precond::ic0, stronger, patience}};
+  if (multigrid == Multigrid::first)
+    plans.insert(plans.begin(), {Method::cg, Precond::amg,
+                                 "large, and like a diffusion or elasticity problem", multigrid_patience});
+  if (multigrid == Multigrid::second)
+    plans.insert(plans.begin() + 1, {Method::cg, Precond::amg, stronger, multigrid_patience});
+  return plans;
+}
+
 std::vector<Plan> choose_method(const Matrix& matrix, Precond precond) {
   const Plan gmres{Method::gmres, precond, "works with any matrix and preconditioner"};
   if (precond == Precond::ilut || precond == Precond::custom || !may_be_definite(matrix)) return {gmres};
   return {{Method::cg, precond, looks_definite}, gmres};
 }
 
-std::vector<Plan> choose_precond(Method method, offset_t patience) {
-  std::vector<Plan> plans = {{method, Precond::jacobi, "the cheapest preconditioner", patience}};
-  if (method == Method::cg) plans.push_back({method, Precond::ic0, stronger});
+std::vector<Plan> choose_precond(const Matrix& matrix, const Options& options, offset_t patience) {
+  constexpr std::string_view cheapest = "the cheapest preconditioner";
+  const Method method = options.method;
+  const Multigrid multigrid = method == Method::minres ? Multigrid::no : place_of_multigrid(matrix, options);
+  std::vector<Plan> plans = {{method, Precond::jacobi, cheapest, patience}};
+  if (method == Method::cg) {
+    plans = for_definite(multigrid, cheapest, patience);
+    plans.back().patience = default_max_iters;
+  }
   if (method == Method::gmres || method == Method::bicgstab) {
     plans.push_back({method, Precond::ilu0, stronger, patience});
+    if (multigrid != Multigrid::no) plans.push_back({method, Precond::amg, stronger, multigrid_patience});
     plans.push_back({method, Precond::ilut, stronger});
   }
   if (method == Method::minres) plans[0].patience = default_max_iters;
@@ -36,8 +72,8 @@ std::vector<Plan> choose_precond(Method method, offset_t patience) {
   return plans;
 }
 
-std::vector<Plan> choose_both(const Matrix& matrix, offset_t patience) {
-  constexpr offset_t small = 10000, refinements = 30;
+std::vector<Plan> choose_both(const Matrix& matrix, const Options& options, offset_t patience) {
+  constexpr offset_t refinements = 30;
   const RowFacts rows = row_facts(matrix);
   const bool hermitian = matrix.is_hermitian(), definite = may_be_definite(matrix);
   const auto direct = [&](std::string_view why, double products) {
@@ -45,13 +81,12 @@ std::vector<Plan> choose_both(const Matrix& matrix, offset_t patience) {
                 products * static_cast<double>(matrix.values().size + 1)};
   };
 
-  std::vector<Plan> plans;
+  const Multigrid multigrid = rows.dominant ? Multigrid::no : place_of_multigrid(matrix, options);
+
+  std::vector<Plan> plans =
+      definite ? for_definite(multigrid, looks_definite, patience) : std::vector<Plan>{};
   if (!rows.dominant && matrix.rows() <= small)
-    plans.push_back(direct("small, and its diagonal does not dominate", 200));
-  if (definite) {
-    plans.push_back({Method::cg, Precond::jacobi, looks_definite, patience});
-    plans.push_back({Method::cg, Precond::ic0, stronger, patience});
-  }
+    plans.insert(plans.begin(), direct("small, and its diagonal does not dominate", 200));
   if (hermitian)
     plans.push_back({.method = Method::minres,
                      .precond = rows.zero_diagonals == 0 ? Precond::jacobi : Precond::none,
@@ -63,10 +98,14 @@ std::vector<Plan> choose_both(const Matrix& matrix, offset_t patience) {
   if (!hermitian && rows.zero_diagonals == 0)
     plans.push_back(
         {Method::bicgstab, Precond::ilu0, "not Hermitian, with no zero on the diagonal", patience});
+  if (!hermitian && multigrid != Multigrid::no)
+    plans.push_back({Method::gmres, Precond::amg, stronger, multigrid_patience});
   plans.push_back(direct("the factors are cheap enough", 20000));
   plans.push_back({Method::gmres, Precond::ilut, "the strongest preconditioner", patience});
   plans.push_back(direct("nothing cheaper is left", std::numeric_limits<double>::infinity()));
   plans.push_back({hermitian ? Method::minres : Method::gmres, Precond::none, last_resort});
+  if (options.null_space.cols() > 0)
+    std::erase_if(plans, [](const Plan& plan) { return plan.method == Method::direct; });
   return plans;
 }
 
@@ -96,7 +135,8 @@ std::vector<Plan> plans_for(const LinearOperator& op, const Options& options) {
   // A grid in two dimensions needs about as many iterations as it has points along two of its sides.
   const auto patience =
       std::clamp<offset_t>(std::llround(4 * std::sqrt(matrix->rows())), 200, default_max_iters);
-  return method == Method::automatic ? choose_both(*matrix, patience) : choose_precond(method, patience);
+  return method == Method::automatic ? choose_both(*matrix, options, patience)
+                                     : choose_precond(*matrix, options, patience);
 }
 
 Plan first_plan(const Matrix& matrix) {

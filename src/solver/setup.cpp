@@ -55,6 +55,7 @@ void Setup::start(const Setup* kept) {
     sparse()->packed();
   }
   plans_ = kept ? kept->plans_ : plans_for(*matrix_, options_);
+  null_space_ = NullSpace(*matrix_, options_);
   built_ = std::vector<Lazy<Preconditioner>>(plans_.size());
   for (std::size_t plan = 0; kept && plan < plans_.size(); ++plan)
     if (const Preconditioner* old = kept->built_[plan].if_made(); old && old->op)
@@ -92,7 +93,7 @@ const Preconditioner& Setup::preconditioner(std::size_t plan) const {
     try {
       return build(plans_[plan]);
     } catch (const OutOfMemory& error) {
-      if (is_named || plan == 0) throw;
+      if (is_named || (plan == 0 && plans_[0].precond != Precond::amg)) throw;
       return does_not_fit(error);
     }
   });

@@ -6,6 +6,7 @@
 #include "krylov/krylov.hpp"
 #include "precond/precond.hpp"
 #include "solver/facts.hpp"
+#include "solver/null_space.hpp"
 #include "solver/plans.hpp"
 
 #include <list>
@@ -40,6 +41,7 @@ class Setup {
     return facts_.get([&] { return row_facts(*sparse()); });
   }
   const Options& options() const { return options_; }
+  const NullSpace& null_space() const { return null_space_; }
   double seconds() const { return seconds_; }
 
   const std::vector<Plan>& plans() const { return plans_; }
@@ -70,6 +72,7 @@ class Setup {
   OperatorPtr custom_;
   std::shared_ptr<const Analyses> analyses_;
   Lazy<RowFacts> facts_;
+  NullSpace null_space_;
   std::vector<Plan> plans_;
   std::vector<Lazy<Preconditioner>> built_;
   std::size_t first_plan_ = 0;

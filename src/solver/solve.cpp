@@ -31,6 +31,7 @@ class Solve {
       report_.residual = set_aside_residual_;
       at_precision = true;
     }
+    correction_.conclude();
     report_.relative_residual = correction_.relative(report_.residual);
     if (!report_.converged()) report_.message = advice(setup_, report_, at_precision);
     return report_;

@@ -147,7 +147,7 @@ Array sent_to(const Array& values, const QueuePtr& queue, Type type) {
   if (values.type != type && queue->context().is_host() && !queue_of(values)->context().is_host())
     return sent_to(sent_to(values, queue, values.type), queue, type);
   if (is_double(values.type) && !is_double(type)) {
-    const double norm = value_of(evaluate_scalar(values, Type::f64, Reduction::norm2));
+    const double norm = norm_of(values);
     if (norm > 0 && norm < std::numeric_limits<float>::min())
       fail("values whose norm is {:.1e} are too small for single precision; scale them, or use double", norm);
   }

@@ -180,9 +180,7 @@ SparseMatrix<T> SparseMatrix<T>::added(const Multiple& a, const Multiple& b, Rea
 
 template <Value T>
 SparseMatrix<T> SparseMatrix<T>::times(const SparseMatrix& other) const {
-  return SparseMatrix(
-      product_on(product_structure(*inner_->structure(), *other.inner_->structure(), sizeof(T)), *inner_,
-                 *other.inner_));
+  return SparseMatrix(product_of(*inner_, *other.inner_));
 }
 
 template <Value T>

@@ -46,6 +46,25 @@ TEST_F(Command, SolvesAndReports) {
     EXPECT_NE(text.find(part), std::string::npos) << text;
 }
 
+TEST_F(Command, MultigridTakesItsVectorsFromFiles) {
+  const Json own = json("spargo solve gallery:elasticity3d:6 --precond amg --report page.html");
+  EXPECT_EQ(own["levels"][0]["rows"], 648);
+  EXPECT_GT(own["operator_complexity"], 1);
+  EXPECT_NE(folder.read("page.html").find("Multigrid levels"), std::string::npos);
+  std::string places = "%%MatrixMarket matrix array real general\n216 3\n";
+  for (const int step : {1, 6, 36})
+    for (int node = 0; node < 216; ++node) places += std::to_string(node / step % 6) + '\n';
+  folder.write("xyz.mtx", places);
+  shell(folder, "spargo convert gallery:elasticity3d:6 k.mtx");
+  const Json read = json("spargo solve k.mtx --precond amg --amg-coordinates xyz.mtx");
+  EXPECT_EQ(read["levels"], own["levels"]);
+  EXPECT_EQ(read["iterations"], own["iterations"]);
+
+  folder.write("n.mtx", "%%MatrixMarket matrix coordinate real symmetric\n2 2 3\n1 1 1\n2 1 -1\n2 2 1\n");
+  EXPECT_EQ(json("spargo solve n.mtx -b b.txt --null-space constant -o x.mtx", 1)["reason"], "inconsistent");
+  EXPECT_TRUE(near(solution(), {-0.25, 0.25}, 1e-8));
+}
+
 TEST_F(Command, AComplexRightSideAndSeveralColumns) {
   folder.write("c.mtx", "%%MatrixMarket matrix array complex general\n2 2\n0 6\n0 7\n0 0\n0 0\n");
   EXPECT_EQ(json("spargo solve s.mtx -b c.mtx -o x.mtx")["columns"][1]["iterations"], 0);

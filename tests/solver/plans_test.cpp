@@ -52,7 +52,8 @@ TEST_P(Plans, AutoFollowsItsRules) {
   EXPECT_EQ(path(tridiagonal(50, 1, 4, 2)), "bicgstab/jacobi:converged");
   EXPECT_EQ(path(indefinite_system(500, false, random)), "minres/jacobi:converged");
   EXPECT_EQ(path(tridiagonal(50, -1, 2, -1)), "direct/none:converged");
-  EXPECT_EQ(path(tridiagonal(10002, -1, 2, -1), {.rtol = 1e-6}), "cg/jacobi:max_iters cg/ic0:converged");
+  EXPECT_EQ(path(tridiagonal(10002, -1, 2, -1), {.rtol = 1e-6}), "cg/jacobi:max_iters cg/amg:converged");
+  EXPECT_EQ(path(tridiagonal(10002, 1, 2, 1), {.rtol = 1e-6}), "cg/jacobi:max_iters cg/ic0:converged");
   EXPECT_EQ(path(tridiagonal(10002, -1.5, 2, -0.5)), "bicgstab/ilu0:converged");
   EXPECT_EQ(path(tridiagonal(10002, -1, 0, 1)), "direct/none:converged");
   EXPECT_EQ(path(tridiagonal(10002, -1, 1.5, -1)),
