@@ -23,6 +23,8 @@ void solve_briefly(const Device& device, const detail::Matrix& matrix) {
     if (method != Method::automatic && method != Method::jacobi)
       Solver<T>(A, {.method = method, .precond = Precond::ilu0, .max_iters = 2}).solve(b, x);
   }
+  DenseMatrix<T> x(device, A.rows(), 1);
+  if (A.rows() > 10000) Solver<T>(A, {.precond = Precond::amg, .max_iters = 2}).solve(b, x);
 }
 
 }  // namespace

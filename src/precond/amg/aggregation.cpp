@@ -30,7 +30,11 @@ using Kernels = dialect::AggregationKernels;
 MatrixPtr ties_of(const MatrixPtr& matrix, int block, bool hermitian) {
   if (block == 1 && hermitian) return matrix;
   const QueuePtr& queue = matrix->queue();
-  MatrixPtr ties = std::make_shared<Matrix>(matrix->structure(), evaluated(queue, abs(matrix->values())));
+  // A structure of its own, since the matrix's would keep the transpose.
+  const Structure& all = *matrix->structure();
+  MatrixPtr ties =
+      std::make_shared<Matrix>(std::make_shared<Structure>(all.cols(), all.row_start(), all.column()),
+                               evaluated(queue, abs(matrix->values())));
   if (block > 1) {
     const offset_t rows = matrix->rows();
     const Array ones = make_array(queue, ties->type(), rows);
@@ -112,9 +116,12 @@ Aggregates aggregate(const MatrixPtr& matrix, const Array& diagonal, int block, 
   launch(queue, SPARGO_KERNEL(Kernels, join_aggregates), nodes, nodes, ties->structure()->row_start(),
          ties->structure()->column(), graph.strength, root_of, number, of_node);
   const offset_t count = number.read(nodes);
+  const auto narrowed = [&](const Buffer<offset_t>& wide) {
+    return buffer_of<index_t>(evaluated(queue, convert(as_array(wide), Type::i32)));
+  };
   const Buffer<offset_t> members = sorted_order({of_node, count + 1});
-  return {static_cast<index_t>(count), of_node, offsets_of_rows(gathered(of_node, members), count + 1),
-          members, graph.strong};
+  return {static_cast<index_t>(count), of_node,
+          narrowed(offsets_of_rows(gathered(of_node, members), count + 1)), narrowed(members), graph.strong};
 }
 
 }  // namespace spargo::detail

@@ -8,7 +8,7 @@ struct Aggregates {
   index_t count = 0;
   Buffer<index_t> of_node;  ///< `count` for a node that has no strong ties, and so no aggregate.
   /// The nodes of aggregate k are members[start[k]] up to members[start[k + 1]], ascending.
-  Buffer<offset_t> start, members;
+  Buffer<index_t> start, members;
   StructurePtr strong;  ///< The nodes' strong ties, with the diagonal.
 };
 

@@ -1,6 +1,7 @@
 // Smoothed aggregation. What decides the patterns is worked out with the first values, and kept; the numbers
 // are found in the matrix's own precision, and stored for the cycle in single precision where they fit.
 
+#include "kernels/source.hpp"
 #include "precond/amg/cycle.hpp"
 #include "precond/amg/near_null_space.hpp"
 #include "precond/precond.hpp"
@@ -180,6 +181,16 @@ class Hierarchy {
 }  // namespace
 
 Preconditioner amg(const MatrixPtr& matrix, const Options& options, const Analyses& kept) {
+  const Type type = matrix->type();
+  compile_together(matrix->queue()->context(), {{"precond/amg/strength", type},
+                                                {"precond/amg/aggregation", Type::f32},
+                                                {"precond/amg/prolongator", type},
+                                                {"sparse/search precond/precond", type},
+                                                {"sparse/search precond/precond", Type::f32},
+                                                {"kernels/buckets", Type::f32},
+                                                {"kernels/select", Type::f32},
+                                                {"kernels/scan kernels/sort", Type::f32},
+                                                {"vector/runs", type}});
   Array diagonal = matrix->diagonal();
   if (matrix->rows() == 0 || any(1.0 / diagonal * 0.0)) return jacobi(*matrix);
   std::optional<Hierarchy> hierarchy;

@@ -1,6 +1,7 @@
-// Gauss-Jordan elimination that takes the largest pivot left, and stops where only rounding is. On a
+// Gauss-Jordan elimination that takes a large pivot, and stops where only rounding is. On a
 // semidefinite matrix the pivots stay on the diagonal, so the result is semidefinite too.
 
+#include "device/cpu/simd.hpp"
 #include "precond/amg/cycle.hpp"
 #include "sparse/toolbox.hpp"
 
@@ -19,11 +20,13 @@ void invert(std::span<T> a, int n, double negligible) {
   for (; rank < n; ++rank) {
     int p = rank, q = rank;
     double largest = 0;
-    for (int i = rank; i < n; ++i) {
-      for (int j = rank; j < n; ++j)
-        if (const double size = std::norm(a[i * n + j]) * (i == j ? 1.01 : 1); size > largest)
-          largest = size, p = i, q = j;
-    }
+    const auto consider = [&](int i, int j, double weight) {
+      if (const double size = std::norm(a[i * n + j]) * weight; size > largest) largest = size, p = i, q = j;
+    };
+    for (int i = rank; i < n; ++i) consider(i, i, 1);
+    // Only a weak diagonal calls for a search of all that is left.
+    for (int i = rank; i < n && largest < 0.01; ++i)
+      for (int j = rank; j < n; ++j) consider(i, j, 0.99);
     if (!(largest > negligible * negligible)) break;
     if (p != rank) std::swap_ranges(&a[p * n], &a[p * n] + n, &a[rank * n]);
     for (int i = 0; i < n; ++i) std::swap(a[i * n + q], a[i * n + rank]);
@@ -53,7 +56,7 @@ Block dense_inverse(const Matrix& matrix, const Array& scale, Type type) {
               root = evaluated(host, where(size, 1.0 / sqrt(size), 0.0));
   Block dense = to_dense(*scaled(*sent_to(matrix, host, wide), &root, &root), Order::row_major);
   const auto finish = [&]<class T>(const Buffer<T>& a) {
-    invert(std::span(a.data(), a.size()), n, negligible_share(matrix.type()));
+    vectorised<&invert<T>>()(std::span(a.data(), a.size()), n, negligible_share(matrix.type()));
     const double* factor = buffer_of<double>(root).data();
     for (int k = 0; k < n * n; ++k) a.data()[k] *= factor[k / n] * factor[k % n];
   };

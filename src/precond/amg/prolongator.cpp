@@ -52,10 +52,14 @@ MatrixPtr filtered_smoother(const Matrix& matrix, const Array& inverse, double o
                             const StructurePtr& kept, const NearNullSpace& fine) {
   const Structure& all = *matrix.structure();
   const Array values = make_array(matrix.queue(), matrix.type(), kept->entries());
+  // On a GPU neighbouring threads must write to neighbouring places.
+  const int shift = matrix.queue()->context().is_host()           ? 0
+                    : kept->entries() < offset_t{32} * all.rows() ? 2
+                                                                  : 5;
   with_type(values.type, [&]<class V>() {
-    launch(matrix.queue(), SPARGO_KERNEL(ProlongatorKernels<V>, filter_smoother), all.rows(), all.rows(),
-           static_cast<RealOf<V>>(omega), all.row_start(), all.column(), matrix.values(), inverse,
-           fine.vectors, kept->row_start(), kept->column(), values);
+    launch(matrix.queue(), SPARGO_KERNEL(ProlongatorKernels<V>, filter_smoother),
+           offset_t{all.rows()} << shift, all.rows(), shift, static_cast<RealOf<V>>(omega), all.row_start(),
+           all.column(), matrix.values(), inverse, fine.vectors, kept->row_start(), kept->column(), values);
   });
   return std::make_shared<Matrix>(kept, values);
 }
