@@ -56,6 +56,19 @@ add_executable(spargo_command ${command_sources})
 set_target_properties(spargo_command PROPERTIES OUTPUT_NAME spargo)
 target_link_libraries(spargo_command PRIVATE spargo spargo_internal CLI11::CLI11 nlohmann_json::nlohmann_json)
 
+# Only benchmark peers and one example need nvcc.
+if(SPARGO_BUILD_BENCH OR SPARGO_BUILD_TESTS)
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+      set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real)
+    endif()
+    enable_language(CUDA)
+    set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)  # CMake knows it from 3.25.2 on.
+    find_package(CUDAToolkit 12.4 QUIET)  # The first with cusparseSpMV_preprocess.
+  endif()
+endif()
 if(SPARGO_BUILD_BENCH)
   add_subdirectory(bench)
 endif()

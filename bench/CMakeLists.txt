@@ -1,6 +1,6 @@
 # Every peer is optional. One that is missing is named in the benchmark's output.
 add_executable(spargo-bench main.cpp contest.cpp ours.cpp reference.cpp spmv.cpp cg.cpp vector.cpp read.cpp
-                            triangular.cpp amg.cpp peers/peers.cpp)
+                            triangular.cpp amg.cpp dual.cpp dual_solve.cpp peers/peers.cpp)
 target_include_directories(spargo-bench PRIVATE .)
 target_link_libraries(spargo-bench PRIVATE spargo spargo_internal CLI11::CLI11 nlohmann_json::nlohmann_json)
 
@@ -27,6 +27,13 @@ if(SPARGO_VIENNACL_HEADERS)
   add_header_peer(viennacl ${SPARGO_VIENNACL_HEADERS})
 endif()
 
+find_path(SPARGO_SACADO_HEADERS Sacado.hpp PATH_SUFFIXES trilinos)
+if(SPARGO_SACADO_HEADERS AND EXISTS ${SPARGO_SACADO_HEADERS}/Kokkos_Macros.hpp)
+  add_header_peer(sacado ${SPARGO_SACADO_HEADERS})
+endif()
+add_header_peer(dual_loops ${PROJECT_SOURCE_DIR}/include)
+set_target_properties(spargo_peer_dual_loops PROPERTIES CXX_STANDARD 20)
+
 find_package(PkgConfig QUIET)
 find_package(MPI QUIET COMPONENTS CXX)
 if(PkgConfig_FOUND AND MPI_FOUND)
@@ -42,16 +49,10 @@ if(PETSC_FOUND)
   target_compile_definitions(spargo-bench PRIVATE SPARGO_MPIEXEC="${MPIEXEC_EXECUTABLE}")
 endif()
 
-include(CheckLanguage)
-check_language(CUDA)
-if(CMAKE_CUDA_COMPILER)
-  enable_language(CUDA)
-  find_package(CUDAToolkit 12.4 QUIET)  # The first with cusparseSpMV_preprocess.
-endif()
 if(CUDAToolkit_FOUND)
   target_sources(spargo-bench PRIVATE peers/cusparse.cpp peers/cusparse_matrix_products.cpp peers/cublas.cpp
-                                      peers/cusparse_triangular.cpp peers/cuda_kernels.cu)
-  set_target_properties(spargo-bench PROPERTIES CUDA_ARCHITECTURES "75;90" CUDA_STANDARD 17)
+                                      peers/cusparse_triangular.cpp peers/cuda_kernels.cu peers/dual_kernels.cu)
+  set_target_properties(spargo-bench PROPERTIES CUDA_STANDARD 20)
   target_link_libraries(spargo-bench PRIVATE CUDA::cudart_static CUDA::cusparse CUDA::cublas)
   target_compile_definitions(spargo-bench PRIVATE SPARGO_HAS_CUSPARSE)
 endif()

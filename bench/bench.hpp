@@ -19,12 +19,18 @@ struct Case {
   std::string name() const;
 };
 
+struct Timing {
+  std::string name;
+  double seconds, operations;
+};
+
 struct Result {
   std::string name, set;
   double seconds = 0;
   double error = 0;  ///< Ours, against the reference.
   std::vector<std::pair<std::string, double>> peers = {};
   std::vector<std::pair<std::string, double>> extras = {};
+  std::vector<Timing> table = {};  ///< Every contender, where a suite counts operations.
 };
 
 struct Session {
@@ -48,7 +54,9 @@ void cg_suite(Session& session);
 void trsv_suite(Session& session);
 void ilu_suite(Session& session);
 void amg_suite(Session& session);
+void dual_suite(Session& session);
 void read_suite(Session& session);
+void time_derivatives(Session& session, const Case& which);
 
 /// The peers for the session's device.
 void add_peers(Session& session, const Task& task, Contenders& contenders);

@@ -18,6 +18,9 @@ std::vector<Case> standard_cases(bool gpu, const std::string& suite) {
   if (suite == "ilu")
     return {{gpu ? "gallery:poisson3d:200" : "gallery:poisson3d:100", "large"},
             {"gallery:convdiff3d:128", "large"}};
+  if (suite == "dual")
+    return {
+        {"gallery:star7:128", "sparse"}, {"gallery:poisson3d:100", "solve"}, {"gallery:star7:10", "small"}};
   if (suite == "amg") {
     std::vector<Case> cases = {{"gallery:poisson3d:100", "large"}, {"gallery:poisson2d:2048", "large"}};
     if (gpu) cases.insert(cases.begin() + 1, {"gallery:poisson3d:200", "large"});
@@ -61,15 +64,20 @@ Json json_of(const std::string& suite, const Result& result) {
         {{"peer", best->first}, {"peer_seconds", best->second}, {"ratio", best->second / result.seconds}});
   for (const auto& [name, value] : result.extras) row[name] = value;
   for (const auto& [name, seconds] : result.peers) row["all_peers"][name] = seconds;
+  for (const auto& [name, seconds, operations] : result.table)
+    row["table"][name] = {{"seconds", seconds}, {"gflops", operations / seconds / 1e9}};
   return row;
 }
 
 void print_row(std::ostream& out, const Result& result, const Json& row) {
-  out << fmt::format("{:<28}{:<16}{:>11}", result.name, result.set, duration(result.seconds));
+  out << fmt::format("{:<30}{:<16}{:>11}", result.name, result.set, duration(result.seconds));
   if (!row["peer"].is_null())
     out << fmt::format("{:>7.2f}x {} ({})", row["ratio"].get<double>(), row["peer"].get<std::string>(),
                        duration(row["peer_seconds"]));
   for (const auto& [name, value] : result.extras) out << fmt::format("  {} {:.3g}", name, value);
+  for (const auto& [name, seconds, operations] : result.table)
+    out << fmt::format("\n    {:<42}{:>11}{:>9.1f} GFLOP/s", name, duration(seconds),
+                       operations / seconds / 1e9);
   out << std::endl;
 }
 
@@ -97,7 +105,7 @@ void print_means(std::ostream& out, const Json& rows) {
 int run(int argc, char** argv) {
   const std::map<std::string, void (*)(Session&)> suites = {
       {"spmv", spmv_suite}, {"cg", cg_suite},   {"vector", vector_suite}, {"trsv", trsv_suite},
-      {"ilu", ilu_suite},   {"amg", amg_suite}, {"read", read_suite}};
+      {"ilu", ilu_suite},   {"amg", amg_suite}, {"dual", dual_suite},     {"read", read_suite}};
   std::string suite, device_name = "auto";
   std::vector<std::string> only, small, sets;
   int rounds = 15;
@@ -107,7 +115,7 @@ int run(int argc, char** argv) {
   app.add_option("--device", device_name, "As for spargo solve");
   app.add_option(
       "--only", only,
-      "Files or gallery:NAME:N to run instead of the standard cases of spmv, cg, trsv, ilu and amg");
+      "Files or gallery:NAME:N to run instead of the standard cases of spmv, cg, trsv, ilu, amg and dual");
   app.add_option("--small", small, "Positive definite files to add to the small set");
   app.add_option("--set", sets, "Run only these sets; with --only, the set that says what to do");
   app.add_option("--rounds", rounds, "Timings to take the median of")

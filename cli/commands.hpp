@@ -13,7 +13,8 @@ enum ExitStatus { success = 0, not_converged = 1, bad_input = 2 };
 
 struct SolveRequest {
   std::string matrix;
-  std::optional<std::string> b, x0, output, config, page;
+  std::optional<std::string> b, x0, output, config, page, db, dx;
+  std::vector<std::string> dA;
   Settings settings;
   bool json = false;
 };

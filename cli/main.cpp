@@ -24,6 +24,11 @@ void add_solve_options(CLI::App& command, SolveRequest& request) {
       "Right-hand sides: Matrix Market or a column of numbers [the matrix file's own, else ones]");
   add("-o", request.output, "FILE", "Write the solution as a Matrix Market array");
   add("--x0", request.x0, "FILE", "First guess [zero]");
+  command.add_option("--dA", request.dA, "A derivative of the matrix; repeat it for each tangent [zero]")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+  add("--db", request.db, "FILE", "Derivatives of b, a column for each tangent [zero]");
+  add("--dx", request.dx, "FILE", "Write the derivatives of the solution, a column for each tangent");
   for_each_setting(request.settings,
                    [&]<class T>(std::string name, T& member, const char* value, const char* help) {
                      const bool nested = name.find('.') != std::string::npos;

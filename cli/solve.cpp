@@ -3,7 +3,7 @@
 #include "commands.hpp"
 #include "core/log.hpp"
 #include "core/stopwatch.hpp"
-#include "io/formats.hpp"
+#include "input.hpp"
 #include "io/output_file.hpp"
 #include "json.hpp"
 #include "page.hpp"
@@ -39,79 +39,35 @@ class ProgressLine {
   double shown_at_ = 0;
 };
 
-struct Input {
-  detail::MatrixPtr matrix;
-  Columns b, x0, coordinates;
-  std::string b_source;
+/// One for each right-hand side, and one for each tangent.
+struct Reports {
+  std::vector<Report> columns, tangents = {};
 };
 
-/// One row of the right length counts as a column.
-Columns read_columns(const std::string& path, std::int64_t rows, const detail::ReadLimits& limits) {
-  Columns columns = detail::load_columns(path, limits);
-  if (columns.rows == 1 && columns.cols == rows) std::swap(columns.rows, columns.cols);
-  if (columns.rows != rows) fail("{}: it has {} rows, and the matrix has {}", path, columns.rows, rows);
-  if (columns.cols == 0) fail("{}: it has no columns", path);
-  return columns;
-}
-
-Input read_input(const SolveRequest& request, bool single) {
-  const detail::ReadLimits limits{detail::largest_of(single ? detail::Type::f32 : detail::Type::f64)};
-  const detail::Problem problem = detail::load_problem(request.matrix, limits);
-  const std::int64_t rows = problem.matrix->rows();
-  if (rows != problem.matrix->cols())
-    fail("{}: the matrix is {} x {}, and only a square one can be solved", request.matrix, rows,
-         problem.matrix->cols());
-  Input input{problem.matrix, problem.right_sides, {}, problem.coordinates, "the matrix file's own"};
-  if (request.b) {
-    input.b = read_columns(*request.b, rows, limits);
-    input.b_source = *request.b;
-  } else if (input.b.cols == 0) {
-    const Vector<double> ones(Device("cpu"), rows, 1.0);
-    input.b = {Access::inner(ones), rows, 1};
-    input.b_source = "all ones";
-  }
-  if (request.x0) input.x0 = read_columns(*request.x0, rows, limits);
-  if (request.x0 && input.x0.cols != input.b.cols)
-    fail("{}: it has {} columns, and b has {}", *request.x0, input.x0.cols, input.b.cols);
-  return input;
-}
-
-ColumnSet as_option(const Columns& columns) {
-  const detail::Block block{columns.values, columns.rows, columns.cols};
-  if (is_complex(columns.values.type)) return Access::make<DenseMatrix<std::complex<double>>>(block);
-  return Access::make<DenseMatrix<double>>(block);
-}
-
-/// A generated problem's own coordinates serve where the settings give nothing of the kind.
-void read_option_files(const Settings& settings, const Input& input, Options& options) {
-  const std::int64_t rows = input.matrix->rows();
-  if (settings.null_space == "constant") {
-    options.null_space = Vector<double>(Device("cpu"), rows, 1.0);
-  } else if (settings.null_space) {
-    options.null_space = as_option(read_columns(*settings.null_space, rows, {}));
-  }
-  if (settings.near_null_space)
-    options.amg.near_null_space = as_option(read_columns(*settings.near_null_space, rows, {}));
-  if (settings.coordinates) {
-    options.amg.coordinates = as_option(detail::load_columns(*settings.coordinates, {}));
-  } else if (input.coordinates.cols > 0 && !settings.near_null_space && !options.amg.block_size) {
-    options.amg.coordinates = as_option(input.coordinates);
-  }
-}
-
 template <class T>
-std::vector<Report> solve_as(const Device& device, Input& input, const Options& options,
-                             const std::optional<std::string>& output) {
+Reports solve_as(const Device& device, const Input& input, const Options& options,
+                 const SolveRequest& request) {
   const auto& queue = Access::queue(device);
   const auto on_device = [&](const Columns& columns) {
     return Access::make<DenseMatrix<T>>(
         detail::Block{sent_to(columns.values, queue, detail::type_of<T>), columns.rows, columns.cols});
   };
-  const auto matrix = Access::make<SparseMatrix<T>>(sent_to(*input.matrix, queue, detail::type_of<T>));
+  const auto sparse = [&](const detail::MatrixPtr& matrix) {
+    return Access::make<SparseMatrix<T>>(sent_to(*matrix, queue, detail::type_of<T>));
+  };
   const DenseMatrix<T> b = on_device(input.b);
   DenseMatrix<T> x = input.x0.cols > 0 ? on_device(input.x0) : DenseMatrix<T>(device, b.rows(), b.cols());
-  std::vector<Report> reports = Solver<T>(matrix, options).solve(b, x);
-  if (output) write_dense(*output, x);
+  const Solver<T> solver(sparse(input.matrix), options);
+  Reports reports{solver.solve(b, x)};
+  if (request.output) write_dense(*request.output, x);
+  if (input.tangents() == 0) return reports;
+
+  // A dx = db − dA x, where each dA has a pattern of its own.
+  DenseMatrix<T> dx(device, b.rows(), input.tangents()), sides = input.db.cols > 0 ? on_device(input.db) : dx;
+  for (std::int64_t k = 0; k < std::ssize(input.dA); ++k)
+    sides.column(k) -= sparse(input.dA[k]) * x.column(0);
+  reports.tangents = solver.solve(sides, dx);
+  if (request.dx) write_dense(*request.dx, dx);
   return reports;
 }
 
@@ -183,7 +139,9 @@ ExitStatus solve(const SolveRequest& request) {
   detail::check_options(options);
   std::optional<Device> device;
   if (settings.device != "auto") device.emplace(settings.device);
-  for (const auto& path : {request.output, request.page})
+  if (request.dx && request.dA.empty() && !request.db) fail("--dx needs --dA or --db");
+  if (request.dx && request.dx == request.output) fail("-o and --dx name the same file, {}", *request.dx);
+  for (const auto& path : {request.output, request.page, request.dx})
     if (path) detail::OutputFile::check(*path);
 
   const bool single = precision == "single";
@@ -191,17 +149,23 @@ ExitStatus solve(const SolveRequest& request) {
   read_option_files(settings, input, options);
   const std::int64_t rows = input.matrix->rows(), entries = input.matrix->values().size;
   if (!device) device.emplace(automatic_device(entries * input.b.cols));
-  const bool complex =
-      is_complex(input.matrix->type()) || is_complex(input.b.values.type) || is_complex(input.x0.values.type);
+  const bool complex = input.is_complex();
 
   ProgressLine line;
   if (isatty(STDERR_FILENO)) options.progress = [&](const Progress& progress) { line.show(progress); };
   const auto run = complex ? (single ? solve_as<std::complex<float>> : solve_as<std::complex<double>>)
                            : (single ? solve_as<float> : solve_as<double>);
-  const std::vector<Report> reports = run(*device, input, options, request.output);
+  const Reports all = run(*device, input, options, request);
+  const std::vector<Report>& reports = all.columns;
   line.clear();
 
-  const Report summary = summary_of(reports);
+  Report summary = summary_of(reports);
+  for (std::size_t k = 0; k < all.tangents.size() && summary.converged(); ++k) {
+    summary.reason = all.tangents[k].reason;
+    if (!summary.converged())
+      summary.message = fmt::format("x converged, but tangent {} (counting from 0) did not. {}", k,
+                                    all.tangents[k].message);
+  }
   const std::string description = fmt::format("{} x {}, {} entries, {} {}; b is {}", rows, rows, entries,
                                               complex ? "complex" : "real", precision, input.b_source);
   if (request.page)
@@ -215,7 +179,10 @@ ExitStatus solve(const SolveRequest& request) {
                  {"rows", rows},
                  {"entries", entries},
                  {"b", input.b_source},
-                 {"columns", Json::array()}});
+                 {"columns", Json::array()},
+                 {"tangents", Json::array()}});
+    for (const Report& report : all.tangents)
+      json["tangents"].push_back(json_of(report, settings.options.history));
     for (const Report& report : reports) json["columns"].push_back(json_of(report, settings.options.history));
     print(json);
   } else {
@@ -225,6 +192,11 @@ ExitStatus solve(const SolveRequest& request) {
                                std::count_if(reports.begin(), reports.end(), std::mem_fn(&Report::converged)),
                                reports.size());
     std::cout << summary << '\n';
+    for (std::size_t k = 0; k < all.tangents.size(); ++k)
+      std::cout << fmt::format("tangent {}: {} after {} iteration{}, relative residual {:.2e}\n", k,
+                               to_string(all.tangents[k].reason), all.tangents[k].iterations,
+                               all.tangents[k].iterations == 1 ? "" : "s", all.tangents[k].relative_residual);
+    if (request.dx) std::cout << "dx is in " << *request.dx << '\n';
     if (request.output) std::cout << "x is in " << *request.output << '\n';
     if (request.page) std::cout << "the report is in " << *request.page << '\n';
   }

@@ -37,6 +37,7 @@ class Solver {
   Operator<T> inverse() const;
 
  private:
+  friend struct detail::Access;
   std::shared_ptr<detail::SolverState> inner_;
 };
 

@@ -122,6 +122,8 @@ class SparseMatrix {
  private:
   friend struct detail::Access;
   explicit SparseMatrix(std::shared_ptr<const detail::Matrix> inner);
+  SparseMatrix(Pattern pattern, std::shared_ptr<const detail::Matrix> inner)
+      : pattern_(std::move(pattern)), inner_(std::move(inner)) {}
   static SparseMatrix added(const Multiple& a, const Multiple& b, Real<T> sign);
   SparseMatrix times(const SparseMatrix& other) const;
 

@@ -27,6 +27,7 @@ class TriangularSolver {
   void update(const SparseMatrix<T>& matrix);
   void update(const SparseMatrix<T>& matrix, const Vector<T>& diagonal);
 
+  bool has_diagonal_apart() const { return diagonal_apart_; }
   /// The rows in the longest chain of dependencies. On a GPU the time of a solve follows it.
   std::int64_t levels() const;
 
@@ -34,6 +35,7 @@ class TriangularSolver {
   operator Operator<T>() const;
 
  private:
+  friend struct detail::Access;
   std::shared_ptr<const detail::Triangular> inner_;
   bool diagonal_apart_ = false;
 };

@@ -45,7 +45,7 @@ Loop loop_for() {
   constexpr Type type = dialect::type_of<V>;
   if constexpr (!what.takes(type) || what.computes_in(type) != type) {
     return nullptr;
-  } else if constexpr (what.domain == Domain::floating && op != Op::square_root) {
+  } else if constexpr (what.domain == Domain::floating && op != Op::square_root && op != Op::chain) {
     return map<Function, V, what.operands>;  // It calls the C library, so SIMD gains nothing.
   } else {
     return vectorised<&map<Function, V, what.operands>>();

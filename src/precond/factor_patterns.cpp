@@ -45,11 +45,16 @@ MatrixPtr within_blocks(const Matrix& matrix, const Buffer<offset_t>& bounds) {
                        equal(at_positions(block, row), at_positions(block, as_array(structure.column()))));
 }
 
+Buffer<index_t> first_fit_colours(const Structure& graph) {
+  Buffer<int> colour(graph.queue(), graph.rows());
+  using Kernels = dialect::ColourKernels;
+  graph.schedule(Triangle::lower).run(row_task(Kernels::file, &Kernels::row_task, as_array(colour)));
+  return colour;
+}
+
 Buffer<index_t> order_by_colour(const MatrixPtr& matrix) {
   const StructurePtr graph = with_mirror_image(matrix)->structure();
-  const Buffer<int> colour(graph->queue(), graph->rows());
-  using Kernels = dialect::ColourKernels;
-  graph->schedule(Triangle::lower).run(row_task(Kernels::file, &Kernels::row_task, as_array(colour)));
+  const Buffer<index_t> colour = first_fit_colours(*graph);
   const Array order = as_array(sorted_order({colour, offset_t{graph->longest_row()} + 1}));
   return buffer_of<index_t>(evaluated(graph->queue(), convert(order, Type::i32)));
 }

@@ -13,7 +13,9 @@ MatrixPtr with_mirror_image(const MatrixPtr& matrix);
 
 MatrixPtr within_blocks(const Matrix& matrix, const Buffer<offset_t>& bounds);
 
-/// The rows by colour. Each has the first colour that no earlier row joined to it has.
+/// For symmetric positions. Each row has the first colour that no earlier row joined to it has.
+Buffer<index_t> first_fit_colours(const Structure& graph);
+/// The rows by those colours, for any positions.
 Buffer<index_t> order_by_colour(const MatrixPtr& matrix);
 
 /// With the entries that elimination makes in up to that many generations. It works on the host.

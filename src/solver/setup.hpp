@@ -81,7 +81,29 @@ class Setup {
   mutable std::list<Workspace> workspaces_;
 };
 
+/// What copies of a Solver share: the current set-up.
+class SolverState {
+ public:
+  explicit SolverState(std::shared_ptr<const Setup> setup) : setup_(std::move(setup)) {}
+
+  std::shared_ptr<const Setup> get() const {
+    const std::lock_guard lock(mutex_);
+    return setup_;
+  }
+
+  void set(std::shared_ptr<const Setup> setup) {
+    const std::lock_guard lock(mutex_);
+    setup_.swap(setup);
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::shared_ptr<const Setup> setup_;
+};
+
 /// Solves on x's queue. x has the right length, and does not overlap b.
 Report solve(const Setup& setup, Mode mode, const Array& b, const Array& x);
+/// For each column.
+std::vector<Report> solve(const Setup& setup, Mode mode, const Block& b, const Block& x);
 
 }  // namespace spargo::detail

@@ -144,6 +144,11 @@ class Solve {
 
 Report solve(const Setup& setup, Mode mode, const Array& b, const Array& x) {
   const Stopwatch watch;
+  // A Hermitian matrix needs no transposed copy, and no workspace for one.
+  const bool is_same = mode == Mode::adjoint || (mode == Mode::transposed && !is_complex(x.type));
+  if (is_same && setup.sparse() && setup.options().precond != Precond::custom &&
+      setup.sparse()->is_hermitian())
+    mode = Mode::plain;
   Report report = Solve(setup, mode, b, x).run();
   report.solve_seconds = watch.seconds() - (report.setup_seconds - setup.seconds());
   return report;

@@ -6,26 +6,6 @@
 namespace spargo {
 namespace detail {
 
-/// What copies of a Solver share: the current set-up.
-class SolverState {
- public:
-  explicit SolverState(std::shared_ptr<const Setup> setup) : setup_(std::move(setup)) {}
-
-  std::shared_ptr<const Setup> get() const {
-    const std::lock_guard lock(mutex_);
-    return setup_;
-  }
-
-  void set(std::shared_ptr<const Setup> setup) {
-    const std::lock_guard lock(mutex_);
-    setup_.swap(setup);
-  }
-
- private:
-  mutable std::mutex mutex_;
-  std::shared_ptr<const Setup> setup_;
-};
-
 namespace {
 
 class Inverse final : public ShapedOperator {
@@ -67,6 +47,16 @@ Report checked_solve(const Setup& setup, Mode mode, Array b, Array& x, bool x_is
 }
 
 }  // namespace
+
+std::vector<Report> solve(const Setup& setup, Mode mode, const Block& b, const Block& x) {
+  std::vector<Report> reports;
+  for (offset_t j = 0; j < b.cols; ++j) {
+    Array column = column_of(x, j);
+    reports.push_back(checked_solve(setup, mode, column_of(b, j), column, true));
+  }
+  return reports;
+}
+
 }  // namespace detail
 
 using detail::Access, detail::Setup;
@@ -103,13 +93,7 @@ std::vector<Report> Solver<T>::solve(const DenseMatrix<T>& b, DenseMatrix<T>& x,
   }
   const detail::Block &answers = Access::inner(x), &given = Access::inner(b);
   const detail::Block sides = overlap(given.values, answers.values) ? copy_of(given, given.order) : given;
-  const auto setup = inner_->get();
-  std::vector<Report> reports;
-  for (std::int64_t j = 0; j < b.cols(); ++j) {
-    detail::Array column = column_of(answers, j);
-    reports.push_back(detail::checked_solve(*setup, mode, column_of(sides, j), column, true));
-  }
-  return reports;
+  return detail::solve(*inner_->get(), mode, sides, answers);
 }
 
 template <Value T>

@@ -93,6 +93,16 @@ Assembly assemble_csr(offset_t cols, const Buffer<offset_t>& row_start, const Bu
   return {std::make_shared<Structure>(cols, row_start, column), entries};
 }
 
+Array in_given_order(const Assembly& assembly, const Array& values) {
+  if (!assembly.order && !assembly.repeats) return values;
+  Array given = make_array(queue_of(values), values.type, assembly.given);
+  evaluate(assembly.order ? at_positions(given, as_array(assembly.order)) : given,
+           assembly.repeats
+               ? at_positions(values, as_array(rows_of_entries(assembly.repeats, assembly.given)))
+               : values);
+  return given;
+}
+
 Array assembled_values(const Assembly& assembly, const Array& given) {
   if (!assembly.order && !assembly.repeats) return given;
   return summed_runs(given, assembly.order, assembly.repeats);

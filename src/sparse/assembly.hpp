@@ -1,6 +1,8 @@
 #pragma once
 
-#include "sparse/structure.hpp"
+#include <spargo/sparse_matrix.hpp>
+
+#include "sparse/matrix.hpp"
 
 namespace spargo::detail {
 
@@ -25,7 +27,16 @@ bool never_fall(const Buffer<offset_t>& offsets);
 Assembly assemble_coo(offset_t rows, offset_t cols, Buffer<index_t> row, Buffer<index_t> column);
 Assembly assemble_csr(offset_t cols, const Buffer<offset_t>& row_start, const Buffer<index_t>& column);
 
-/// The structure's values from the caller's. May be `given` itself, which must start its memory.
+/// The structure's values from the caller's, which are contiguous. May be `given` itself.
 Array assembled_values(const Assembly& assembly, const Array& given);
+/// The transpose of that step: each of the caller's entries gets the value of its place.
+Array in_given_order(const Assembly& assembly, const Array& values);
+
+/// With values that are in CSR order already, and start their memory.
+template <Value T>
+SparseMatrix<T> matrix_on(const Pattern& pattern, const Array& values) {
+  return Access::make<SparseMatrix<T>>(
+      pattern, std::make_shared<const Matrix>(Access::inner(pattern)->structure, values));
+}
 
 }  // namespace spargo::detail

@@ -65,6 +65,25 @@ TEST_F(Command, MultigridTakesItsVectorsFromFiles) {
   EXPECT_TRUE(near(solution(), {-0.25, 0.25}, 1e-8));
 }
 
+TEST_F(Command, DifferentiatesTheSolution) {
+  folder.write("da.mtx", "%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 1\n");
+  folder.write("db.mtx", "%%MatrixMarket matrix array real general\n2 2\n0\n0\n12\n14\n");
+  const std::string solve = "spargo solve s.mtx -b b.txt --dx x.mtx ";
+  EXPECT_EQ(json(solve + "--dA da.mtx")["tangents"][0]["converged"], true);
+  EXPECT_TRUE(near(solution(), {-3.0 / 11, 1.0 / 11}, 1e-12));
+  EXPECT_EQ(json(solve + "--dA da.mtx --dA s.mtx --db db.mtx")["tangents"].size(), 2);
+  EXPECT_TRUE(near(solution(), {-3.0 / 11, 1.0 / 11, 1, 2}, 1e-12));
+  folder.write("zero.txt", "0\n0\n");
+  EXPECT_EQ(json("spargo solve s.mtx -b zero.txt --db b.txt --max-iters 1", 1)["converged"], false);
+  for (const auto& [flags, cause] : {std::pair{"", "--dx needs"},
+                                     {"--dA da.mtx --db db.mtx", "2 columns"},
+                                     {"--dA gallery:star5:3", "9 x 9"}}) {
+    const Finished run = shell(folder, solve + flags);
+    EXPECT_EQ(run.status, 2);
+    EXPECT_NE(run.err.find(cause), std::string::npos) << run.err;
+  }
+}
+
 TEST_F(Command, AComplexRightSideAndSeveralColumns) {
   folder.write("c.mtx", "%%MatrixMarket matrix array complex general\n2 2\n0 6\n0 7\n0 0\n0 0\n");
   EXPECT_EQ(json("spargo solve s.mtx -b c.mtx -o x.mtx")["columns"][1]["iterations"], 0);

@@ -64,6 +64,7 @@ Wide function_of(Op op, Z a, Z b) {
     case Op::hyperbolic_sine: return std::sinh(a);
     case Op::hyperbolic_cosine: return std::cosh(a);
     case Op::hyperbolic_tangent: return std::tanh(a);
+    case Op::chain: return b == Z{} ? b : a * b;
     case Op::power: return b == Z{} ? Z{1} : std::pow(a, b);
     case Op::negate: return -a;
     case Op::add: return a + b;

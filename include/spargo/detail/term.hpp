@@ -37,6 +37,7 @@ enum class Gives : std::uint8_t { same, real, truth };
   X(hyperbolic_cosine, 1, floating, same)  \
   X(hyperbolic_tangent, 1, floating, same) \
   X(power, 2, floating, same)              \
+  X(chain, 2, floating, same)              \
   X(add, 2, any, same)                     \
   X(sub, 2, any, same)                     \
   X(mul, 2, any, same)                     \

@@ -1,0 +1,184 @@
+#include <spargo/derivative.hpp>
+
+#include "core/error.hpp"
+#include "dual/node.hpp"
+#include "solver/setup.hpp"
+#include "sparse/assembly.hpp"
+#include "sparse/triangular/triangular.hpp"
+
+namespace spargo {
+namespace detail {
+
+struct PullbackState {
+  std::shared_ptr<const Assembly> assembly;
+  Array x;
+  std::shared_ptr<const Setup> setup;
+  std::shared_ptr<const Triangular> triangular;  ///< Instead of a set-up.
+  bool diagonal_apart = false;
+};
+
+namespace {
+
+void check_is_solvers(const Matrix* own, const Matrix& given) {
+  const bool is_same = own && (own == &given || (same_positions(*own->structure(), *given.structure()) &&
+                                                 !any(not_equal(own->values(), given.values()))));
+  if (!is_same)
+    fail("the solver does not have this dual matrix's values; first call solver.update(A.value())");
+}
+
+/// Over the entries: those that a triangular solve reads.
+Term is_read(const Triangular& solver, bool diagonal_apart) {
+  const Structure& structure = *solver.matrix()->structure();
+  const Term row = as_array(rows_of_entries(structure.row_start(), structure.entries())),
+             column = as_array(structure.column());
+  const int with_diagonal = solver.diagonal().memory && !diagonal_apart ? 1 : 0;
+  return solver.triangle() == Triangle::lower ? less(column - row, with_diagonal)
+                                              : less(row - column, with_diagonal);
+}
+
+/// Checks b and x, and gives an empty x its zeros. The result has b's parts in memory of its own.
+DualArray right_sides(const LinearOperator& matrix, int count, const DualArray& b, DualArray& x) {
+  if (b.value.size != matrix.rows())
+    fail("b has length {}, and the matrix has {} rows", b.value.size, matrix.rows());
+  count = common_count(count, b.count);
+  if (x.value.size == 0)
+    x = make_dual_array(Access::make<Device>(x.value.memory ? queue_of(x.value) : matrix.queue()),
+                        matrix.type(), matrix.rows(), count);
+  if (x.value.size != matrix.rows())
+    fail("x has length {}, and should have length {}", x.value.size, matrix.rows());
+  if (count != 0 && count != x.count)
+    fail("the numbers of tangents differ: A and b have {}, and x has {}", count, x.count);
+  check_same_device(*matrix.queue(), *queue_of(x.value));
+  DualArray sides = room_for_duals(queue_of(x.value), matrix.type(), matrix.rows(), x.count);
+  dual_assign(sides, DualTerm(b), false);
+  return sides;
+}
+
+void subtract(DualArray& sides, const DualTerm& change) {
+  if (change.count() > 0) dual_assign(sides, dual_combine(Op::sub, DualTerm(sides), change), false);
+}
+
+DualReport solve_forward(const Setup& setup, const MatrixPtr& matrix, const DualArray& values,
+                         const DualArray& b, DualArray& x) {
+  if (matrix) check_is_solvers(setup.sparse(), *matrix);
+  DualArray sides = right_sides(*setup.matrix(), values.count, b, x);
+  DualReport report{solve(setup, Mode::plain, sides.value, x.value), {}};
+  if (matrix) subtract(sides, dual_product(matrix, values, DualTerm(x.value)));
+  for (int k = 0; k < x.count; ++k)
+    if (const offset_t row = first_not_finite(tangent_of(sides, k)); row >= 0)
+      fail("tangent {} of b or of A holds NaN or Inf in row {} (counting from 0)", k, row);
+  report.tangents = solve(setup, Mode::plain, parts_of(sides, 1, x.count), parts_of(x, 1, x.count));
+  return report;
+}
+
+void solve_forward(const Triangular& solver, bool diagonal_apart, const MatrixPtr& matrix,
+                   const DualArray& values, const DualArray& diagonal, const DualArray& b, DualArray& x) {
+  check_is_solvers(solver.matrix().get(), *matrix);
+  const bool has_diagonal = diagonal.value.size > 0;
+  if (has_diagonal && (!diagonal_apart || any(not_equal(diagonal.value, solver.diagonal()))))
+    fail(
+        "the solver was not given this diagonal's values; first call solver.update(A.value(), "
+        "diagonal.value())");
+  DualArray sides = right_sides(solver, common_count(values.count, diagonal.count), b, x);
+  solver.apply_many(Mode::plain, parts_of(sides, 0, 1), parts_of(x, 0, 1));
+  if (values.count > 0) {
+    const DualArray read = in_memory(
+        solver.queue(), dual_where(is_read(solver, diagonal_apart), DualTerm(values), DualTerm(Term(0))));
+    subtract(sides, dual_product(matrix, read, DualTerm(x.value)));
+  }
+  if (has_diagonal) subtract(sides, dual_combine(Op::mul, DualTerm(diagonal), DualTerm(x.value)));
+  solver.apply_many(Mode::plain, parts_of(sides, 1, x.count), parts_of(x, 1, x.count));
+}
+
+std::shared_ptr<const PullbackState> checked(PullbackState state, const Matrix* matrix) {
+  if (!matrix || !same_positions(*matrix->structure(), *state.assembly->structure))
+    fail("a Pullback needs the pattern of the solver's own sparse matrix");
+  if (state.x.size != matrix->rows())
+    fail("x has length {}, and the matrix has {} rows", state.x.size, matrix->rows());
+  state.x = evaluated(matrix->queue(), state.x);
+  return std::make_shared<const PullbackState>(std::move(state));
+}
+
+}  // namespace
+}  // namespace detail
+
+using detail::Access;
+
+bool DualReport::converged() const {
+  return value.converged() && std::all_of(tangents.begin(), tangents.end(), std::mem_fn(&Report::converged));
+}
+
+template <Value T>
+DualReport solve(const Solver<T>& solver, const std::type_identity_t<DualSparseMatrix<T>>& A,
+                 const std::type_identity_t<DualVector<T>>& b, DualVector<T>& x) {
+  return detail::solve_forward(*Access::inner(solver)->get(), Access::inner(A.value()), Access::inner(A),
+                               Access::inner(b), Access::inner(x));
+}
+
+template <Value T>
+DualReport solve(const Solver<T>& solver, const std::type_identity_t<DualVector<T>>& b, DualVector<T>& x) {
+  return detail::solve_forward(*Access::inner(solver)->get(), nullptr, {}, Access::inner(b),
+                               Access::inner(x));
+}
+
+template <Value T>
+void solve(const TriangularSolver<T>& solver, const std::type_identity_t<DualSparseMatrix<T>>& A,
+           const std::type_identity_t<DualVector<T>>& b, DualVector<T>& x, const DualVector<T>& diagonal) {
+  detail::solve_forward(*Access::inner(solver), solver.has_diagonal_apart(), Access::inner(A.value()),
+                        Access::inner(A), Access::inner(diagonal), Access::inner(b), Access::inner(x));
+}
+
+template <Value T>
+Pullback<T>::Pullback(const Solver<T>& solver, const Pattern& pattern, const Vector<T>& x) {
+  const auto setup = Access::inner(solver)->get();
+  inner_ = detail::checked({Access::inner(pattern), Access::inner(x), setup, nullptr}, setup->sparse());
+}
+
+template <Value T>
+Pullback<T>::Pullback(const TriangularSolver<T>& solver, const Pattern& pattern, const Vector<T>& x)
+    : inner_(detail::checked({Access::inner(pattern), Access::inner(x), nullptr, Access::inner(solver),
+                              solver.has_diagonal_apart()},
+                             Access::inner(solver)->matrix().get())) {}
+
+template <Value T>
+Gradient<T> Pullback<T>::gradient(const Vector<T>& of_x) const {
+  using namespace detail;
+  const auto& [assembly, x, setup, triangular, diagonal_apart] = *inner_;
+  if (of_x.size() != x.size)
+    fail("the gradient for x has length {}, and x has length {}", of_x.size(), x.size);
+  const QueuePtr& queue = queue_of(x);
+  Gradient<T> result;
+  result.b = Vector<T>(device_of(x), x.size);
+  const Array& lambda = Access::inner(result.b);
+  check_same_device(*queue, *queue_of(Access::inner(of_x)));
+  if (setup) {
+    result.report = detail::solve(*setup, Mode::adjoint, Access::inner(of_x), lambda);
+  } else {
+    Access::make<Operator<T>>(OperatorPtr(triangular)).apply(of_x, result.b, Mode::adjoint);
+    result.report.reason = Reason::converged;
+    result.report.method = Method::direct;
+    result.report.precond = Precond::none;
+    result.report.device = queue->context().info().name;
+  }
+  const Structure& structure = *assembly->structure;
+  const Term all =
+      -at_positions(lambda, as_array(rows_of_entries(structure.row_start(), structure.entries()))) *
+      conj(at_positions(x, as_array(structure.column())));
+  const Array values = evaluated(queue, setup ? all : where(is_read(*triangular, diagonal_apart), all, 0));
+  result.values = Access::make<Vector<T>>(in_given_order(*assembly, values), false);
+  if (diagonal_apart) result.diagonal = Access::make<Expression<T>>(-lambda * conj(x));
+  return result;
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
+#define SPARGO_INSTANTIATE(T)                                                                          \
+  template DualReport solve<T>(const Solver<T>&, const DualSparseMatrix<T>&, const DualVector<T>&,     \
+                               DualVector<T>&);                                                        \
+  template DualReport solve<T>(const Solver<T>&, const DualVector<T>&, DualVector<T>&);                \
+  template void solve<T>(const TriangularSolver<T>&, const DualSparseMatrix<T>&, const DualVector<T>&, \
+                         DualVector<T>&, const DualVector<T>&);                                        \
+  template class Pullback<T>;
+// NOLINTEND(bugprone-macro-parentheses)
+SPARGO_FOR_EACH_VALUE(SPARGO_INSTANTIATE)
+
+}  // namespace spargo
