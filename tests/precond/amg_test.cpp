@@ -162,6 +162,23 @@ TEST_P(Multigrid, FewIterationsOnTheGallery) {
   }
 }
 
+TEST_P(Multigrid, StoredZerosDoNotMatterToAnUnsymmetricPattern) {
+  const Triplets grid = gallery("poisson2d:40");
+  Triplets upwind{grid.rows, grid.cols}, padded = upwind;
+  for (std::size_t k = 0; k < grid.value.size(); ++k) {
+    const int i = grid.row[k], j = grid.column[k];
+    const double entry = j == i ? 4 : j == i - 1 ? -2 : j == i + 1 ? 0 : -1;
+    padded.add(i, j, entry);
+    if (entry != 0) upwind.add(i, j, entry);
+  }
+  const auto cycled = [&](const Triplets& matrix) {
+    return applied(Solver<double>(matrix.on<double>(device()), {.precond = Precond::amg}).preconditioner(),
+                   some_values(grid.rows));
+  };
+  EXPECT_TRUE(near(cycled(upwind), cycled(padded), 1e-4));
+  EXPECT_LE(solved(device(), upwind).iterations, 30);
+}
+
 TEST_P(Multigrid, FiniteElementsInAnyNumbering) {
   std::mt19937 random(61);
   EXPECT_LE(solved(device(), random_mesh<2>(100, random)).iterations, 25);

@@ -58,8 +58,9 @@ MatrixPtr filtered_smoother(const Matrix& matrix, const Array& inverse, double o
                                                                   : 5;
   with_type(values.type, [&]<class V>() {
     launch(matrix.queue(), SPARGO_KERNEL(ProlongatorKernels<V>, filter_smoother),
-           offset_t{all.rows()} << shift, all.rows(), shift, static_cast<RealOf<V>>(omega), all.row_start(),
-           all.column(), matrix.values(), inverse, fine.vectors, kept->row_start(), kept->column(), values);
+           offset_t{all.rows()} << shift, all.rows(), shift, int{kept.get() == &all},
+           static_cast<RealOf<V>>(omega), all.row_start(), all.column(), matrix.values(), inverse,
+           fine.vectors, kept->row_start(), kept->column(), values);
   });
   return std::make_shared<Matrix>(kept, values);
 }
