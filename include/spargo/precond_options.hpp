@@ -20,7 +20,7 @@ class ColumnSet {
   template <Value T>
   ColumnSet(const Vector<T>& column) {
     const Vector<T> copy = column;
-    inner_ = {detail::Access::inner(copy), copy.size(), 1};
+    inner_ = {detail::slice(detail::Access::inner(copy), 0, copy.size()), copy.size(), 1};
   }
 
   std::int64_t rows() const { return inner_.rows; }

@@ -34,9 +34,9 @@ void check_supported(const Context& context, Type type) {
          info.description);
 }
 
-Array make_array(const QueuePtr& queue, Type type, offset_t size) {
+Array make_array(const QueuePtr& queue, Type type, Extent extent) {
   check_supported(queue->context(), type);
-  return {std::make_shared<Memory>(queue, bytes_for(size, size_of(type))), type, false, 0, size};
+  return {.memory = std::make_shared<Memory>(queue, bytes_for(extent.size, size_of(type))), .type = type, .size = extent.size, .split = std::move(extent.split)};
 }
 
 Array make_scalar(const QueuePtr& queue, Type type) { return element(make_array(queue, type, 1), 0); }
@@ -71,7 +71,7 @@ Array element(const Array& array, offset_t position) {
 
 Array at_positions(const Array& array, const Array& positions) {
   assert(!array.places && is_contiguous(positions));
-  Array picked = array;
+  Array picked = own_part(array);
   picked.size = positions.size;
   picked.places = std::make_shared<Places>(Places{positions, array.size});
   return picked;

@@ -3,6 +3,7 @@
 #include <spargo/detail/array.hpp>
 
 #include "device/memory.hpp"
+#include "device/split.hpp"
 
 #include <cassert>
 
@@ -17,13 +18,26 @@ struct Places {
 /// Throws where the device lacks the type.
 void check_supported(const Context& context, Type type);
 
-Array make_array(const QueuePtr& queue, Type type, offset_t size);
+Array make_array(const QueuePtr& queue, Type type, Extent extent);
 Array make_scalar(const QueuePtr& queue, Type type);
 /// array[positions[0]], array[positions[1]], …, which must all exist. To be written, they must be distinct.
 Array at_positions(const Array& array, const Array& positions);
 
 /// Throws for the array of a vector that has no device yet.
 const QueuePtr& queue_of(const Array& array);
+
+inline Extent extent_of(const Array& array) { return {array.size, array.split}; }
+
+inline Array with_split(Array array, SplitPtr split) {
+  array.split = std::move(split);
+  return array;
+}
+
+/// As a vector of its own, which knows of no other rank. Slices and positions give such vectors too.
+inline Array own_part(const Array& array) { return with_split(array, nullptr); }
+
+/// Whether it may still take a length. A rank's part has one, even with no entries.
+inline bool is_unsized(const Array& array) { return array.size == 0 && !array.split; }
 
 inline bool is_contiguous(const Array& array) { return array.stride == 1 && !array.places; }
 

@@ -43,7 +43,7 @@ void store(const DualArray& target, const DualTerm& value) {
 }
 
 DualArray evaluated(const QueuePtr& queue, const DualTerm& value, Type type) {
-  DualArray result = room_for_duals(queue, type, value.value()->size, value.count());
+  DualArray result = room_for_duals(queue, type, extent_of(value.value()), value.count());
   store(result, value);
   return result;
 }
@@ -53,20 +53,52 @@ Term weights(Program& program, Reduction reduction, const Term& x, const Array& 
   if (reduction == Reduction::norm2) return where(result, conj(x) / result, 0);
   const Array first = make_scalar(program.queue(), Type::i64);
   program.add(
-      {first, where(equal(x, result) + not_equal(x, x), positions(x->size), x->size), Reduction::min});
-  return equal(positions(x->size), first);
+      {first, where(equal(x, result) + not_equal(x, x), positions(extent_of(x)), extent_of(x).total()), Reduction::min});
+  return equal(positions(extent_of(x)), first);
+}
+
+DualArray reduced(const DualTerm& value, Type type, Reduction reduction) {
+  switch (reduction) {
+    case Reduction::norm1: return reduced(dual_combine(Op::magnitude, value), type, Reduction::sum);
+    case Reduction::norm_inf: return reduced(dual_combine(Op::magnitude, value), type, Reduction::max);
+    case Reduction::squared_norm:
+      return reduced(dual_combine(Op::squared_magnitude, value), type, Reduction::sum);
+    default: break;
+  }
+  const QueuePtr& queue = *value.value()->queue;
+  DualArray result = room_for_duals(queue, type, Node::uniform, value.count());
+  if (reduction == Reduction::none) return store(result, value), result;
+
+  Program program(queue);
+  const Parts parts = value->prepare(program);
+  program.add({result.value, parts.value, reduction});
+  const Extent extent = extent_of(parts.value);
+  const bool is_linear = reduction == Reduction::sum || reduction == Reduction::mean;
+  const Term weight =
+      is_linear || result.count == 0 ? Term() : weights(program, reduction, parts.value, result.value);
+  for (int k = 0; k < result.count; ++k) {
+    Term tangent = parts.tangent(k);
+    if (tangent->size == Node::uniform) tangent = where(less(positions(extent), 0), 0, tangent);
+    if (weight)
+      tangent = reduction == Reduction::norm2 ? real(combine(Op::chain, weight, tangent))
+                                              : where(weight, tangent, 0);
+    program.add({tangent_of(result, k), tangent, is_linear ? reduction : Reduction::sum});
+  }
+  program.run();
+  return result;
 }
 
 }  // namespace
 
-DualArray room_for_duals(const QueuePtr& queue, Type type, offset_t size, int count) {
+DualArray room_for_duals(const QueuePtr& queue, Type type, const Extent& extent, int count) {
+  const offset_t size = extent.size;
   if (count < 0 || count > most_tangents)
     fail("the number of tangents must be from 0 to {}, and is {}", most_tangents, count);
   if (size == Node::uniform) return {element(make_array(queue, type, count + 1), 0), count, 1};
   bytes_for(size, 32 * (count + 1));
   // An odd number of 32s, or the same entry of every part would share a cache set.
   const offset_t pitch = size < 32 ? size : (divide_up(size, 32) | 1) * 32;
-  return {slice(make_array(queue, type, count * pitch + size), 0, size), count, pitch};
+  return {with_split(slice(make_array(queue, type, count * pitch + size), 0, size), extent.split), count, pitch};
 }
 
 DualArray make_dual_array(const Device& device, Type type, offset_t size, int count, bool scalar) {
@@ -74,6 +106,15 @@ DualArray make_dual_array(const Device& device, Type type, offset_t size, int co
   DualArray array = room_for_duals(Access::queue(device), type, scalar ? Node::uniform : size, count);
   evaluate(all_parts(array), 0);
   return array;
+}
+
+DualArray make_dual_array(const Array& values, int count) {
+  return together(values.split, [&] {
+    DualArray array = room_for_duals(queue_of(values), values.type, extent_of(values), count);
+    evaluate(all_parts(array), 0);
+    evaluate(array.value, values);
+    return array;
+  });
 }
 
 Array tangent_of(const DualArray& array, int index) {
@@ -84,10 +125,10 @@ Array tangent_of(const DualArray& array, int index) {
 Array all_parts(const DualArray& array) { return parts_of(array, 0, 1 + array.count).values; }
 
 Block parts_of(const DualArray& array, int first, int count) {
-  Array span = part_of(array, first);
+  Array span = own_part(part_of(array, first));
   span.scalar = false;
   span.size = count == 0 ? 0 : (count - 1) * array.pitch + array.value.size;
-  return {span, array.value.size, count, Order::column_major, array.pitch};
+  return {span, array.value.size, count, Order::column_major, array.pitch, false, array.value.split};
 }
 
 DualArray in_memory(const QueuePtr& queue, const DualTerm& value) {
@@ -100,16 +141,18 @@ void dual_assign(DualArray& target, const DualTerm& value, bool may_resize) {
   const Term& plain = value.value();
   if (may_resize && !target.value.memory && plain->size == Node::uniform)
     fail("a scalar cannot give a new vector its length");
-  if (may_resize && target.value.size == 0 && plain->size > (target.value.memory ? 0 : -1)) {
-    target =
-        evaluated(target.value.memory ? queue_of(target.value) : *plain->queue, value, target.value.type);
+  if (may_resize && is_unsized(target.value) && extent_of(plain).total() > (target.value.memory ? 0 : -1)) {
+    const QueuePtr& queue = target.value.memory ? queue_of(target.value) : *plain->queue;
+    target = together(split_in(plain), [&] { return evaluated(queue, value, target.value.type); });
     return;
   }
   if (value.count() != 0 && value.count() != target.count)
     fail("the numbers of tangents differ: {} are assigned to {}", value.count(), target.count);
-  store(target, reads_tangents(plain, target)
+  together(split_in(plain), [&] {
+store(target, reads_tangents(plain, target)
                     ? DualTerm(evaluated(queue_of(target.value), value, target.value.type))
                     : value);
+});
 }
 
 DualTerm dual_gather(const std::shared_ptr<const Selected>& selected, const DualTerm& x) {
@@ -122,34 +165,7 @@ DualTerm dual_gather(const std::shared_ptr<const Selected>& selected, const Dual
 }
 
 DualArray dual_reduce(const DualTerm& value, Type type, Reduction reduction) {
-  switch (reduction) {
-    case Reduction::norm1: return dual_reduce(dual_combine(Op::magnitude, value), type, Reduction::sum);
-    case Reduction::norm_inf: return dual_reduce(dual_combine(Op::magnitude, value), type, Reduction::max);
-    case Reduction::squared_norm:
-      return dual_reduce(dual_combine(Op::squared_magnitude, value), type, Reduction::sum);
-    default: break;
-  }
-  const QueuePtr& queue = *value.value()->queue;
-  DualArray result = room_for_duals(queue, type, Node::uniform, value.count());
-  if (reduction == Reduction::none) return store(result, value), result;
-
-  Program program(queue);
-  const Parts parts = value->prepare(program);
-  program.add({result.value, parts.value, reduction});
-  const offset_t size = parts.value->size;
-  const bool is_linear = reduction == Reduction::sum || reduction == Reduction::mean;
-  const Term weight =
-      is_linear || result.count == 0 ? Term() : weights(program, reduction, parts.value, result.value);
-  for (int k = 0; k < result.count; ++k) {
-    Term tangent = parts.tangent(k);
-    if (tangent->size == Node::uniform) tangent = where(less(positions(size), 0), 0, tangent);
-    if (weight)
-      tangent = reduction == Reduction::norm2 ? real(combine(Op::chain, weight, tangent))
-                                              : where(weight, tangent, 0);
-    program.add({tangent_of(result, k), tangent, is_linear ? reduction : Reduction::sum});
-  }
-  program.run();
-  return result;
+  return together(split_in(value.value()), [&] { return reduced(value, type, reduction); }, true);
 }
 
 }  // namespace spargo::detail

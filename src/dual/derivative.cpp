@@ -1,8 +1,7 @@
-#include <spargo/derivative.hpp>
+#include "dual/derivative.hpp"
 
 #include "core/error.hpp"
-#include "dual/node.hpp"
-#include "solver/setup.hpp"
+
 #include "sparse/assembly.hpp"
 #include "sparse/triangular/triangular.hpp"
 
@@ -19,13 +18,6 @@ struct PullbackState {
 
 namespace {
 
-void check_is_solvers(const Matrix* own, const Matrix& given) {
-  const bool is_same = own && (own == &given || (same_positions(*own->structure(), *given.structure()) &&
-                                                 !any(not_equal(own->values(), given.values()))));
-  if (!is_same)
-    fail("the solver does not have this dual matrix's values; first call solver.update(A.value())");
-}
-
 /// Over the entries: those that a triangular solve reads.
 Term is_read(const Triangular& solver, bool diagonal_apart) {
   const Structure& structure = *solver.matrix()->structure();
@@ -41,15 +33,18 @@ DualArray right_sides(const LinearOperator& matrix, int count, const DualArray& 
   if (b.value.size != matrix.rows())
     fail("b has length {}, and the matrix has {} rows", b.value.size, matrix.rows());
   count = common_count(count, b.count);
-  if (x.value.size == 0)
-    x = make_dual_array(Access::make<Device>(x.value.memory ? queue_of(x.value) : matrix.queue()),
-                        matrix.type(), matrix.rows(), count);
+  check_same_split(matrix.height().split, b.value.split);
+  if (is_unsized(x.value)) {
+    x = room_for_duals(x.value.memory ? queue_of(x.value) : matrix.queue(), matrix.type(), matrix.height(), count);
+    evaluate(all_parts(x), 0);
+  }
+  check_same_split(b.value.split, x.value.split);
   if (x.value.size != matrix.rows())
     fail("x has length {}, and should have length {}", x.value.size, matrix.rows());
   if (count != 0 && count != x.count)
     fail("the numbers of tangents differ: A and b have {}, and x has {}", count, x.count);
   check_same_device(*matrix.queue(), *queue_of(x.value));
-  DualArray sides = room_for_duals(queue_of(x.value), matrix.type(), matrix.rows(), x.count);
+  DualArray sides = room_for_duals(queue_of(x.value), matrix.type(), matrix.height(), x.count);
   dual_assign(sides, DualTerm(b), false);
   return sides;
 }
@@ -58,22 +53,9 @@ void subtract(DualArray& sides, const DualTerm& change) {
   if (change.count() > 0) dual_assign(sides, dual_combine(Op::sub, DualTerm(sides), change), false);
 }
 
-DualReport solve_forward(const Setup& setup, const MatrixPtr& matrix, const DualArray& values,
-                         const DualArray& b, DualArray& x) {
-  if (matrix) check_is_solvers(setup.sparse(), *matrix);
-  DualArray sides = right_sides(*setup.matrix(), values.count, b, x);
-  DualReport report{solve(setup, Mode::plain, sides.value, x.value), {}};
-  if (matrix) subtract(sides, dual_product(matrix, values, DualTerm(x.value)));
-  for (int k = 0; k < x.count; ++k)
-    if (const offset_t row = first_not_finite(tangent_of(sides, k)); row >= 0)
-      fail("tangent {} of b or of A holds NaN or Inf in row {} (counting from 0)", k, row);
-  report.tangents = solve(setup, Mode::plain, parts_of(sides, 1, x.count), parts_of(x, 1, x.count));
-  return report;
-}
-
 void solve_forward(const Triangular& solver, bool diagonal_apart, const MatrixPtr& matrix,
                    const DualArray& values, const DualArray& diagonal, const DualArray& b, DualArray& x) {
-  check_is_solvers(solver.matrix().get(), *matrix);
+  check_is_solvers(solver.matrix().get(), matrix);
   const bool has_diagonal = diagonal.value.size > 0;
   if (has_diagonal && (!diagonal_apart || any(not_equal(diagonal.value, solver.diagonal()))))
     fail(
@@ -90,8 +72,9 @@ void solve_forward(const Triangular& solver, bool diagonal_apart, const MatrixPt
   solver.apply_many(Mode::plain, parts_of(sides, 1, x.count), parts_of(x, 1, x.count));
 }
 
-std::shared_ptr<const PullbackState> checked(PullbackState state, const Matrix* matrix) {
-  if (!matrix || !same_positions(*matrix->structure(), *state.assembly->structure))
+std::shared_ptr<const PullbackState> checked(PullbackState state, const Stored* matrix) {
+  if (matrix && matrix->height().split) fail("a distributed solve needs an mpi::Pullback");
+  if (!matrix || !same_positions(*matrix->own_block()->structure(), *state.assembly->structure))
     fail("a Pullback needs the pattern of the solver's own sparse matrix");
   if (state.x.size != matrix->rows())
     fail("x has length {}, and the matrix has {} rows", state.x.size, matrix->rows());
@@ -100,6 +83,30 @@ std::shared_ptr<const PullbackState> checked(PullbackState state, const Matrix* 
 }
 
 }  // namespace
+
+// The own blocks are enough to show a matrix that the solver was not told of.
+void check_is_solvers(const Stored* own, const StoredPtr& given) {
+  if (own == given.get()) return;
+  if (own) check_same_split(own->height().split, given->height().split);
+  const MatrixPtr a = own ? own->own_block() : nullptr, b = given->own_block();
+  if (!a || !same_positions(*a->structure(), *b->structure()) || any(not_equal(a->values(), b->values())))
+    fail("the solver does not have this dual matrix's values; first call solver.update(A.value())");
+}
+
+DualReport solve_forward(const Setup& setup, int count, const std::function<DualTerm(const DualTerm& x)>& times,
+                         const DualArray& b, DualArray& x) {
+  return together(setup.split(), [&] {
+    DualArray sides = right_sides(*setup.matrix(), count, b, x);
+    DualReport report{solve(setup, Mode::plain, sides.value, x.value), {}};
+    if (count > 0) subtract(sides, times(DualTerm(x.value)));
+    for (int k = 0; k < x.count; ++k)
+      if (const offset_t row = first_not_finite(tangent_of(sides, k)); row >= 0)
+        fail("tangent {} of b or of A holds NaN or Inf in row {} (counting from 0)", k, row);
+    report.tangents = solve(setup, Mode::plain, parts_of(sides, 1, x.count), parts_of(x, 1, x.count));
+    return report;
+  });
+}
+
 }  // namespace detail
 
 using detail::Access;
@@ -111,13 +118,15 @@ bool DualReport::converged() const {
 template <Value T>
 DualReport solve(const Solver<T>& solver, const std::type_identity_t<DualSparseMatrix<T>>& A,
                  const std::type_identity_t<DualVector<T>>& b, DualVector<T>& x) {
-  return detail::solve_forward(*Access::inner(solver)->get(), Access::inner(A.value()), Access::inner(A),
-                               Access::inner(b), Access::inner(x));
+  const auto setup = Access::inner(solver)->get();
+  check_is_solvers(setup->sparse(), Access::inner(A.value()));
+  const auto times = [&](const detail::DualTerm& value) { return dual_product(Access::inner(A.value()), Access::inner(A), value); };
+  return detail::solve_forward(*setup, A.tangents(), times, Access::inner(b), Access::inner(x));
 }
 
 template <Value T>
 DualReport solve(const Solver<T>& solver, const std::type_identity_t<DualVector<T>>& b, DualVector<T>& x) {
-  return detail::solve_forward(*Access::inner(solver)->get(), nullptr, {}, Access::inner(b),
+  return detail::solve_forward(*Access::inner(solver)->get(), 0, nullptr, Access::inner(b),
                                Access::inner(x));
 }
 

@@ -22,7 +22,7 @@ DualArray assembled(const Pattern& pattern, const DualArray& given) {
   const QueuePtr& queue = assembly.structure->queue();
   DualArray values = room_for_duals(queue, given.value.type, pattern.entries(), given.count);
   const auto in_order = [&](const Array& part) {
-    return assembled_values(assembly, contiguous_on(queue, part));
+    return assembled_values(assembly, contiguous_on(queue, own_part(part)));
   };
   evaluate(values.value, in_order(given.value));
   for (int k = 0; k < given.count; ++k) evaluate(tangent_of(values, k), in_order(tangent_of(given, k)));

@@ -2,6 +2,7 @@
 
 #include <spargo/dual_matrix.hpp>
 
+#include "core/error.hpp"
 #include "kernels/launch.hpp"
 #include "sparse/many_columns.hpp"
 
@@ -70,6 +71,7 @@ void Pieces::add_up() const {
 }
 
 DualTerm dual_product(const Block& block, int count, offset_t pitch, const DualTerm& x) {
+  if (block.row_split || block.col_split) fail("a distributed dense matrix cannot multiply dual numbers");
   const DualArray a{block.values, count, pitch};
   return product_term(product(block, x.value()), a, x, [=](const DualArray& input, const DualArray& y) {
     const Block shape = block.conjugated ? copy_of(block, block.order) : block;

@@ -53,7 +53,7 @@ Term shared(Program& program, const Term& term, int count) {
   const bool pays =
       term->parts > 24 || (term->parts > 1 && count > 1 && program.queue()->context().is_host());
   if (!(pays || term->has_leaf) || term->size == Node::uniform) return term;
-  const Array room = make_array(program.queue(), term->type, term->size);
+  const Array room = make_array(program.queue(), term->type, extent_of(term));
   program.assign(room, term);
   return room;
 }

@@ -50,11 +50,20 @@ struct BoundLeaf {
 };
 
 class Leaf;
+class Program;
 
 /// A leaf's rows that are not zero for every input.
 struct ActiveRows {
   Array positions;
   std::shared_ptr<const Leaf> leaf;  ///< Gives those rows alone.
+};
+
+/// What other ranks' entries of a leaf's input add to its result.
+struct Halo {
+  Array rows;  ///< Those that they add to.
+  Term sums;   ///< For each of the rows, once the entries have arrived.
+  /// Adds the sending of this rank's entries of the input, and gives the step that waits for the others'.
+  std::function<Step(Program&, const Array& input)> send;
 };
 
 /// A map whose every entry may read all of its input, such as a matrix product.
@@ -70,6 +79,13 @@ class Leaf {
   virtual const Array* storage() const { return nullptr; }
   /// Has a leaf only where those rows are few.
   virtual ActiveRows active_rows() const { return {}; }
+
+  // `bind` reads this rank's part of the input alone. Where only the input is split, the result is the sum of all
+  // ranks' results.
+  virtual SplitPtr input_split() const { return nullptr; }
+  virtual SplitPtr result_split() const { return nullptr; }
+  /// Null where this rank has nothing to send or to receive.
+  virtual const Halo* halo() const { return nullptr; }
 };
 
 }  // namespace spargo::detail

@@ -88,9 +88,13 @@ void Program::note_queues(const Array& array) {
 }
 
 Array Program::stored(const Array& like, const Term& value) {
-  Array room = like.scalar ? make_scalar(queue_, like.type) : make_array(queue_, like.type, like.size);
+  Array room = like.scalar ? make_scalar(queue_, like.type) : make_array(queue_, like.type, extent_of(like));
   assign(room, value);
   return room;
+}
+
+Array Program::stored(const Term& value) {
+  return stored({.memory = nullptr, .type = value->type, .size = value->size, .split = value->split}, value);
 }
 
 // A leaf reads its input from contiguous memory, so any other input is stored first.
@@ -100,7 +104,7 @@ Term Program::with_stored_inputs(const Term& value) {
     const Term& operand = value->operands[i];
     const bool must_store =
         value->op == Op::leaf && (operand->op != Op::array || !is_contiguous(operand->array));
-    Term other = must_store ? stored({nullptr, operand->type, false, 0, operand->size}, operand)
+    Term other = must_store ? stored(operand)
                             : with_stored_inputs(operand);
     if (!other) continue;
     if (!changed) changed = std::make_shared<Node>(*value);
@@ -115,6 +119,7 @@ Term Program::with_stored_inputs(const Term& value) {
 void Program::make_ready(Statement& statement) {
   assert(!prepared_);
   simplify(statement);
+  if (totals_) settle_for(statement);
   note_queues(statement.target);
   if (Term changed = with_stored_inputs(statement.value)) statement.value = std::move(changed);
 }
@@ -130,19 +135,17 @@ void Program::append(Statement statement) {
 
 void Program::add(Statement statement) {
   make_ready(statement);
-  if (!statement.target.scalar) {
-    if (statement.target.size == 0) return;
-    if (disturbs(statement.target, statement.value))
-      statement.value = stored(statement.target, statement.value);
-  }
-  append(std::move(statement));
+  if (!statement.target.scalar && disturbs(statement.target, statement.value))
+    statement.value = stored(statement.target, statement.value);
+  if (add_across_ranks(statement)) return;
+  if (statement.target.scalar || statement.target.size > 0) append(std::move(statement));
 }
 
 void Program::add_pair(Statement first, Statement second) {
   make_ready(first);
   make_ready(second);
   const Array &a = first.target, &b = second.target;
-  if (a.scalar || b.scalar || a.size != b.size || a.size == 0 || overlap(a, b) ||
+  if (a.scalar || b.scalar || a.size != b.size || a.size == 0 || overlap(a, b) || needs_ranks(first.value) || needs_ranks(second.value) ||
       !can_follow(first, second) || disturbs(a, first.value) || disturbs(b, second.value)) {
     const Array for_a = stored(a, first.value), for_b = stored(b, second.value);
     assign(a, for_a);
@@ -191,6 +194,7 @@ void Program::prepare(std::initializer_list<Program*> programs) {
   std::vector<std::pair<Step*, std::future<Step>>> compiling;
   for (Program* program : programs) {
     if (program->prepared_) continue;
+    program->settle();
     program->end_pass();
     for (auto item = program->items_.begin(); item != program->items_.end(); ++item) {
       if (item->step) continue;
@@ -244,13 +248,15 @@ void evaluate(const Array& target, Term value) {
     simplify(statement);
     return assign_on_host(statement, context.capabilities().tuning);
   }
-  Program program(queue);
-  program.add({target, std::move(value)});
-  program.run();
+  together(needs_ranks(value), [&] {
+    Program program(queue);
+    program.add({target, std::move(value)});
+    program.run();
+  });
 }
 
 Array evaluated(const QueuePtr& queue, const Term& value) {
-  Array result = make_array(queue, value->type, length_of(value));
+  Array result = make_array(queue, value->type, {length_of(value), value->split});
   evaluate(result, value);
   return result;
 }
@@ -262,29 +268,35 @@ Array contiguous_on(const QueuePtr& queue, const Term& value) {
 
 Array in_memory(const Term& value) {
   if (value->size == Node::uniform) return evaluate_scalar(value, value->type, Reduction::none);
-  return value->op == Op::array && !value->array.places ? value->array : evaluated(*value->queue, value);
+  if (value->op == Op::array && !value->array.places) return value->array;
+  return together(split_in(value), [&] { return evaluated(*value->queue, value); });
 }
 
 Array target_for(const Array& target, const Term& value, bool may_resize) {
   if (may_resize && !target.memory && value->size == Node::uniform)
     fail("a scalar cannot give a new vector its length");
-  if (!may_resize || target.size != 0 || value->size == Node::uniform) return target;
-  return make_array(target.memory ? queue_of(target) : *value->queue, target.type, value->size);
+  if (!may_resize || !is_unsized(target) || value->size == Node::uniform) return target;
+  return make_array(target.memory ? queue_of(target) : *value->queue, target.type, extent_of(value));
 }
 
 void assign(Array& target, Term value, bool may_resize) {
-  if (target.size != 0) return evaluate(target, std::move(value));
-  Array resized = target_for(target, value, may_resize);
-  evaluate(resized, std::move(value));
-  target = std::move(resized);
+  if (!is_unsized(target)) return evaluate(target, std::move(value));
+  target = together(split_in(value), [&] {
+    Array resized = target_for(target, value, may_resize);
+    evaluate(resized, std::move(value));
+    return resized;
+  });
 }
 
 Array evaluate_scalar(Term value, Type type, Reduction reduction) {
-  Array result = make_scalar(*value->queue, type);
-  Program program(*value->queue);
-  program.add({result, std::move(value), reduction});
-  program.run();
-  return result;
+  const auto work = [&] {
+    Array result = make_scalar(*value->queue, type);
+    Program program(*value->queue);
+    program.add({result, std::move(value), reduction});
+    program.run();
+    return result;
+  };
+  return together(split_in(value), work, true);
 }
 
 bool any(const Term& truth) { return value_of(evaluate_scalar(truth, Type::i32, Reduction::all_zero)) == 0; }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "expression/pass.hpp"
+#include "expression/totals.hpp"
 #include "expression/transfer.hpp"
 
 #include <list>
@@ -10,7 +11,7 @@
 namespace spargo::detail {
 
 /// Statements that are written in textbook order and run later, perhaps many times. Neighbours share a
-/// pass over memory wherever that leaves their meaning unchanged.
+/// pass over memory wherever that leaves their meaning unchanged, and reductions over ranks share a message.
 class Program {
  public:
   /// Once the scalar `stop` is not zero, the statements that follow do nothing.
@@ -33,18 +34,24 @@ class Program {
   void end_pass() { open_ = nullptr; }
   /// The statements that follow obey this flag instead.
   void stop_on(Array stop) {
+    settle();
     end_pass();
     stop_ = std::move(stop);
   }
 
   /// A temporary for statements and launches that follow each other. The same request gives the same one.
-  const Array& room(int slot, Type type, offset_t size) { return scratch().get(queue_, slot, type, size); }
+  Array room(int slot, Type type, const Extent& extent) { return with_split(scratch().get(queue_, slot, type, extent.size), extent.split); }
 
   /// Compiles, side by side, all that these programs need. Nothing may be added to them afterwards.
   static void prepare(std::initializer_list<Program*> programs);
   void run();
   /// Runs `times` times, from a recording where the device has them. `times` must not vary.
   void replay(int times);
+
+  /// As `run`, for a caller who is not within `together`.
+  void run_together() {
+    together(talks_, [&] { run(); }, gathers_);
+  }
 
   bool is_prepared() const { return prepared_; }
   const QueuePtr& queue() const { return queue_; }
@@ -64,9 +71,20 @@ class Program {
   void note_queues(const Array& array);
   void make_ready(Statement& statement);
   Array stored(const Array& like, const Term& value);
+  Array stored(const Term& value);
   void append(Statement statement);
   void bind_leaves(Pass& pass, std::list<Item>::iterator item);
   Scratch& scratch();
+
+  // In across_ranks.cpp.
+  /// Gives whether that has added the statement. Otherwise it needs no other rank any more.
+  bool add_across_ranks(Statement& statement);
+  bool add_with_halo(const Statement& statement, const Node& leaf);
+  Term with_stored_leaves(const Term& value);
+  Totals& totals_for(const SplitPtr& split, offset_t bytes);
+  /// Finishes the reductions that wait for other ranks: at once, or where the statement depends on them.
+  void settle();
+  void settle_for(const Statement& statement);
 
   QueuePtr queue_;
   std::shared_ptr<Scratch> scratch_;
@@ -78,7 +96,15 @@ class Program {
   bool prepared_ = false;
   bool replayed_ = false;
   Step recording_;
+  std::shared_ptr<Totals> totals_;
+  SplitPtr talks_;  ///< Of any statement that may need other ranks.
+  bool gathers_ = false;
 };
+
+/// The split of any vector in the formula, or null.
+SplitPtr split_in(const Term& value);
+/// The same, where the formula has a product that may need other ranks.
+inline SplitPtr needs_ranks(const Term& value) { return value->has_leaf ? split_in(value) : nullptr; }
 
 /// What `assign` writes to: the target, or a new array where that is to take the value's length.
 Array target_for(const Array& target, const Term& value, bool may_resize);

@@ -8,7 +8,7 @@ namespace {
 void simplify_reduction(Statement& statement) {
   auto& [target, value, reduction, with_next] = statement;
   if (value->size == Node::uniform) fail("a reduction needs a vector, and this is a scalar");
-  if (value->size == 0) {
+  if (extent_of(value).total() == 0) {
     if (reduction >= Reduction::mean && reduction <= Reduction::argmax) {
       constexpr const char* names[] = {"mean", "minimum", "maximum", "largest magnitude"};
       fail("a vector of length 0 has no {}",
@@ -62,6 +62,7 @@ void simplify(Statement& statement) {
   if (statement.reduction != Reduction::none) return simplify_reduction(statement);
   if (const offset_t size = statement.value->size; size != Node::uniform) {
     if (statement.target.scalar) fail("a vector of length {} cannot be assigned to a scalar", size);
+    check_same_split(statement.target.split, statement.value->split);
     if (size != statement.target.size)
       fail("the vectors' lengths differ: {} is assigned to {}", size, statement.target.size);
   }

@@ -43,7 +43,8 @@ void attach(Node& node, int place, Term&& operand, Type type) {
         "vector",
         most_parts);
   node.has_leaf |= operand->has_leaf;
-  if (node.size == Node::uniform) node.size = operand->size;
+  if (node.size == Node::uniform) node.size = operand->size, node.split = operand->split;
+  if (operand->size != Node::uniform && operand->split != node.split) check_same_split(node.split, operand->split);
   if (operand->size != Node::uniform && operand->size != node.size)
     fail("the vectors' lengths differ: {} and {}", node.size, operand->size);
   if (!node.queue) node.queue = operand->queue;
@@ -59,6 +60,7 @@ Term::Term(const Array& array) {
   node->size = array.scalar ? Node::uniform : array.size;
   node->queue = &queue_of(array);
   node->array = array;
+  node->split = array.split;
   node_ = std::move(node);
 }
 
@@ -104,6 +106,7 @@ Term convert(Term value, Type type) {
   node->parts += value->parts;
   node->has_leaf = value->has_leaf;
   node->size = value->size;
+  node->split = value->split;
   node->queue = value->queue;
   node->operands[0] = std::move(value);
   return Term(std::move(node));
@@ -121,14 +124,17 @@ offset_t length_of(const Term& value) {
 
 Device device_of(const Term& value) { return Access::make<Device>(*value->queue); }
 
-Term positions(offset_t size) {
+Term positions(const Extent& extent) {
   auto node = new_node(Op::position, Type::i64);
-  node->size = size;
-  return Term(std::move(node));
+  node->size = extent.size;
+  node->split = extent.split;
+  const Term own(std::move(node));
+  return extent.split ? own + extent.split->first() : own;
 }
 
 Term leaf_term(const std::shared_ptr<const Leaf>& leaf, const Term& input) {
   if (input->size == Node::uniform) fail("a matrix multiplies a vector, not a scalar");
+  check_same_split(leaf->input_split(), input->split);
   if (input->size != leaf->cols())
     fail("the matrix has {} columns and the vector has length {}", leaf->cols(), input->size);
   if (input->queue) check_same_device(*leaf->queue(), **input->queue);
@@ -136,6 +142,7 @@ Term leaf_term(const std::shared_ptr<const Leaf>& leaf, const Term& input) {
   node->parts += input->parts;
   node->has_leaf = true;
   node->size = leaf->rows();
+  node->split = leaf->result_split();
   node->queue = &leaf->queue();
   node->operands[0] = convert(input, leaf->type());
   node->leaf = leaf;

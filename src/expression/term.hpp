@@ -30,13 +30,16 @@ struct Node {
   Array array = {};
   AnyValue constant = {};
   std::shared_ptr<const Leaf> leaf = nullptr;
+  SplitPtr split = nullptr;
 
   /// What names its function.
   Type operand_type() const { return operands[op == Op::choose ? 1 : 0]->type; }
 };
 
-/// 0, 1, 2, …
-Term positions(offset_t size);
+inline Extent extent_of(const Term& term) { return {term->size, term->split}; }
+
+/// 0, 1, 2, …, counted over all ranks.
+Term positions(const Extent& extent);
 /// The leaf's result for `input`.
 Term leaf_term(const std::shared_ptr<const Leaf>& leaf, const Term& input);
 

@@ -21,20 +21,20 @@ void upload(const Array& target, const void* values, offset_t count, bool wait) 
   const Array landing = is_contiguous(target) ? target : make_array(queue_of(target), target.type, count);
   const std::size_t item = size_of(target.type);
   queue_of(target)->upload(landing.memory->handle(), landing.offset * item, values, count * item, wait);
-  if (!is_contiguous(target)) evaluate(target, landing);
+  if (!is_contiguous(target)) evaluate(own_part(target), landing);
 }
 
 void download(const Array& source, void* values, offset_t count, bool wait) {
   check_count(source, count);
   if (count == 0) return;
-  const Array leaving = is_contiguous(source) ? source : evaluated(queue_of(source), source);
+  const Array leaving = is_contiguous(source) ? source : evaluated(queue_of(source), own_part(source));
   const std::size_t item = size_of(source.type);
   queue_of(source)->download(values, leaving.memory->handle(), leaving.offset * item, count * item, wait);
 }
 
 void transfer(const Array& target, const Array& source) {
   const Context &to = queue_of(target)->context(), &from = queue_of(source)->context();
-  if (&to == &from) return evaluate(target, source);
+  if (&to == &from) return evaluate(own_part(target), own_part(source));
   if (target.size != source.size)
     fail("the vectors' lengths differ: {} is copied to {}", source.size, target.size);
   if (to.is_host() && is_contiguous(target)) return download(source, host_address(target), target.size);

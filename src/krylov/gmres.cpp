@@ -24,7 +24,7 @@ class Gmres final : public Krylov {
   explicit Gmres(const System& system)
       : Krylov(system),
         queue_(system.queue),
-        length_(static_cast<int>(std::clamp<offset_t>(size, 1, system.restart))),
+        length_(static_cast<int>(std::clamp<offset_t>(extent.total(), 1, system.restart))),
         triangle_(make_array(queue_, type, offset_t{length_} * (length_ + 1) / 2)),
         cosines_(make_array(queue_, type, length_)),
         sines_(make_array(queue_, real_of(type), length_)),
@@ -49,8 +49,8 @@ class Gmres final : public Krylov {
  private:
   /// Each starts a cache line.
   Block columns(int count) const {
-    const offset_t pitch = divide_up(size, 32) * 32;
-    return {make_array(queue_, type, pitch * count), size, count, Order::column_major, pitch};
+    const offset_t pitch = divide_up(extent.size, 32) * 32;
+    return {make_array(queue_, type, pitch * count), extent.size, count, Order::column_major, pitch, false, extent.split};
   }
 
   /// Takes from w its parts along the first h.size basis vectors, whose sizes go to h.

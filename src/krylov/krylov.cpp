@@ -34,7 +34,7 @@ Krylov::Krylov(const System& system)
     : A(system.A),
       M(system.M),
       type(A.op->type()),
-      size(A.op->rows()),
+      extent(A.op->height()),
       system_(system),
       status_(make_array(system.queue, real_of(type), 3 + (system.keeps_trail ? TRAIL_LENGTH : 0))),
       iterations_(element(status_, 1)),

@@ -49,7 +49,7 @@ class Krylov {
   const Array& correction() const { return d; }
 
  protected:
-  Array vector() const { return make_array(system_.queue, type, size); }
+  Array vector() const { return make_array(system_.queue, type, extent); }
   Array scalar() const { return make_scalar(system_.queue, type); }
   Array real_scalar() const { return make_scalar(system_.queue, real_of(type)); }
 
@@ -68,7 +68,7 @@ class Krylov {
 
   const Applied A, M;
   const Type type;
-  const offset_t size;
+  const Extent extent;
 
  private:
   virtual Outcome iterate(const Goal& goal) = 0;

@@ -10,30 +10,30 @@ namespace {
 
 class Chebyshev final : public ShapedOperator {
  public:
-  Chebyshev(MatrixPtr matrix, Array inverse, Polynomial steps)
-      : ShapedOperator(matrix->queue(), matrix->type(), matrix->rows(), matrix->cols()),
+  Chebyshev(StoredPtr matrix, Array inverse, Polynomial steps)
+      : ShapedOperator(*matrix),
         matrix_(std::move(matrix)),
         inverse_(std::move(inverse)),
         steps_(std::move(steps)) {}
 
   void append(Program& program, Mode mode, const Array& x, const Array& y) const override {
     // The last step must not find its input in y.
-    Iterate z{program.room(Scratch::operand, type(), rows()), y};
+    Iterate z{program.room(Scratch::operand, type(), height()), y};
     if (steps_.size() % 2 == 0) std::swap(z.now, z.spare);
     program.assign(y, iterated(program, steps_, *matrix_, inverse_, mode, x, z));
   }
 
  private:
-  MatrixPtr matrix_;
+  StoredPtr matrix_;
   Array inverse_;
   Polynomial steps_;
 };
 
 }  // namespace
 
-Preconditioner chebyshev(const MatrixPtr& matrix, const ChebyshevOptions& options) {
+Preconditioner chebyshev(const StoredPtr& matrix, const ChebyshevOptions& options) {
   Preconditioner scaling = jacobi(*matrix);
-  if (!scaling.op || matrix->rows() == 0) return scaling;
+  if (!scaling.op || matrix->height().total() == 0) return scaling;
   const Array inverse = evaluated(matrix->queue(), 1.0 / matrix->diagonal());
   const double highest =
       options.highest ? *options.highest

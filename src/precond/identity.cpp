@@ -5,14 +5,14 @@ namespace {
 
 class Identity final : public ShapedOperator {
  public:
-  using ShapedOperator::ShapedOperator;
+  explicit Identity(const LinearOperator& matrix) : ShapedOperator(matrix) {}
   Term formula(Mode, const Term& x) const override { return x; }
 };
 
 }  // namespace
 
 Preconditioner identity(const LinearOperator& matrix) {
-  return {std::make_shared<Identity>(matrix.queue(), matrix.type(), matrix.rows(), matrix.cols())};
+  return {std::make_shared<Identity>(matrix)};
 }
 
 }  // namespace spargo::detail

@@ -8,7 +8,7 @@ namespace {
 class Jacobi final : public ShapedOperator {
  public:
   explicit Jacobi(const Array& inverse)
-      : ShapedOperator(queue_of(inverse), inverse.type, inverse.size, inverse.size), inverse_(inverse) {}
+      : ShapedOperator(queue_of(inverse), inverse.type, extent_of(inverse), extent_of(inverse)), inverse_(inverse) {}
 
   Term formula(Mode mode, const Term& x) const override {
     return (mode == Mode::adjoint ? conj(inverse_) : Term(inverse_)) * x;
@@ -20,7 +20,7 @@ class Jacobi final : public ShapedOperator {
 
 }  // namespace
 
-Preconditioner jacobi(const Matrix& matrix, bool magnitudes) {
+Preconditioner jacobi(const Stored& matrix, bool magnitudes) {
   const Array inverse = matrix.diagonal();
   evaluate(inverse, 1.0 / (magnitudes ? abs(inverse) : inverse));
   if (const offset_t row = first_not_finite(inverse); row >= 0)

@@ -37,11 +37,11 @@ Term iterated(Program& program, const Polynomial& steps, const LinearOperator& m
 // Power iteration, measured in the norm of D, in which a Hermitian matrix keeps its symmetry.
 double highest_eigenvalue(const LinearOperator& matrix, const Array& inverse, int products) {
   const QueuePtr& queue = matrix.queue();
-  Iterate v{make_array(queue, matrix.type(), matrix.rows()), make_array(queue, matrix.type(), matrix.rows())};
+  Iterate v{make_array(queue, matrix.type(), matrix.height()), make_array(queue, matrix.type(), matrix.height())};
   const Array norms = make_array(queue, real_of(matrix.type()), 2);
   const Term root = sqrt(abs(inverse));
   // Evenly spread phases whose steps keep growing, so that every frequency is present.
-  const Term index = convert(positions(matrix.rows()), Type::u32) + 1U;
+  const Term index = convert(positions(matrix.height()), Type::u32) + 1U;
   Program program(queue);
   v.move_to(program, root * (convert(index * index * 2654435761U, norms.type) * 0x1p-32 - 0.5));
   for (int k = 0; k < products; ++k) {

@@ -52,20 +52,25 @@ int unknowns_per_node(const Structure& structure) {
   return size;
 }
 
-Array off_diagonal_ratios(const Matrix& matrix) {
-  const Structure& structure = *matrix.structure();
-  Array ratio = make_array(matrix.queue(), real_of(matrix.type()), structure.rows());
+Array off_diagonal_ratios(const Stored& matrix) {
+  const MatrixPtr block = matrix.own_block();
+  const Structure& structure = *block->structure();
+  Array ratio = make_array(matrix.queue(), real_of(matrix.type()), matrix.height());
   with_type(matrix.type(), [&]<class V>() {
     launch(matrix.queue(), SPARGO_KERNEL(dialect::PrecondKernels<V>, weigh_rows), ratio.size,
-           structure.rows(), structure.row_start(), structure.column(), matrix.values(), ratio);
+           structure.rows(), structure.row_start(), structure.column(), block->values(), ratio);
   });
+  if (const Array outer = matrix.outer_sums(); outer.memory)
+    evaluate(ratio, where(outer, where(equal(ratio, ratio), ratio, 0.0) + outer / abs(matrix.diagonal()), ratio));
   return ratio;
 }
 
-Block checked_columns(const ColumnSet& columns, const LinearOperator& like, offset_t rows,
+Block checked_columns(const ColumnSet& columns, const LinearOperator& like, const Extent& extent,
                       std::string_view name) {
+  const offset_t rows = extent.size;
   if (columns.rows() != rows) fail("{} has {} rows, and the matrix has {}", name, columns.rows(), rows);
   Block block = copy_of(Access::inner(columns), Order::column_major);
+  block.row_split = extent.split;
   if (is_complex(block.values.type) && !is_complex(like.type()))
     fail("{} is complex, and the matrix is real", name);
   block.values = sent_to(block.values, like.queue(), like.type());
@@ -74,10 +79,10 @@ Block checked_columns(const ColumnSet& columns, const LinearOperator& like, offs
   return block;
 }
 
-int sign_of_diagonal(const Matrix& matrix) {
+int sign_of_diagonal(const Stored& matrix) {
   const Array diagonal = matrix.diagonal();
   for (const int sign : {1, -1})
-    if (diagonal.size == 0 || !any(equal(less(0.0, sign * real(diagonal)), 0))) return sign;
+    if ( !any(equal(less(0.0, sign * real(diagonal)), 0))) return sign;
   return 0;
 }
 

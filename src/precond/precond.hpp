@@ -38,8 +38,8 @@ struct Analyses {
 
 Preconditioner identity(const LinearOperator& matrix);
 /// With `magnitudes` it is positive definite whatever the diagonal's signs.
-Preconditioner jacobi(const Matrix& matrix, bool magnitudes = false);
-Preconditioner chebyshev(const MatrixPtr& matrix, const ChebyshevOptions& options);
+Preconditioner jacobi(const Stored& matrix, bool magnitudes = false);
+Preconditioner chebyshev(const StoredPtr& matrix, const ChebyshevOptions& options);
 Preconditioner block_jacobi(const Matrix& matrix, const BlockJacobiOptions& options, const Analyses& kept);
 Preconditioner ilu0(const MatrixPtr& matrix, const Ilu0Options& options, const Analyses& kept);
 Preconditioner ic0(const MatrixPtr& matrix, const Ic0Options& options, const Analyses& kept);
@@ -47,18 +47,21 @@ Preconditioner iluk(const MatrixPtr& matrix, const IlukOptions& options, const A
 Preconditioner block_ilu(const MatrixPtr& matrix, const BlockIluOptions& options, const Analyses& kept);
 Preconditioner ilut(const Matrix& matrix, const IlutOptions& options, const Analyses& kept);
 
-Preconditioner amg(const MatrixPtr& matrix, const Options& options, const Analyses& kept);
+Preconditioner amg(const StoredPtr& matrix, const Options& options, const Analyses& kept);
+
+/// What `build` makes of each rank's own block. It fails on all ranks where it fails on one.
+Preconditioner on_each_rank(const Stored& matrix, const std::function<Preconditioner(const MatrixPtr&)>& build);
 
 /// How many rows in turn have the same columns throughout, as the unknowns of a node do; else 1.
 int unknowns_per_node(const Structure& structure);
 
 /// For each row, the other entries' magnitudes over the diagonal's: Inf where that is zero, NaN where all
 /// are.
-Array off_diagonal_ratios(const Matrix& matrix);
+Array off_diagonal_ratios(const Stored& matrix);
 
 /// A column-major copy with the operator's queue and type. Throws unless it has that many rows, and is
 /// finite.
-Block checked_columns(const ColumnSet& columns, const LinearOperator& like, offset_t rows,
+Block checked_columns(const ColumnSet& columns, const LinearOperator& like, const Extent& extent,
                       std::string_view name);
 
 /// The entries of the matrix, and zeros, at the pattern's positions. The diagonal is `1 + shift` times as
@@ -69,10 +72,10 @@ Array values_on(const FactorPattern& pattern, const Matrix& matrix, double shift
 Buffer<offset_t> block_bounds(const Matrix& matrix, const std::vector<std::int64_t>& offsets, offset_t size);
 
 /// The sign that the real parts of the diagonal share, or 0 where they have none in common.
-int sign_of_diagonal(const Matrix& matrix);
+int sign_of_diagonal(const Stored& matrix);
 
 /// All that can be said cheaply of definiteness.
-inline bool may_be_definite(const Matrix& matrix) {
+inline bool may_be_definite(const Stored& matrix) {
   return matrix.is_hermitian() && sign_of_diagonal(matrix) != 0;
 }
 

@@ -61,6 +61,31 @@ void check_preconditioners(const Options& options) {
 
 }  // namespace
 
+void agree_on(Options& options, const SplitPtr& split) {
+  const AmgOptions& amg = options.amg;
+  const auto check = [&](std::string_view names, std::initializer_list<double> values) {
+    std::size_t hash = 0;
+    for (const double value : values) hash = 31 * hash + std::hash<double>()(value);
+    const std::vector<std::size_t> all = from_each_rank(split, hash);
+    if (const auto last = std::ranges::adjacent_find(all, std::not_equal_to()); last != all.end())
+      fail("all ranks must give the same {}, and ranks {} and {} do not", names, last - all.begin(),
+           last - all.begin() + 1);
+  };
+  const auto number = [](auto value) { return static_cast<double>(value); };
+  check("method, precond, rtol, atol, max_iters, restart and omega",
+        {number(options.method), number(options.precond), options.rtol.value_or(-1), options.atol,
+         number(options.max_iters.value_or(-1)), number(options.restart.value_or(0)), options.omega.value_or(0)});
+  check("options for chebyshev and amg, and as many null vectors",
+        {number(options.chebyshev.degree), options.chebyshev.lowest.value_or(-1),
+         options.chebyshev.highest.value_or(-1), number(amg.block_size.value_or(0)), number(amg.coordinates.cols()),
+         number(amg.near_null_space.cols()), amg.strength.value_or(-1), number(amg.smoother), number(amg.steps),
+         number(amg.coarse_size), number(amg.single_precision), number(options.null_space.cols())});
+  if (on_any_rank(split, bool(options.monitor)))
+    options.monitor = [split, own = options.monitor](const Progress& now) {
+      return on_any_rank(split, own && own(now));
+    };
+}
+
 void check_options(const Options& options) {
   check_at_least("rtol", options.rtol.value_or(0), 0);
   check_at_least("atol", options.atol, 0);

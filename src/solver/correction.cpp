@@ -50,7 +50,7 @@ Correction::Correction(const Setup& setup, Mode mode, const Array& b, const Arra
 /// Leaves b − A x with the method, and gives its norm: NaN where x is not finite.
 double Correction::measure(const Array& x) {
   Program program = krylov_ ? krylov_->program() : Program(queue_of(x_));
-  Array r = krylov_ ? krylov_->residual() : make_array(queue_of(x_), x.type, x.size);
+  Array r = krylov_ ? krylov_->residual() : make_array(queue_of(x_), x.type, extent_of(x));
   program.assign(r, b_ - A_(program, x, r));
   program.norm2(element(norms_, 0), r);
   program.norm2(element(norms_, 1), b_);

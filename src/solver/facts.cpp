@@ -4,7 +4,7 @@
 
 namespace spargo::detail {
 
-RowFacts row_facts(const Matrix& matrix) {
+RowFacts row_facts(const Stored& matrix) {
   const Array ratio = off_diagonal_ratios(matrix);
   const Array counts = make_array(matrix.queue(), Type::i64, 2);
   Program program(matrix.queue());
@@ -13,17 +13,17 @@ RowFacts row_facts(const Matrix& matrix) {
   program.run();
   const std::vector<offset_t> count = buffer_of<offset_t>(counts).to_host();
   return {count[0], count[0] > 0 ? first_true(not_equal(ratio, ratio)) : -1,
-          count[0] == 0 && 10 * count[1] >= 9 * matrix.rows()};
+          count[0] == 0 && 10 * count[1] >= 9 * matrix.height().total()};
 }
 
-double rounding_in_product(const Matrix& matrix, Mode mode, const Array& x) {
+double rounding_in_product(const Stored& matrix, Mode mode, const Array& x) {
   const auto sizes =
-      std::make_shared<Matrix>(matrix.structure(), evaluated(matrix.queue(), abs(matrix.values())));
+      matrix.mapped([](const Term& value) { return abs(value); });
   return epsilon_of(x.type) * norm_of(sizes->formula(mode, abs(x)));
 }
 
-double mean_row_sum(const Matrix& matrix) {
-  const Array ones = make_array(matrix.queue(), matrix.type(), matrix.cols());
+double mean_row_sum(const Stored& matrix) {
+  const Array ones = make_array(matrix.queue(), matrix.type(), matrix.width());
   evaluate(ones, 1.0);
   const Term share = combine(Op::minimum, abs(matrix.formula(Mode::plain, ones) / matrix.diagonal()), 0.25);
   return value_of(evaluate_scalar(share, share->type, Reduction::mean));

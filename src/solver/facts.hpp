@@ -12,13 +12,13 @@ struct RowFacts {
   bool dominant = false;
 };
 
-RowFacts row_facts(const Matrix& matrix);
+RowFacts row_facts(const Stored& matrix);
 
 /// The mean of each row's sum over its diagonal, which is not zero. A row counts for at most 1/4, so that
 /// fixed unknowns weigh as a boundary does. For diffusion on a grid it is about 1 / the points along a side.
-double mean_row_sum(const Matrix& matrix);
+double mean_row_sum(const Stored& matrix);
 
 /// The size of the rounding error in a residual for this x: no solver can be asked for less.
-double rounding_in_product(const Matrix& matrix, Mode mode, const Array& x);
+double rounding_in_product(const Stored& matrix, Mode mode, const Array& x);
 
 }  // namespace spargo::detail

@@ -17,8 +17,8 @@ Array remove_parts(const Block& basis, const Array& x) {
 
 NullSpace::NullSpace(const LinearOperator& matrix, const Options& options) {
   if (options.null_space.cols() == 0) return;
-  basis_ = checked_columns(options.null_space, matrix, matrix.rows(), "null_space");
-  const auto* sparse = dynamic_cast<const Matrix*>(&matrix);
+  basis_ = checked_columns(options.null_space, matrix, matrix.height(), "null_space");
+  const auto* sparse = dynamic_cast<const Stored*>(&matrix);
   hermitian_ =
       sparse ? sparse->is_hermitian() : options.method == Method::cg || options.method == Method::minres;
   // Wide enough for values that were saved with six digits.

@@ -23,14 +23,14 @@ enum class Multigrid { no, second, first };
 
 /// It needs vectors that A nearly maps to zero, and short rows. Its set-up costs about 120 iterations with
 /// Jacobi on the CPU, and more on a GPU, where it is also many small launches.
-Multigrid place_of_multigrid(const Matrix& matrix, const Options& options) {
-  if (matrix.rows() <= small || matrix.structure()->longest_row() > 1000 || sign_of_diagonal(matrix) == 0)
+Multigrid place_of_multigrid(const Stored& matrix, const Options& options) {
+  if (matrix.height().total() <= small || matrix.longest_row() > 1000 || sign_of_diagonal(matrix) == 0)
     return Multigrid::no;
   const bool is_told =
       options.amg.near_null_space.cols() + options.amg.coordinates.cols() + options.null_space.cols() > 0;
   const double row_sum = is_told ? 0 : mean_row_sum(matrix);
-  const bool pays = matrix.queue()->context().is_host() ? matrix.rows() >= 50000 && row_sum <= 1.0 / 55
-                                                        : matrix.rows() >= 100000 && row_sum <= 1.0 / 90;
+  const bool pays = matrix.queue()->context().is_host() ? matrix.height().total() >= 50000 && row_sum <= 1.0 / 55
+                                                        : matrix.height().total() >= 100000 && row_sum <= 1.0 / 90;
   return pays ? Multigrid::first : row_sum <= 0.05 ? Multigrid::second : Multigrid::no;
 }
 
@@ -46,13 +46,13 @@ std::vector<Plan> for_definite(Multigrid multigrid, std::string_view why, offset
   return plans;
 }
 
-std::vector<Plan> choose_method(const Matrix& matrix, Precond precond) {
+std::vector<Plan> choose_method(const Stored& matrix, Precond precond) {
   const Plan gmres{Method::gmres, precond, "works with any matrix and preconditioner"};
   if (precond == Precond::ilut || precond == Precond::custom || !may_be_definite(matrix)) return {gmres};
   return {{Method::cg, precond, looks_definite}, gmres};
 }
 
-std::vector<Plan> choose_precond(const Matrix& matrix, const Options& options, offset_t patience) {
+std::vector<Plan> choose_precond(const Stored& matrix, const Options& options, offset_t patience) {
   constexpr std::string_view cheapest = "the cheapest preconditioner";
   const Method method = options.method;
   const Multigrid multigrid = method == Method::minres ? Multigrid::no : place_of_multigrid(matrix, options);
@@ -72,20 +72,20 @@ std::vector<Plan> choose_precond(const Matrix& matrix, const Options& options, o
   return plans;
 }
 
-std::vector<Plan> choose_both(const Matrix& matrix, const Options& options, offset_t patience) {
+std::vector<Plan> choose_both(const Stored& matrix, const Options& options, offset_t patience) {
   constexpr offset_t refinements = 30;
   const RowFacts rows = row_facts(matrix);
   const bool hermitian = matrix.is_hermitian(), definite = may_be_definite(matrix);
   const auto direct = [&](std::string_view why, double products) {
     return Plan{Method::direct, Precond::none, why, refinements,
-                products * static_cast<double>(matrix.values().size + 1)};
+                products * static_cast<double>(matrix.entries() + 1)};
   };
 
   const Multigrid multigrid = rows.dominant ? Multigrid::no : place_of_multigrid(matrix, options);
 
   std::vector<Plan> plans =
       definite ? for_definite(multigrid, looks_definite, patience) : std::vector<Plan>{};
-  if (!rows.dominant && matrix.rows() <= small)
+  if (!rows.dominant && matrix.height().total() <= small)
     plans.insert(plans.begin(), direct("small, and its diagonal does not dominate", 200));
   if (hermitian)
     plans.push_back({.method = Method::minres,
@@ -104,7 +104,7 @@ std::vector<Plan> choose_both(const Matrix& matrix, const Options& options, offs
   plans.push_back({Method::gmres, Precond::ilut, "the strongest preconditioner", patience});
   plans.push_back(direct("nothing cheaper is left", std::numeric_limits<double>::infinity()));
   plans.push_back({hermitian ? Method::minres : Method::gmres, Precond::none, last_resort});
-  if (options.null_space.cols() > 0)
+  if (options.null_space.cols() > 0 || !is_whole(matrix.height().split))
     std::erase_if(plans, [](const Plan& plan) { return plan.method == Method::direct; });
   return plans;
 }
@@ -114,9 +114,13 @@ std::vector<Plan> choose_both(const Matrix& matrix, const Options& options, offs
 std::vector<Plan> plans_for(const LinearOperator& op, const Options& options) {
   const Method method = options.method;
   const Precond precond = options.precond;
-  const auto* matrix = dynamic_cast<const Matrix*>(&op);
-  if (op.rows() != op.cols())
-    fail("the matrix is {} x {}, and only a square one can be solved", op.rows(), op.cols());
+  const auto* matrix = dynamic_cast<const Stored*>(&op);
+  const Extent rows = op.height(), cols = op.width();
+  if (rows.total() != cols.total())
+    fail("the matrix is {} x {}, and only a square one can be solved", rows.total(), cols.total());
+  if (!same_split(rows.split, cols.split)) fail("a solver needs the same partition for the rows and the columns");
+  if (method == Method::direct && !is_whole(rows.split))
+    fail("method direct needs the whole matrix on one rank; across ranks, try method gmres with precond ilut");
   if (method == Method::jacobi || method == Method::direct) {
     if (!matrix || precond == Precond::custom)
       fail("method {} needs a sparse matrix, and takes no preconditioner", to_string(method));
@@ -134,7 +138,7 @@ std::vector<Plan> plans_for(const LinearOperator& op, const Options& options) {
                                        : std::vector<Plan>{{method, precond, named}};
   // A grid in two dimensions needs about as many iterations as it has points along two of its sides.
   const auto patience =
-      std::clamp<offset_t>(std::llround(4 * std::sqrt(matrix->rows())), 200, default_max_iters);
+      std::clamp<offset_t>(std::llround(4 * std::sqrt(matrix->height().total())), 200, default_max_iters);
   return method == Method::automatic ? choose_both(*matrix, options, patience)
                                      : choose_precond(*matrix, options, patience);
 }

@@ -23,7 +23,8 @@ std::unique_ptr<Krylov> make_krylov(Method method, const System& system) {
 
 }  // namespace
 
-Preconditioner does_not_fit(const OutOfMemory& error) {
+Preconditioner does_not_fit(const OutOfMemory& error, const SplitPtr& split) {
+  if (split) throw error;
   return {nullptr, fmt::format("It does not fit: {}.", error.what()), Reason::too_large};
 }
 
@@ -36,6 +37,7 @@ Setup::Setup(OperatorPtr matrix, Options options, OperatorPtr custom)
   if (custom_) options_.precond = Precond::custom;
   if (!custom_ && options_.precond == Precond::custom)
     fail("precond custom needs a preconditioner as the Solver's second argument");
+  if (split()) agree_on(options_, split());
 
   start(nullptr);
 }
@@ -52,7 +54,7 @@ void Setup::start(const Setup* kept) {
   const Stopwatch watch;
   if (sparse()) {
     sparse()->check_finite();
-    sparse()->packed();
+    sparse()->pack();
   }
   plans_ = kept ? kept->plans_ : plans_for(*matrix_, options_);
   null_space_ = NullSpace(*matrix_, options_);
@@ -64,24 +66,31 @@ void Setup::start(const Setup* kept) {
   first_plan_ %= plans_.size();
   seconds_ = watch.seconds();
   log(Level::info, "set up {} with precond {} for {} unknowns", to_string(plans_[first_plan_].method),
-      to_string(plans_[first_plan_].precond), matrix_->rows());
+      to_string(plans_[first_plan_].precond), matrix_->height().total());
 }
 
 Preconditioner Setup::build(const Plan& plan) const {
-  const auto matrix = std::dynamic_pointer_cast<const Matrix>(matrix_);
-  if (plan.method == Method::direct) return direct(*matrix, plan.most_work, *analyses_);
+  const auto matrix = std::dynamic_pointer_cast<const Stored>(matrix_);
   switch (plan.precond) {
     case Precond::custom: return {custom_};
     case Precond::jacobi: return jacobi(*matrix, plan.method == Method::minres);
-    case Precond::block_jacobi: return block_jacobi(*matrix, options_.block_jacobi, *analyses_);
     case Precond::chebyshev: return chebyshev(matrix, options_.chebyshev);
+    case Precond::amg: return amg(matrix, options_, *analyses_);
+    default: break;
+  }
+  if (plan.precond == Precond::none && plan.method != Method::direct) return identity(*matrix_);
+  return on_each_rank(*matrix, [&](const MatrixPtr& block) { return build_on_block(plan, block); });
+}
+
+Preconditioner Setup::build_on_block(const Plan& plan, const MatrixPtr& matrix) const {
+  switch (plan.precond) {
+    case Precond::block_jacobi: return block_jacobi(*matrix, options_.block_jacobi, *analyses_);
     case Precond::ilu0: return ilu0(matrix, options_.ilu0, *analyses_);
     case Precond::ic0: return ic0(matrix, options_.ic0, *analyses_);
     case Precond::iluk: return iluk(matrix, options_.iluk, *analyses_);
     case Precond::ilut: return ilut(*matrix, options_.ilut, *analyses_);
     case Precond::block_ilu: return block_ilu(matrix, options_.block_ilu, *analyses_);
-    case Precond::amg: return amg(matrix, options_, *analyses_);
-    default: return identity(*matrix_);
+    default: return direct(*matrix, plan.most_work, *analyses_);
   }
 }
 
@@ -94,7 +103,7 @@ const Preconditioner& Setup::preconditioner(std::size_t plan) const {
       return build(plans_[plan]);
     } catch (const OutOfMemory& error) {
       if (is_named || (plan == 0 && plans_[0].precond != Precond::amg)) throw;
-      return does_not_fit(error);
+      return does_not_fit(error, split());
     }
   });
 }

@@ -17,12 +17,15 @@ namespace spargo::detail {
 /// Throws for a value that is out of range.
 void check_options(const Options& options);
 
+/// Throws where options that steer the solve differ between ranks. A monitor on any rank then ends it on all.
+void agree_on(Options& options, const SplitPtr& split);
+
 inline double rtol_for(const Options& options, Type type) {
   return options.rtol.value_or(is_double(type) ? 1e-8 : 1e-5);
 }
 
-/// For a plan that is passed over.
-Preconditioner does_not_fit(const OutOfMemory& error);
+/// For a plan that is passed over. One rank cannot do so alone, so there it throws the error again.
+Preconditioner does_not_fit(const OutOfMemory& error, const SplitPtr& split);
 
 /// A solver for one set of values: its plans, what was built for them, and the idle workspaces. It only ever
 /// gains such things, so an update never disturbs a solve that is running.
@@ -35,7 +38,8 @@ class Setup {
 
   const OperatorPtr& matrix() const { return matrix_; }
   /// Null for any other operator.
-  const Matrix* sparse() const { return dynamic_cast<const Matrix*>(matrix_.get()); }
+  const Stored* sparse() const { return dynamic_cast<const Stored*>(matrix_.get()); }
+  SplitPtr split() const { return matrix_->height().split; }
   /// Only of a sparse matrix.
   const RowFacts& facts() const {
     return facts_.get([&] { return row_facts(*sparse()); });
@@ -66,6 +70,7 @@ class Setup {
   /// With `kept`, its plans and preconditioners stay.
   void start(const Setup* kept);
   Preconditioner build(const Plan& plan) const;
+  Preconditioner build_on_block(const Plan& plan, const MatrixPtr& matrix) const;
 
   OperatorPtr matrix_;
   Options options_;

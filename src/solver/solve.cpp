@@ -76,7 +76,7 @@ class Solve {
     try {
       if (built.op) correction_.turn_to(index);
     } catch (const OutOfMemory& error) {
-      return does_not_fit(error);
+      return does_not_fit(error, setup_.split());
     }
     return built;
   }

@@ -11,8 +11,7 @@ namespace {
 class Inverse final : public ShapedOperator {
  public:
   explicit Inverse(const std::shared_ptr<const Setup>& setup)
-      : ShapedOperator(setup->matrix()->queue(), setup->matrix()->type(), setup->matrix()->rows(),
-                       setup->matrix()->cols()),
+      : ShapedOperator(*setup->matrix()),
         setup_(setup) {}
 
   void append(Program& program, Mode mode, const Array& x, const Array& y) const override {
@@ -32,16 +31,46 @@ class Inverse final : public ShapedOperator {
 
 void check_fits(const LinearOperator& matrix, const LinearOperator& other, std::string_view name) {
   check_same_device(*matrix.queue(), *other.queue());
+  check_same_split(matrix.height().split, other.height().split);
   if (other.rows() != matrix.rows() || other.cols() != matrix.cols())
     fail("{} is {} x {}, and the solver's matrix is {} x {}", name, other.rows(), other.cols(), matrix.rows(),
          matrix.cols());
 }
 
+std::shared_ptr<SolverState> set_up(const OperatorPtr& matrix, const Options& options, const OperatorPtr& custom) {
+  return together(matrix->height().split, [&] {
+    if (custom) check_fits(*matrix, *custom, "the preconditioner");
+    if (custom && options.precond != Precond::automatic && options.precond != Precond::custom)
+      fail("the options name precond {}, and a preconditioner was also given", to_string(options.precond));
+    return std::make_shared<SolverState>(std::make_shared<Setup>(matrix, options, custom));
+  });
+}
+
+std::shared_ptr<const Setup> updated(const Setup& old, OperatorPtr next, Reuse reuse) {
+  check_fits(*old.matrix(), *next, "the new matrix");
+  const auto sparse = std::dynamic_pointer_cast<const Stored>(next);
+  if (sparse && old.sparse()) next = old.sparse()->with_values_of(sparse);
+  if (!next || bool(sparse) != bool(old.sparse()))
+    fail("update needs a matrix with the solver's own pattern; make a new Solver for another");
+  return std::make_shared<Setup>(next, old, reuse);
+}
+
+std::vector<Report> checked_solve(const Setup& setup, Mode mode, const Block& b, const Block& x) {
+  if (b.cols != x.cols) fail("b has {} columns and x has {}", b.cols, x.cols);
+  for (const auto& [name, block] : {std::pair{"b", &b}, std::pair{"the first guess", &x}})
+    if (const offset_t k = first_not_finite(block->values); k >= 0)
+      fail("{} holds NaN or Inf at row {}, column {} (counting from 0)", name,
+           (block->row_split ? block->row_split->first() : 0) + k / row_step(*block) % block->rows,
+           k / column_step(*block) % block->cols);
+  return solve(setup, mode, overlap(b.values, x.values) ? copy_of(b, b.order) : b, x);
+}
+
 Report checked_solve(const Setup& setup, Mode mode, Array b, Array& x, bool x_is_view) {
   const LinearOperator& matrix = *setup.matrix();
+  check_same_split(setup.split(), b.split);
   if (b.size != matrix.rows()) fail("b has length {}, and the matrix has {} rows", b.size, matrix.rows());
   check_same_device(*matrix.queue(), *queue_of(b));
-  fit_result(x, x_is_view, matrix.queue(), matrix.rows(), "x");
+  fit_result(x, x_is_view, matrix.queue(), matrix.height(), "x");
   if (overlap(b, x)) b = evaluated(queue_of(x), b);
   return solve(setup, mode, b, x);
 }
@@ -59,53 +88,34 @@ std::vector<Report> solve(const Setup& setup, Mode mode, const Block& b, const B
 
 }  // namespace detail
 
-using detail::Access, detail::Setup;
+using detail::Access;
 
 template <Value T>
 Solver<T>::Solver(const Operator<T>& matrix, const Options& options)
-    : inner_(std::make_shared<detail::SolverState>(
-          std::make_shared<Setup>(Access::inner(matrix), options, nullptr))) {}
+    : inner_(detail::set_up(Access::inner(matrix), options, nullptr)) {}
 
 template <Value T>
-Solver<T>::Solver(const Operator<T>& matrix, const Operator<T>& preconditioner, const Options& options) {
-  detail::check_fits(*Access::inner(matrix), *Access::inner(preconditioner), "the preconditioner");
-  if (options.precond != Precond::automatic && options.precond != Precond::custom)
-    detail::fail("the options name precond {}, and a preconditioner was also given",
-                 to_string(options.precond));
-  inner_ = std::make_shared<detail::SolverState>(
-      std::make_shared<Setup>(Access::inner(matrix), options, Access::inner(preconditioner)));
-}
+Solver<T>::Solver(const Operator<T>& matrix, const Operator<T>& preconditioner, const Options& options)
+    : inner_(detail::set_up(Access::inner(matrix), options, Access::inner(preconditioner))) {}
 
 template <Value T>
 Report Solver<T>::solve(const Vector<T>& b, Vector<T>& x, Mode mode) const {
-  return detail::checked_solve(*inner_->get(), mode, Access::inner(b), Access::inner(x), Access::is_view(x));
+  const auto setup = inner_->get();
+  return together(setup->split(), [&] {
+    return detail::checked_solve(*setup, mode, Access::inner(b), Access::inner(x), Access::is_view(x));
+  });
 }
 
 template <Value T>
 std::vector<Report> Solver<T>::solve(const DenseMatrix<T>& b, DenseMatrix<T>& x, Mode mode) const {
-  if (b.cols() != x.cols()) detail::fail("b has {} columns and x has {}", b.cols(), x.cols());
-  for (const auto& [name, columns] : {std::pair{"b", &b}, std::pair{"the first guess", &std::as_const(x)}}) {
-    const detail::Block& block = Access::inner(*columns);
-    const std::int64_t k = detail::first_not_finite(block.values);
-    if (k >= 0)
-      detail::fail("{} holds NaN or Inf at row {}, column {} (counting from 0)", name,
-                   k / row_step(block) % block.rows, k / column_step(block) % block.cols);
-  }
-  const detail::Block &answers = Access::inner(x), &given = Access::inner(b);
-  const detail::Block sides = overlap(given.values, answers.values) ? copy_of(given, given.order) : given;
-  return detail::solve(*inner_->get(), mode, sides, answers);
+  const auto setup = inner_->get();
+  return together(setup->split(), [&] { return detail::checked_solve(*setup, mode, Access::inner(b), Access::inner(x)); });
 }
 
 template <Value T>
 void Solver<T>::update(const Operator<T>& matrix, Reuse reuse) {
   const auto old = inner_->get();
-  detail::OperatorPtr next = Access::inner(matrix);
-  detail::check_fits(*old->matrix(), *next, "the new matrix");
-  const auto sparse = std::dynamic_pointer_cast<const detail::Matrix>(next);
-  if (sparse && old->sparse()) next = on_structure_of(*old->sparse(), sparse);
-  if (!next || bool(sparse) != bool(old->sparse()))
-    detail::fail("update needs a matrix with the solver's own pattern; make a new Solver for another");
-  inner_->set(std::make_shared<Setup>(next, *old, reuse));
+  inner_->set(together(old->split(), [&] { return detail::updated(*old, Access::inner(matrix), reuse); }));
 }
 
 template <Value T>

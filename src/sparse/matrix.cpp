@@ -19,7 +19,7 @@ struct MatrixKernels {
 namespace spargo::detail {
 namespace {
 
-std::unique_ptr<const Packed> pack(const Matrix& matrix) {
+std::unique_ptr<const Packed> packed_form(const Matrix& matrix) {
   // Which of these are needed comes out step by step, and compiling them in turn would take a second.
   compile_together(matrix.queue()->context(), {{"sparse/search sparse/structure", Type::f32},
                                                {"sparse/diagonals", Type::f32},
@@ -40,7 +40,7 @@ class PackedAlone final : public LinearOperator,
                           public std::enable_shared_from_this<PackedAlone> {
  public:
   explicit PackedAlone(const Matrix& matrix)
-      : structure_(matrix.structure()), type_(matrix.type()), packed_(pack(matrix)) {}
+      : structure_(matrix.structure()), type_(matrix.type()), packed_(packed_form(matrix)) {}
 
   const QueuePtr& queue() const override { return structure_->queue(); }
   Type type() const override { return type_; }
@@ -61,10 +61,16 @@ class PackedAlone final : public LinearOperator,
 }  // namespace
 
 const Packed& Matrix::packed() const {
-  return *packed_.get([&] { return pack(*this); });
+  return *packed_.get([&] { return packed_form(*this); });
 }
 
-OperatorPtr packed_alone(const Matrix& matrix) { return std::make_shared<PackedAlone>(matrix); }
+OperatorPtr Matrix::packed_alone() const { return std::make_shared<PackedAlone>(*this); }
+
+StoredPtr Matrix::mapped(const std::function<Term(const Term&)>& function) const {
+  return std::make_shared<Matrix>(structure_, evaluated(queue(), function(values_)));
+}
+
+StoredPtr Matrix::with_values_of(const StoredPtr& next) const { return on_structure_of(*this, next->own_block()); }
 
 MatrixPtr Matrix::in_mode(Mode mode) const {
   if (mode == Mode::plain) return shared_from_this();

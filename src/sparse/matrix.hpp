@@ -1,15 +1,12 @@
 #pragma once
 
 #include "sparse/layout.hpp"
-#include "vector/linear_operator.hpp"
+#include "sparse/stored.hpp"
 
 namespace spargo::detail {
 
-class Matrix;
-using MatrixPtr = std::shared_ptr<const Matrix>;
-
 /// A structure with one set of values, which never change: new values make a new Matrix.
-class Matrix final : public LinearOperator, public Leaf, public std::enable_shared_from_this<Matrix> {
+class Matrix final : public Stored, public Leaf, public std::enable_shared_from_this<Matrix> {
  public:
   /// The values are in CSR order on the structure's queue, and start their memory.
   Matrix(StructurePtr structure, Array values)
@@ -34,19 +31,24 @@ class Matrix final : public LinearOperator, public Leaf, public std::enable_shar
   /// The diagonal. Throws where it has a zero.
   const Array& divisors() const;
 
-  Array diagonal() const;
+  MatrixPtr own_block() const override { return shared_from_this(); }
+  offset_t entries() const override { return values_.size; }
+  int longest_row() const override { return structure_->longest_row(); }
+  Array diagonal() const override;
+  bool is_hermitian() const override;
+  void check_finite() const override;
+  void pack() const override { packed(); }
+  OperatorPtr packed_alone() const override;
+  StoredPtr transposed() const override { return in_mode(Mode::transposed); }
+  StoredPtr mapped(const std::function<Term(const Term&)>& function) const override;
+  StoredPtr with_values_of(const StoredPtr& next) const override;
+
   /// Whether the matrix equals its transpose or adjoint, entry by entry within the relative tolerance.
   bool equals_its(Mode mode, double tolerance) const;
   /// The same, to within the rounding that assembly leaves.
   bool nearly_equals_its(Mode mode) const { return equals_its(mode, 100 * epsilon_of(type())); }
 
-  /// Nearly so, and asked only once.
-  bool is_hermitian() const;
-
-  /// Throws with the row and column of the first NaN or infinity.
-  void check_finite() const;
-
- private:
+  private:
   StructurePtr structure_;
   Array values_;
   Lazy<std::unique_ptr<const Packed>> packed_;
@@ -55,11 +57,7 @@ class Matrix final : public LinearOperator, public Leaf, public std::enable_shar
   Lazy<bool> is_hermitian_;
 };
 
-/// For plain products alone. It lets go of the values in CSR order, unless long rows need them.
-OperatorPtr packed_alone(const Matrix& matrix);
-
-/// The values of `next` on the structure of `old`, with all that has been worked out for it. Null where
-/// their positions differ.
+/// As with_values_of.
 MatrixPtr on_structure_of(const Matrix& old, const MatrixPtr& next);
 
 /// The same on that queue and in that type. One of the two queues is the host's.

@@ -61,7 +61,7 @@ void SparseMatrix<T>::set_values(std::span<const T> values) {
 template <Value T>
 void SparseMatrix<T>::set_values(const Vector<T>& values) {
   const detail::Array given = detail::room_for_values(pattern_, detail::type_of<T>, values.size());
-  detail::evaluate(given, Access::inner(values));
+  detail::evaluate(given, own_part(Access::inner(values)));
   inner_ = detail::with_values(pattern_, given);
 }
 

@@ -26,6 +26,7 @@ Array line_of(const Block& block, offset_t first, offset_t size, offset_t step) 
 Block in_mode(Block block, Mode mode) {
   if (mode == Mode::plain) return block;
   std::swap(block.rows, block.cols);
+  std::swap(block.row_split, block.col_split);
   block.order = block.order == Order::column_major ? Order::row_major : Order::column_major;
   block.conjugated ^= mode == Mode::adjoint && is_complex(block.values.type);
   return block;
@@ -36,6 +37,7 @@ Block columns_of(const Block& block, offset_t first, offset_t count) {
     fail("a matrix of {} columns does not have those from {} up to {}", block.cols, first, first + count);
   Block part = block;
   part.cols = count;
+  if (block.col_split) fail("the columns of this matrix are distributed over ranks, so none can be picked");
   const offset_t span = part.rows * count == 0 ? 0 : (line_count(part) - 1) * part.pitch + line_length(part);
   part.values = line_of(block, first * column_step(block), span, 1);
   return part;
@@ -43,7 +45,7 @@ Block columns_of(const Block& block, offset_t first, offset_t count) {
 
 Array column_of(const Block& block, offset_t index) {
   if (index < 0 || index >= block.cols) fail("there is no column {} among {}", index, block.cols);
-  return line_of(block, index * column_step(block), block.rows, row_step(block));
+  return with_split(line_of(block, index * column_step(block), block.rows, row_step(block)), block.row_split);
 }
 
 Array row_of(const Block& block, offset_t index) {
@@ -82,6 +84,8 @@ void copy_block(const Block& target, const Block& source) {
 Block copy_of(const Block& block, Order order) {
   Block copy = make_block(queue_of(block.values), block.values.type, block.rows, block.cols, order);
   copy_block(copy, block);
+  copy.row_split = block.row_split;
+  copy.col_split = block.col_split;
   return copy;
 }
 

@@ -48,7 +48,7 @@ DenseMatrix<T> DenseMatrix<T>::over(Vector<T>& entries, std::int64_t rows, std::
     detail::fail("a vector of length {} cannot be a {} x {} matrix", values.size, rows, cols);
   if (!is_contiguous(values))
     detail::fail("a matrix needs contiguous entries, and these have stride {}", values.stride);
-  return DenseMatrix(detail::Block{values, rows, cols, order});
+  return DenseMatrix(detail::Block{own_part(values), rows, cols, order});
 }
 
 template <Value T>

@@ -11,6 +11,8 @@ class DenseProduct final : public Leaf {
   Type type() const override { return block_.values.type; }
   offset_t rows() const override { return block_.rows; }
   offset_t cols() const override { return block_.cols; }
+  SplitPtr input_split() const override { return block_.col_split; }
+  SplitPtr result_split() const override { return block_.row_split; }
   const Array* storage() const override { return &block_.values; }
 
   BoundLeaf bind(const LeafSite& site) const override {

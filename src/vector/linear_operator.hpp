@@ -13,6 +13,9 @@ class LinearOperator {
   virtual Type type() const = 0;
   virtual offset_t rows() const = 0;
   virtual offset_t cols() const = 0;
+  /// The same two, with their splits.
+  virtual Extent height() const { return rows(); }
+  virtual Extent width() const { return cols(); }
 
   /// The product as a formula that can share a pass with others, or an empty Term where it has none.
   virtual Term formula(Mode, const Term& /*x*/) const { return {}; }
@@ -31,19 +34,27 @@ using OperatorPtr = std::shared_ptr<const LinearOperator>;
 /// An operator with no other base, which holds its shape.
 class ShapedOperator : public LinearOperator {
  public:
-  ShapedOperator(QueuePtr queue, Type type, offset_t rows, offset_t cols)
-      : queue_(std::move(queue)), type_(type), rows_(rows), cols_(cols) {}
+  ShapedOperator(QueuePtr queue, Type type, Extent rows, Extent cols)
+      : queue_(std::move(queue)), type_(type), rows_(std::move(rows)), cols_(std::move(cols)) {}
+  explicit ShapedOperator(const LinearOperator& like)
+      : ShapedOperator(like.queue(), like.type(), like.height(), like.width()) {}
 
   const QueuePtr& queue() const override { return queue_; }
   Type type() const override { return type_; }
-  offset_t rows() const override { return rows_; }
-  offset_t cols() const override { return cols_; }
+  offset_t rows() const override { return rows_.size; }
+  offset_t cols() const override { return cols_.size; }
+  Extent height() const override { return rows_; }
+  Extent width() const override { return cols_; }
 
  private:
   QueuePtr queue_;
   Type type_;
-  offset_t rows_, cols_;
+  Extent rows_, cols_;
 };
+
+/// A square operator as one on distributed vectors. It is applied to this rank's parts alone, or else to the
+/// vectors themselves.
+OperatorPtr over_ranks(OperatorPtr op, const SplitPtr& split, bool takes_parts);
 
 /// An operator in one mode.
 struct Applied {
@@ -55,8 +66,9 @@ struct Applied {
 
   /// A x for use in the statements that follow: a formula, or else `spare`, which is made where needed.
   Term operator()(Program& program, const Array& x, Array& spare) const {
-    if (Term formula = op->formula(mode, x)) return formula;
-    if (!spare.memory) spare = make_array(program.queue(), x.type, x.size);
+    // Each use of a formula would send its own messages.
+    if (Term formula = op->formula(mode, x); formula && !needs_ranks(formula)) return formula;
+    if (!spare.memory) spare = make_array(program.queue(), x.type, extent_of(x));
     into(program, x, spare);
     return spare;
   }
@@ -64,7 +76,7 @@ struct Applied {
   /// A x in memory: x itself for the identity, or else `spare`.
   Array stored(Program& program, const Array& x, Array& spare) const {
     if (const Term formula = op->formula(mode, x); formula && formula->op == Op::array) return formula->array;
-    if (!spare.memory) spare = make_array(program.queue(), x.type, x.size);
+    if (!spare.memory) spare = make_array(program.queue(), x.type, extent_of(x));
     into(program, x, spare);
     return spare;
   }
@@ -76,7 +88,7 @@ Term scaled_sum(std::complex<double> alpha, const Term& product, std::complex<do
 /// Throws unless y = A x fits in that mode. Gives x, or a copy where it overlaps y.
 Block checked_columns(const LinearOperator& op, Mode mode, const Block& x, const Block& y);
 
-/// Gives an empty owning vector `size` zeros, and otherwise checks its size. `name` is for the message.
-void fit_result(Array& result, bool is_view, const QueuePtr& queue, offset_t size, std::string_view name);
+/// Gives an empty owning vector that many zeros, and otherwise checks its length. `name` is for the message.
+void fit_result(Array& result, bool is_view, const QueuePtr& queue, const Extent& extent, std::string_view name);
 
 }  // namespace spargo::detail

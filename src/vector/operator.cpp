@@ -23,7 +23,7 @@ class Callback final : public ShapedOperator {
       return program.call([apply = function(function(mode) ? mode : other), x, y] { apply(x, y); });
     if (!function(other)) fail("this operator was given no function for its transpose or adjoint");
     // Either one is the other between two conjugations.
-    const Array conjugated = make_array(program.queue(), x.type, x.size);
+    const Array conjugated = make_array(program.queue(), x.type, extent_of(x));
     program.assign(conjugated, conj(x));
     append(program, other, conjugated, y);
     program.assign(y, conj(y));
@@ -35,6 +35,26 @@ class Callback final : public ShapedOperator {
   const Function& function(Mode mode) const { return functions_[static_cast<int>(mode)]; }
 
   std::array<Function, 3> functions_;
+};
+
+class OverRanks final : public ShapedOperator {
+ public:
+  OverRanks(OperatorPtr op, const SplitPtr& split, bool takes_parts)
+      : ShapedOperator(op->queue(), op->type(), split, split),
+        op_(std::move(op)),
+        takes_parts_(takes_parts),
+        is_fixed_(!on_any_rank(split, !op_->is_fixed())) {}
+
+  void append(Program& program, Mode mode, const Array& x, const Array& y) const override {
+    check_same_split(height().split, x.split);
+    op_->append(program, mode, takes_parts_ ? own_part(x) : x, takes_parts_ ? own_part(y) : y);
+  }
+
+  bool is_fixed() const override { return is_fixed_; }
+
+ private:
+  OperatorPtr op_;
+  bool takes_parts_, is_fixed_;
 };
 
 template <Value T>
@@ -49,10 +69,11 @@ Callback::Function on_arrays(typename Operator<T>::Function function) {
 }
 
 void apply_now(const LinearOperator& op, Mode mode, Array x, Array& y, bool y_is_view) {
-  const offset_t inputs = mode == Mode::plain ? op.cols() : op.rows();
+  const auto [inputs, split] = mode == Mode::plain ? op.width() : op.height();
+  check_same_split(split, x.split);
   if (x.size != inputs) fail("the operator takes a vector of length {}, and x has length {}", inputs, x.size);
   check_same_device(*op.queue(), *queue_of(x));
-  fit_result(y, y_is_view, op.queue(), mode == Mode::plain ? op.rows() : op.cols(), "y");
+  fit_result(y, y_is_view, op.queue(), mode == Mode::plain ? op.height() : op.width(), "y");
   if (overlap(x, y)) x = evaluated(queue_of(y), x);
   Program program(queue_of(y));
   op.append(program, mode, x, y);
@@ -66,6 +87,10 @@ void LinearOperator::apply_many(Mode mode, const Block& x, const Block& y) const
     Array result = column_of(y, j);
     apply_now(*this, mode, column_of(x, j), result, true);
   }
+}
+
+OperatorPtr over_ranks(OperatorPtr op, const SplitPtr& split, bool takes_parts) {
+  return std::make_shared<OverRanks>(std::move(op), split, takes_parts);
 }
 
 Term scaled_sum(std::complex<double> alpha, const Term& product, std::complex<double> beta, const Array& y) {
@@ -87,13 +112,14 @@ Block checked_columns(const LinearOperator& op, Mode mode, const Block& x, const
   return overlap(x.values, y.values) ? copy_of(x, x.order) : x;
 }
 
-void fit_result(Array& result, bool is_view, const QueuePtr& queue, offset_t size, std::string_view name) {
+void fit_result(Array& result, bool is_view, const QueuePtr& queue, const Extent& extent, std::string_view name) {
   if (result.memory) check_same_device(*queue, *queue_of(result));
-  if (result.size == 0 && !is_view) {
-    result = make_array(result.memory ? queue_of(result) : queue, result.type, size);
+  if (is_unsized(result) && !is_view) {
+    result = make_array(result.memory ? queue_of(result) : queue, result.type, extent);
     evaluate(result, 0.0);
   }
-  if (result.size != size) fail("{} has length {}, and should have length {}", name, result.size, size);
+  check_same_split(extent.split, result.split);
+  if (result.size != extent.size) fail("{} has length {}, and should have length {}", name, result.size, extent.size);
 }
 
 }  // namespace detail
@@ -125,13 +151,13 @@ Device Operator<T>::device() const {
 
 template <Value T>
 void Operator<T>::apply(const Vector<T>& x, Vector<T>& y, Mode mode) const {
-  detail::apply_now(*inner_, mode, Access::inner(x), Access::inner(y), Access::is_view(y));
+  together(inner_->height().split, [&] { detail::apply_now(*inner_, mode, Access::inner(x), Access::inner(y), Access::is_view(y)); });
 }
 
 template <Value T>
 void Operator<T>::apply(const DenseMatrix<T>& x, DenseMatrix<T>& y, Mode mode) const {
-  inner_->apply_many(mode, checked_columns(*inner_, mode, Access::inner(x), Access::inner(y)),
-                     Access::inner(y));
+  together(inner_->height().split, [&] { inner_->apply_many(mode, checked_columns(*inner_, mode, Access::inner(x), Access::inner(y)),
+                     Access::inner(y)); });
 }
 
 #define SPARGO_INSTANTIATE(T) template class Operator<T>;

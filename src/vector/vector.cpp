@@ -10,6 +10,7 @@
 namespace spargo::detail {
 
 void resize(Array& array, bool is_view, offset_t size, Init init) {
+  if (array.split) fail("a distributed vector cannot change its length");
   if (size == array.size) return;
   if (is_view) fail("a view cannot change its length, here from {} to {}", array.size, size);
   Array resized = make_array(queue_of(array), array.type, size);

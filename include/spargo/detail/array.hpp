@@ -11,6 +11,9 @@ namespace spargo::detail {
 
 class Memory;
 struct Places;
+class Split;
+/// Null for a vector that one process holds whole.
+using SplitPtr = std::shared_ptr<const Split>;
 
 /// Values on a device. Copies share the memory. Entry i is at offset + i × stride, counted in entries.
 struct Array {
@@ -22,6 +25,8 @@ struct Array {
   std::int64_t stride = 1;
   /// Where given, entry i is at offset + places[i] × stride.
   std::shared_ptr<const Places> places = nullptr;
+  /// Where given, these are one rank's entries of a longer vector.
+  SplitPtr split = nullptr;
 };
 
 /// Opens the public classes to the library.

@@ -11,6 +11,8 @@ struct Block {
   Order order = Order::column_major;
   std::int64_t pitch = order == Order::column_major ? rows : cols;  ///< From one line to the next.
   bool conjugated = false;                                          ///< Only for a block that is read.
+  /// With one, it is a rank's rows or columns of a larger matrix; with both, its diagonal block.
+  SplitPtr row_split = nullptr, col_split = nullptr;
 };
 
 Block in_mode(Block block, Mode mode);

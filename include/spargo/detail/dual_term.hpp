@@ -16,6 +16,8 @@ struct DualArray {
 
 /// Zeros.
 DualArray make_dual_array(const Device& device, Type type, std::int64_t size, int count, bool scalar = false);
+/// A copy of the values, with zero tangents.
+DualArray make_dual_array(const Array& values, int count);
 /// Throws for a tangent that it lacks.
 Array tangent_of(const DualArray& array, int index);
 /// From its first number to its last, for an array that is not a view.

@@ -49,35 +49,6 @@ MatrixPtr ties_of(const MatrixPtr& matrix, int block, bool hermitian) {
   return hermitian ? ties : sum_of(1, *ties, 1, *ties->in_mode(Mode::transposed));
 }
 
-struct Graph {
-  StructurePtr strong;
-  Buffer<float> strength;  ///< Of all ties.
-};
-
-Graph strong_ties(const Matrix& ties, const Term& diagonal, double share) {
-  const Structure& all = *ties.structure();
-  const QueuePtr& queue = ties.queue();
-  const index_t nodes = all.rows();
-  const Array weight = evaluated(queue, where(diagonal, 1.0 / sqrt(diagonal), 0.0));
-  const Array strongest = make_array(queue, weight.type, nodes);
-  const Buffer<float> strength(queue, all.entries());
-  const auto start = Buffer<offset_t>::zeros(queue, offset_t{nodes} + 1);
-  with_type(ties.type(), [&]<class V>() {
-    using Strength = dialect::StrengthKernels<V>;
-    launch(queue, SPARGO_KERNEL(Strength, find_strongest), nodes, nodes, all.row_start(), all.column(),
-           ties.values(), weight, strongest);
-    launch(queue, SPARGO_KERNEL(Strength, mark_strong), nodes, nodes, static_cast<dialect::RealOf<V>>(share),
-           all.row_start(), all.column(), ties.values(), weight, strongest, strength, start);
-  });
-  exclusive_scan(start);
-  const offset_t count = start.read(nodes);
-  if (count == all.entries()) return {ties.structure(), strength};
-  const Buffer<index_t> column(queue, count);
-  launch(queue, SPARGO_KERNEL(Kernels, list_strong), nodes, nodes, all.row_start(), all.column(), strength,
-         start, column);
-  return {std::make_shared<Structure>(nodes, start, column), strength};
-}
-
 /// For each node the root next to it, or -1. Sets `is_root` for each.
 Buffer<index_t> choose_roots(const Structure& graph, const Buffer<offset_t>& is_root) {
   const QueuePtr& queue = graph.queue();
@@ -101,6 +72,31 @@ Buffer<index_t> choose_roots(const Structure& graph, const Buffer<offset_t>& is_
 }
 
 }  // namespace
+
+Graph strong_ties(const Matrix& ties, const Term& diagonal, double share, const std::function<void(const Array&)>& complete) {
+  const Structure& all = *ties.structure();
+  const QueuePtr& queue = ties.queue();
+  const index_t nodes = all.rows();
+  const Array weight = evaluated(queue, where(diagonal, 1.0 / sqrt(diagonal), 0.0));
+  const Array strongest = make_array(queue, weight.type, nodes);
+  const Buffer<float> strength(queue, all.entries());
+  const auto start = Buffer<offset_t>::zeros(queue, offset_t{nodes} + 1);
+  with_type(ties.type(), [&]<class V>() {
+    using Strength = dialect::StrengthKernels<V>;
+    launch(queue, SPARGO_KERNEL(Strength, find_strongest), nodes, nodes, all.row_start(), all.column(),
+           ties.values(), weight, strongest);
+    if (complete) complete(strongest);
+    launch(queue, SPARGO_KERNEL(Strength, mark_strong), nodes, nodes, static_cast<dialect::RealOf<V>>(share),
+           all.row_start(), all.column(), ties.values(), weight, strongest, strength, start);
+  });
+  exclusive_scan(start);
+  const offset_t count = start.read(nodes);
+  if (count == all.entries()) return {ties.structure(), strength};
+  const Buffer<index_t> column(queue, count);
+  launch(queue, SPARGO_KERNEL(Kernels, list_strong), nodes, nodes, all.row_start(), all.column(), strength,
+         start, column);
+  return {std::make_shared<Structure>(nodes, start, column), strength};
+}
 
 Aggregates aggregate(const MatrixPtr& matrix, const Array& diagonal, int block, bool hermitian,
                      double share) {

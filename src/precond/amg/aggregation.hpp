@@ -12,6 +12,15 @@ struct Aggregates {
   StructurePtr strong;  ///< The nodes' strong ties, with the diagonal.
 };
 
+struct Graph {
+  StructurePtr strong;     ///< With the diagonal.
+  Buffer<float> strength;  ///< Of all ties.
+};
+
+/// `diagonal` is real. `complete` may fill in a number for each node whose row another rank holds.
+Graph strong_ties(const Matrix& ties, const Term& diagonal, double share,
+                  const std::function<void(const Array&)>& complete = nullptr);
+
 /// For a matrix that stores its diagonal, and whose nodes are `block` rows each. `share` decides what is
 /// strong.
 Aggregates aggregate(const MatrixPtr& matrix, const Array& diagonal, int block, bool hermitian, double share);

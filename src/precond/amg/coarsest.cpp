@@ -48,13 +48,13 @@ void invert(std::span<T> a, int n, double negligible) {
 
 }  // namespace
 
-Block dense_inverse(const Matrix& matrix, const Array& scale, Type type) {
+Block dense_inverse(const Stored& matrix, const Array& scale, Type type) {
   const QueuePtr host = host_queue();
   const Type wide = is_complex(type) ? Type::c64 : Type::f64;
   const int n = static_cast<int>(matrix.rows());
-  const Array size = sent_to(scale, host, Type::f64),
+  const Array size = sent_to(own_part(scale), host, Type::f64),
               root = evaluated(host, where(size, 1.0 / sqrt(size), 0.0));
-  Block dense = to_dense(*scaled(*sent_to(matrix, host, wide), &root, &root), Order::row_major);
+  Block dense = to_dense(*scaled(*sent_to(*matrix.own_block(), host, wide), &root, &root), Order::row_major);
   const auto finish = [&]<class T>(const Buffer<T>& a) {
     vectorised<&invert<T>>()(std::span(a.data(), a.size()), n, negligible_share(matrix.type()));
     const double* factor = buffer_of<double>(root).data();
@@ -63,6 +63,7 @@ Block dense_inverse(const Matrix& matrix, const Array& scale, Type type) {
   is_complex(type) ? finish(buffer_of<std::complex<double>>(dense.values))
                    : finish(buffer_of<double>(dense.values));
   dense.values = sent_to(dense.values, matrix.queue(), type);
+  dense.row_split = dense.col_split = scale.split;
   return dense;
 }
 

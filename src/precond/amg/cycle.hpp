@@ -15,11 +15,11 @@ struct Level {
 
 /// One V-cycle from a zero guess, for vectors of `type`. `coarsest` is the dense inverse of one more level;
 /// with no memory the last one is only smoothed.
-OperatorPtr v_cycle(const Matrix& matrix, std::vector<Level> levels, Block coarsest, bool hermitian);
+OperatorPtr v_cycle(const LinearOperator& matrix, std::vector<Level> levels, Block coarsest, bool hermitian);
 
-/// A generalised inverse, found on the host and sent back in `type`. A pivot under negligible_share times its
+/// A generalised inverse of a matrix that one rank holds, found on the host and sent back in `type`. A pivot under negligible_share times its
 /// `scale` counts as zero.
-Block dense_inverse(const Matrix& matrix, const Array& scale, Type type);
+Block dense_inverse(const Stored& matrix, const Array& scale, Type type);
 
 /// What is left of a diagonal entry, over its scale, where the Galerkin products should have given 0.
 inline double negligible_share(Type type) { return is_double(type) ? 1e-12 : 5e-7; }

@@ -3,11 +3,13 @@
 #include "core/error.hpp"
 #include "precond/precond.hpp"
 
+#include <numeric>
+
 namespace spargo::detail {
 namespace {
 
 /// Each unknown's translation, then the turns about the centre, in each plane of two axes.
-Block body_modes(const Matrix& matrix, int block, const Block& coordinates) {
+Block body_modes(const Stored& matrix, int block, const Block& coordinates) {
   const offset_t axes = coordinates.cols, nodes = matrix.rows() / block;
   Block modes = make_block(matrix.queue(), matrix.type(), matrix.rows(), block + axes * (axes - 1) / 2,
                            Order::row_major);
@@ -17,7 +19,7 @@ Block body_modes(const Matrix& matrix, int block, const Block& coordinates) {
   };
   const auto centred = [&](offset_t axis) {
     const Array along = column_of(coordinates, axis);
-    return along - evaluate_scalar(along, along.type, Reduction::mean);
+    return own_part(along) - evaluate_scalar(along, along.type, Reduction::mean);
   };
   offset_t mode = 0;
   for (; mode < block; ++mode) evaluate(part(mode, mode), 1.0);
@@ -30,9 +32,17 @@ Block body_modes(const Matrix& matrix, int block, const Block& coordinates) {
   return modes;
 }
 
+/// The largest node that fits every rank's pattern.
+int common_node(const Stored& matrix) {
+  const int own = matrix.rows() > 0 ? unknowns_per_node(*matrix.own_block()->structure()) : 0;
+  int node = 0;
+  for (const int each : from_each_rank(matrix.height().split, own)) node = std::gcd(node, each);
+  return node;
+}
+
 }  // namespace
 
-NearNullSpace near_null_space(const Matrix& matrix, const Array& diagonal, const Options& options) {
+NearNullSpace near_null_space(const Stored& matrix, const Array& diagonal, const Options& options) {
   const AmgOptions& amg = options.amg;
   const offset_t rows = matrix.rows(), nodes = amg.coordinates.rows(), axes = amg.coordinates.cols();
   if (axes > 0 && (nodes * axes != rows || amg.block_size.value_or(axes) != axes))
@@ -41,12 +51,12 @@ NearNullSpace near_null_space(const Matrix& matrix, const Array& diagonal, const
          amg.block_size ? fmt::format(" in nodes of {}", *amg.block_size) : "");
   const int block = axes > 0         ? static_cast<int>(axes)
                     : amg.block_size ? *amg.block_size
-                                     : unknowns_per_node(*matrix.structure());
+                                     : common_node(matrix);
   if (rows % block != 0)
     fail("amg.block_size is {}, which does not divide the matrix's {} rows", block, rows);
 
   const auto given = [&](const ColumnSet& columns, std::string_view name) {
-    const Block modes = checked_columns(columns, matrix, rows, name);
+    const Block modes = checked_columns(columns, matrix, matrix.height(), name);
     // Their squares must stay in range.
     for (offset_t j = 0; j < modes.cols; ++j) {
       const Array mode = column_of(modes, j),
@@ -59,7 +69,7 @@ NearNullSpace near_null_space(const Matrix& matrix, const Array& diagonal, const
   const Block modes =
       amg.near_null_space.cols() > 0 ? given(amg.near_null_space, "amg.near_null_space")
       : axes > 0
-          ? body_modes(matrix, block, checked_columns(amg.coordinates, matrix, nodes, "amg.coordinates"))
+          ? body_modes(matrix, block, checked_columns(amg.coordinates, matrix, extent_like(diagonal.split, nodes), "amg.coordinates"))
       : options.null_space.cols() >= block && options.null_space.cols() <= most_modes
           ? given(options.null_space, "null_space")
           : body_modes(matrix, block, {});

@@ -8,6 +8,6 @@ namespace spargo::detail {
 
 /// The finest level's: the caller's vectors, the rigid-body modes of the coordinates, a declared null space,
 /// or a constant for each unknown of a node. Throws where the options do not fit the matrix.
-NearNullSpace near_null_space(const Matrix& matrix, const Array& diagonal, const Options& options);
+NearNullSpace near_null_space(const Stored& matrix, const Array& diagonal, const Options& options);
 
 }  // namespace spargo::detail

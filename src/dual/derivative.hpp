@@ -1,0 +1,17 @@
+#pragma once
+
+#include <spargo/derivative.hpp>
+
+#include "dual/node.hpp"
+#include "solver/setup.hpp"
+
+namespace spargo::detail {
+
+/// Throws unless the solver's matrix has these entries.
+void check_is_solvers(const Stored* own, const StoredPtr& given);
+
+/// `count` is the number of A's tangents, and times(x) is A x for a constant x.
+DualReport solve_forward(const Setup& setup, int count, const std::function<DualTerm(const DualTerm& x)>& times,
+                         const DualArray& b, DualArray& x);
+
+}  // namespace spargo::detail
