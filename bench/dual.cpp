@@ -117,7 +117,7 @@ class Suite {
 #ifdef SPARGO_HAS_SACADO
       add_sacado(task, rivals);
 #else
-      session_.missing.insert("Sacado (libtrilinos-sacado-dev, with those for kokkos and teuchos)");
+      session_.missing.insert("Sacado (libtrilinos-sacado-dev)");
 #endif
     }
     return rivals;

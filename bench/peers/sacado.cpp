@@ -1,5 +1,10 @@
 #include "peers/dual_loops.hpp"
 
+// Debian's configuration, less Kokkos, Teuchos and MPI, which the scalars do not need.
+#define TRILINOS_NO_CONFIG_H
+#define HAS_C99_TR1_CMATH
+#define HAVE_SACADO_CXX11
+#define SACADO_NEW_FAD_DESIGN_IS_DEFAULT
 #include <Sacado_No_Kokkos.hpp>
 
 namespace bench {
