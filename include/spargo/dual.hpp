@@ -74,13 +74,17 @@ SPARGO_ANYWHERE T value_as(const X& x) {
   }
 }
 
+// Apart, so that what calls it stays small enough to be inlined.
+[[noreturn, gnu::cold]] inline void refuse(const char* problem, int first, int second) {
+  throw Error(problem + (": " + std::to_string(first)) + " and " + std::to_string(second));
+}
+
 SPARGO_ANYWHERE inline void require(bool holds, [[maybe_unused]] const char* problem,
                                     [[maybe_unused]] int first, [[maybe_unused]] int second) {
 #ifdef __CUDA_ARCH__
   if (!holds) __trap();
 #else
-  if (!holds) [[unlikely]]
-    throw Error(problem + (": " + std::to_string(first)) + " and " + std::to_string(second));
+  if (!holds) refuse(problem, first, second);
 #endif
 }
 

@@ -14,25 +14,25 @@ void multiply_on_device(const DualProduct& product) {
   const Capabilities& can = queue->context().capabilities();
   const offset_t rows = y.value.size, cols = x.value.size;
   const bool by_rows = structure || shape.order == Order::row_major;
-  const int group = std::min(can.tuning.group_size, knob("G", 128));
-  const int most = knob("W", 8) * 8 / std::max<int>(8, static_cast<int>(size_of(y.value.type)));
+  const int group = std::min(can.tuning.group_size, 128);
+  const int most = 64 / std::max<int>(8, static_cast<int>(size_of(y.value.type)));
   const auto batches = static_cast<int>(divide_up(y.count, most)),
              width = static_cast<int>(divide_up(y.count, batches));
-  const int lines = by_rows && !structure ? knob("L", 1) : 1;
-  const int depth = structure ? 1 : std::max(knob("D", 12) / (1 + width) / lines, 1);
-  const offset_t length = structure ? divide_up(structure->entries(), rows) : cols / knob("T", 4);
+  const int lines = by_rows && !structure ? 2 : 1;
+  const int depth = structure ? knob("D", 1) : std::max(20 / (1 + width) / lines, 1);
+  const offset_t length = structure ? divide_up(structure->entries(), rows * knob("S", 1)) : cols / 4;
   const int team =
       by_rows ? static_cast<int>(std::min<u64>(std::bit_ceil<u64>(length), std::min(32, group))) : 1;
 
   const offset_t groups = divide_up(rows, lines * group / team) * batches;
-  const Pieces pieces(y, structure ? 0 : cols, offset_t{can.compute_units} * knob("F", 2048) / group / groups,
+  const Pieces pieces(y, structure ? 0 : cols, offset_t{can.compute_units} * 2048 / group / groups,
                       16 * team);
   Module& kernels = module_for(
       queue->context(), "kernels/team dual/product", y.value.type,
       fmt::format("{}#define SPARSE {:d}\n#define BY_ROWS {:d}\n#define DUAL_A {:d}\n#define DUAL_X "
                   "{:d}\n#define WIDTH {}\n#define LINES {}\n#define DEPTH {}\n#define TEAM {}\n",
-                  group_shape(group, knob("R", 512) / group), bool(structure), by_rows, a.count > 0,
-                  x.count > 0, width, lines, depth, team));
+                  group_shape(group, 512 / group), bool(structure), by_rows, a.count > 0, x.count > 0, width,
+                  lines, depth, team));
   queue->launch(
       kernels.kernel("multiply"), Grid{groups * pieces.count, group, true},
       arguments_of(rows, cols, y.count, pieces.size, structure ? structure->row_start() : Buffer<offset_t>(),
