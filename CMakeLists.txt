@@ -3,6 +3,8 @@ project(spargo VERSION 0.1.0 LANGUAGES CXX)
 
 option(SPARGO_BUILD_TESTS "Build the tests and examples" OFF)
 option(SPARGO_BUILD_BENCH "Build spargo-bench" ${PROJECT_IS_TOP_LEVEL})
+option(SPARGO_BUILD_MPI "Build spargo::mpi and spargo-mpi, where MPI is found" ON)
+option(SPARGO_UNITY "Compile neighbouring sources as one" ON)
 option(SPARGO_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -23,6 +25,11 @@ find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
 find_path(SPARGO_OPENCL_HEADERS CL/cl.h REQUIRED)
+if(SPARGO_BUILD_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON CACHE BOOL "Leave out the C++ bindings that MPI 3 removed")
+  find_package(MPI QUIET COMPONENTS CXX)
+endif()
+include(cmake/compile_together.cmake)
 
 # For the project's own targets, which may include the headers under src/.
 add_library(spargo_internal INTERFACE)
@@ -32,6 +39,7 @@ target_compile_options(spargo_internal INTERFACE
   $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra $<$<BOOL:${SPARGO_WERROR}>:-Werror>>)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/src/mpi/[a-z_]*\\.cpp$")
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS src/*.kernel)
 set(embedded ${PROJECT_BINARY_DIR}/embedded_kernels.cpp)
 add_custom_command(OUTPUT ${embedded}
@@ -48,13 +56,49 @@ target_include_directories(spargo PUBLIC include)
 target_include_directories(spargo SYSTEM PRIVATE ${SPARGO_OPENCL_HEADERS})
 target_compile_definitions(spargo PRIVATE SPARGO_VERSION="${PROJECT_VERSION}" EIGEN_DONT_PARALLELIZE)
 # Only an explicit fma may fuse. The other flags let loops with square roots and selects use SIMD.
-target_compile_options(spargo PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)
+set(arithmetic -ffp-contract=off -fno-math-errno -fno-trapping-math)
+target_compile_options(spargo PRIVATE ${arithmetic})
 target_link_libraries(spargo PRIVATE spargo_internal Eigen3::Eigen ZLIB::ZLIB ${CMAKE_DL_LIBS})
+# The hot loops and Eigen stay alone.
+compile_together(spargo
+  "(core|device|device/cpu|kernels)/[a-z_]*\\.cpp"
+  "device/cuda/[a-z_]*\\.cpp"
+  "expression/(across_ranks|device_pass|generator|program|simplify|term|totals|transfer)\\.cpp"
+  "vector/(block|dense_matrix|dense_on_device|dense_product|group|indices|operator|runs|selection|vector)\\.cpp"
+  "sparse/(assembly|matrix|pattern|product|sparse_matrix|structure|toolbox)\\.cpp"
+  "sparse/(hubs|long_rows|many_columns|product_on_device|slices)\\.cpp"
+  "triangular/(levels|schedule_on_device|triangular|triangular_solver)\\.cpp"
+  "precond/amg/[a-z_]*\\.cpp|precond/(chebyshev|polynomial)\\.cpp"
+  "precond/[^o][a-z_]*\\.cpp"
+  "krylov/[a-z_]*\\.cpp|solver/[^d][a-z_]*\\.cpp"
+  "dual/(arrays|derivative|jacobian|matrices|product|product_on_device|rules)\\.cpp"
+  "io/[a-z_]*\\.cpp")
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)
-add_executable(spargo_command ${command_sources})
+list(FILTER command_sources EXCLUDE REGEX "/main\\.cpp$")
+add_library(spargo_cli OBJECT ${command_sources})
+target_compile_options(spargo_cli PRIVATE -O1)
+target_include_directories(spargo_cli PUBLIC cli)
+target_link_libraries(spargo_cli PUBLIC spargo spargo_internal PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+compile_together(spargo_cli "[a-z_]*\\.cpp")
+add_executable(spargo_command cli/main.cpp)
 set_target_properties(spargo_command PROPERTIES OUTPUT_NAME spargo)
-target_link_libraries(spargo_command PRIVATE spargo spargo_internal CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(spargo_command PRIVATE spargo_cli)
+
+if(SPARGO_BUILD_MPI AND MPI_FOUND)
+  file(GLOB mpi_sources CONFIGURE_DEPENDS src/mpi/*.cpp)
+  add_library(spargo_mpi ${mpi_sources})
+  add_library(spargo::mpi ALIAS spargo_mpi)
+  set_target_properties(spargo_mpi PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_include_directories(spargo_mpi PUBLIC src/mpi/include)
+  target_compile_options(spargo_mpi PRIVATE ${arithmetic})
+  target_link_libraries(spargo_mpi PUBLIC spargo MPI::MPI_CXX PRIVATE spargo_internal)
+  compile_together(spargo_mpi "[a-z_]*\\.cpp")
+  add_executable(spargo-mpi cli/mpi/main.cpp)
+  target_link_libraries(spargo-mpi PRIVATE spargo_cli spargo_mpi)
+elseif(SPARGO_BUILD_MPI)
+  message(STATUS "No MPI was found, so spargo::mpi and spargo-mpi are not built")
+endif()
 
 # Only benchmark peers and one example need nvcc.
 if(SPARGO_BUILD_BENCH OR SPARGO_BUILD_TESTS)

@@ -51,6 +51,8 @@ struct Session {
 void spmv_suite(Session& session);
 void vector_suite(Session& session);
 void cg_suite(Session& session);
+/// The same iterations on MPI ranks.
+void mpi_suite(Session& session);
 void trsv_suite(Session& session);
 void ilu_suite(Session& session);
 void amg_suite(Session& session);
@@ -66,6 +68,9 @@ std::unique_ptr<Contender> ours(const spargo::Device& device, const VectorTask& 
 std::unique_ptr<Contender> ours(const spargo::Device& device, const Task& task, const std::string& name);
 std::unique_ptr<Contender> our_triangular(const spargo::Device& device, const Task& task,
                                           const std::string& name);
+std::unique_ptr<Contender> ours_on_ranks(const Task& task);
+/// That, then spargo on as many threads, and PETSc.
+Contenders contenders_on_ranks(Session& session, const Task& task);
 /// The same matrix on a pattern of its own, for which nothing has been worked out yet.
 spargo::SparseMatrix<double> fresh_copy(const spargo::SparseMatrix<double>& matrix);
 spargo::SparseMatrix<double> matrix_of(const spargo::Device& device, const Task& task);

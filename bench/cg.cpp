@@ -9,7 +9,7 @@ using namespace spargo;
 
 // An iteration's time is that of a whole solve from zero, over its iterations. So it includes our
 // recomputed residuals, which the peers do not have.
-void cg_suite(Session& session) {
+static void time_iterations(Session& session, bool on_ranks) {
   const double bandwidth = copy_bandwidth(session.device);
   detail::Pool& pool = detail::Access::queue(session.device)->context().pool();
   for (const Case& which : session.cases) {
@@ -39,9 +39,11 @@ void cg_suite(Session& session) {
     constexpr int vectors = 7;  // b, x, the inverse diagonal, and four of CG's own.
     const double matrix_memory = static_cast<double>(pool.use().peak - before) - vectors * vector_bytes;
 
-    Contenders contenders;
-    contenders.push_back(ours(session.device, task, "spargo"));
-    add_peers(session, task, contenders);
+    Contenders contenders = on_ranks ? contenders_on_ranks(session, task) : Contenders();
+    if (!on_ranks) {
+      contenders.push_back(ours(session.device, task, "spargo"));
+      add_peers(session, task, contenders);
+    }
     // Rounding parts the iterates of an ill-conditioned system, so compare the energy that CG minimises.
     const auto energy = [&](const std::vector<double>& x) {
       return reference_dot(x, reference_product(task, x)) / 2 - reference_dot(b, x);
@@ -56,8 +58,12 @@ void cg_suite(Session& session) {
                      {"setup_seconds", setup_seconds},
                      {"memory_over_csr", matrix_memory / csr_bytes},
                      {"share_of_copy", bytes / result.seconds / bandwidth}};
+    if (on_ranks) result.extras.resize(1);
     session.report(result);
   }
 }
+
+void cg_suite(Session& session) { time_iterations(session, false); }
+void mpi_suite(Session& session) { time_iterations(session, true); }
 
 }  // namespace bench

@@ -104,8 +104,9 @@ void print_means(std::ostream& out, const Json& rows) {
 
 int run(int argc, char** argv) {
   const std::map<std::string, void (*)(Session&)> suites = {
-      {"spmv", spmv_suite}, {"cg", cg_suite},   {"vector", vector_suite}, {"trsv", trsv_suite},
-      {"ilu", ilu_suite},   {"amg", amg_suite}, {"dual", dual_suite},     {"read", read_suite}};
+      {"spmv", spmv_suite}, {"cg", cg_suite},     {"vector", vector_suite},
+      {"trsv", trsv_suite}, {"ilu", ilu_suite},   {"amg", amg_suite},
+      {"dual", dual_suite}, {"read", read_suite}, {"mpi", mpi_suite}};
   std::string suite, device_name = "auto";
   std::vector<std::string> only, small, sets;
   int rounds = 15;
@@ -113,9 +114,9 @@ int run(int argc, char** argv) {
   CLI::App app("Times spargo beside its fastest peers, and checks every result.", "spargo-bench");
   app.add_option("SUITE", suite)->required()->check(CLI::IsMember(suites));
   app.add_option("--device", device_name, "As for spargo solve");
-  app.add_option(
-      "--only", only,
-      "Files or gallery:NAME:N to run instead of the standard cases of spmv, cg, trsv, ilu, amg and dual");
+  app.add_option("--only", only,
+                 "Files or gallery:NAME:N to run instead of the standard cases of spmv, cg, trsv, ilu, amg, "
+                 "dual and mpi");
   app.add_option("--small", small, "Positive definite files to add to the small set");
   app.add_option("--set", sets, "Run only these sets; with --only, the set that says what to do");
   app.add_option("--rounds", rounds, "Timings to take the median of")

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "settings.hpp"
+#include "team.hpp"
 
 #include <cstdint>
 #include <optional>
@@ -19,11 +20,16 @@ struct SolveRequest {
   bool json = false;
 };
 
+/// Parses a command line, and carries it out. With a team of ranks, `solve` is the only command.
+int run(int argc, char** argv, const Team* ranks);
+/// The status of the work, or else that of its error, which it prints.
+int reporting_errors(const std::function<int()>& work);
+
 /// The device that `auto` means for the command, for a matrix with this many entries.
 std::string automatic_device(std::int64_t entries);
 
 // Each prints to standard output, and throws spargo::Error for bad input.
-ExitStatus solve(const SolveRequest& request);
+ExitStatus solve(const SolveRequest& request, const Team& team);
 void info(const std::string& matrix, bool json);
 void convert(const std::string& matrix, const std::string& output);
 void list_devices(bool json);

@@ -48,13 +48,9 @@ std::string escaped(std::string_view text) {
 }
 
 /// A square for each block of rows and columns, darker with more entries.
-std::string pattern_picture(const detail::Structure& structure) {
+std::string pattern_picture(const Density& density) {
   constexpr int shades = 4;
-  const offset_t rows = std::max(structure.rows(), 1), side = std::min<offset_t>(rows, 170);
-  std::vector<offset_t> count(side * side);
-  for (offset_t i = 0; i < structure.rows(); ++i)
-    for (offset_t k = structure.row_start().data()[i]; k < structure.row_start().data()[i + 1]; ++k)
-      ++count[i * side / rows * side + structure.column().data()[k] * side / rows];
+  const auto& [rows, side, count] = density;
   const double most = std::log1p(*std::max_element(count.begin(), count.end()));
   std::string paths[shades];
   for (offset_t cell = 0; cell < side * side; ++cell)
@@ -168,6 +164,13 @@ std::string levels_table(const Report& report) {
 
 }  // namespace
 
+Density::Density(const detail::Structure& structure, offset_t first)
+    : rows(std::max(structure.cols(), 1)), side(std::min<offset_t>(rows, 170)), count(side * side) {
+  for (offset_t i = 0; i < structure.rows(); ++i)
+    for (offset_t k = structure.row_start().data()[i]; k < structure.row_start().data()[i + 1]; ++k)
+      ++count[(first + i) * side / rows * side + structure.column().data()[k] * side / rows];
+}
+
 void write_page(const std::string& path, const Page& page) {
   const Report& report = page.summary;
   detail::OutputFile file(path);
@@ -185,7 +188,7 @@ void write_page(const std::string& path, const Page& page) {
       escaped(page.title), style, escaped(page.description), report.converged() ? "good" : "bad",
       report.converged() ? "Converged" : fmt::format("Not converged ({})", to_string(report.reason)),
       report.iterations, report.iterations == 1 ? "" : "s", report.relative_residual, escaped(report.message),
-      convergence_plot(page.columns, page.target), pattern_picture(page.structure),
+      convergence_plot(page.columns, page.target), pattern_picture(page.density),
       choices_table(report) + levels_table(report), escaped(report.device),
       detail::duration(report.setup_seconds), detail::duration(report.solve_seconds)));
   file.commit();

@@ -44,30 +44,39 @@ struct Reports {
   std::vector<Report> columns, tangents = {};
 };
 
+/// It uses up the input's matrices, so that no copy of them stays.
 template <class T>
-Reports solve_as(const Device& device, const Input& input, const Options& options,
-                 const SolveRequest& request) {
+Reports solve_as(const Device& device, Input& input, const Options& options, const SolveRequest& request,
+                 const Team& team) {
   const auto& queue = Access::queue(device);
-  const auto on_device = [&](const Columns& columns) {
-    return Access::make<DenseMatrix<T>>(
-        detail::Block{sent_to(columns.values, queue, detail::type_of<T>), columns.rows, columns.cols});
+  const auto on_device = [&](const Columns& given, std::int64_t cols) {
+    auto made = given.cols == 0
+                    ? DenseMatrix<T>(device, input.own().size(), cols)
+                    : Access::make<DenseMatrix<T>>(detail::Block{
+                          sent_to(given.values, queue, detail::type_of<T>), given.rows, given.cols});
+    Access::inner(made).row_split = input.split;
+    return made;
   };
-  const auto sparse = [&](const detail::MatrixPtr& matrix) {
-    return Access::make<SparseMatrix<T>>(sent_to(*matrix, queue, detail::type_of<T>));
+  const auto joined = [&](detail::MatrixPtr& rows) {
+    rows = sent_to(*rows, queue, detail::type_of<T>);
+    detail::OperatorPtr whole = team.joined(std::move(rows), input.split);
+    detail::host_queue()->context().pool().trim();
+    return whole;
   };
-  const DenseMatrix<T> b = on_device(input.b);
-  DenseMatrix<T> x = input.x0.cols > 0 ? on_device(input.x0) : DenseMatrix<T>(device, b.rows(), b.cols());
-  const Solver<T> solver(sparse(input.matrix), options);
+  const Solver<T> solver(Access::make<Operator<T>>(joined(input.matrix)), options);
+  const DenseMatrix<T> b = on_device(input.b, input.b.cols);
+  DenseMatrix<T> x = on_device(input.x0, b.cols());
   Reports reports{solver.solve(b, x)};
-  if (request.output) write_dense(*request.output, x);
+  if (request.output) team.write(*request.output, Access::inner(x));
   if (input.tangents() == 0) return reports;
 
   // A dx = db − dA x, where each dA has a pattern of its own.
-  DenseMatrix<T> dx(device, b.rows(), input.tangents()), sides = input.db.cols > 0 ? on_device(input.db) : dx;
+  DenseMatrix<T> dx = on_device({}, input.tangents()), sides = on_device(input.db, input.tangents());
   for (std::int64_t k = 0; k < std::ssize(input.dA); ++k)
-    sides.column(k) -= sparse(input.dA[k]) * x.column(0);
+    sides.column(k) -= Access::make<Expression<T>>(
+        joined(input.dA[k])->formula(Mode::plain, column_of(Access::inner(x), 0)));
   reports.tangents = solver.solve(sides, dx);
-  if (request.dx) write_dense(*request.dx, dx);
+  if (request.dx) team.write(*request.dx, Access::inner(dx));
   return reports;
 }
 
@@ -118,6 +127,12 @@ Json json_of(const Report& report, bool with_history) {
 
 }  // namespace
 
+void Team::write(const std::string& path, const detail::Block& columns) const {
+  write_in_parts(path, columns.rows, columns.cols, columns.values.type, [&](const auto& write) {
+    for (std::int64_t j = 0; j < columns.cols; ++j) write(column_of(columns, j));
+  });
+}
+
 // Starting a GPU takes about as long as the CPU needs for a thousand iterations at this size.
 std::string automatic_device(std::int64_t entries) {
   constexpr std::int64_t least_for_gpu = 2'000'000;
@@ -125,7 +140,7 @@ std::string automatic_device(std::int64_t entries) {
   return entries < least_for_gpu && (chosen.empty() || chosen == "auto") ? "cpu" : "auto";
 }
 
-ExitStatus solve(const SolveRequest& request) {
+ExitStatus solve(const SolveRequest& request, const Team& team) {
   const Settings& settings = request.settings;
   const std::string& precision = settings.precision;
   if (precision != "single" && precision != "double")
@@ -138,24 +153,26 @@ ExitStatus solve(const SolveRequest& request) {
   // Whatever can be refused before a long read or a long solve is refused now.
   detail::check_options(options);
   std::optional<Device> device;
-  if (settings.device != "auto") device.emplace(settings.device);
+  if (settings.device != "auto") device = team.device(settings.device);
   if (request.dx && request.dA.empty() && !request.db) fail("--dx needs --dA or --db");
   if (request.dx && request.dx == request.output) fail("-o and --dx name the same file, {}", *request.dx);
   for (const auto& path : {request.output, request.page, request.dx})
-    if (path) detail::OutputFile::check(*path);
+    if (path && team.leads()) detail::OutputFile::check(*path);
 
   const bool single = precision == "single";
-  Input input = read_input(request, single);
+  Input input = read_input(request, single, team);
   read_option_files(settings, input, options);
-  const std::int64_t rows = input.matrix->rows(), entries = input.matrix->values().size;
-  if (!device) device.emplace(automatic_device(entries * input.b.cols));
+  const std::int64_t rows = input.rows, entries = sum_over_ranks(input.split, input.matrix->entries());
+  if (!device) device = team.device(automatic_device(entries * input.b.cols));
   const bool complex = input.is_complex();
+  std::optional<Density> density;
+  if (request.page) team.add_up(density.emplace(*input.matrix->structure(), input.own().first).count);
 
   ProgressLine line;
   if (isatty(STDERR_FILENO)) options.progress = [&](const Progress& progress) { line.show(progress); };
-  const auto run = complex ? (single ? solve_as<std::complex<float>> : solve_as<std::complex<double>>)
-                           : (single ? solve_as<float> : solve_as<double>);
-  const Reports all = run(*device, input, options, request);
+  const auto solve_all = complex ? (single ? solve_as<std::complex<float>> : solve_as<std::complex<double>>)
+                                 : (single ? solve_as<float> : solve_as<double>);
+  const Reports all = solve_all(*device, input, options, request, team);
   const std::vector<Report>& reports = all.columns;
   line.clear();
 
@@ -168,8 +185,8 @@ ExitStatus solve(const SolveRequest& request) {
   }
   const std::string description = fmt::format("{} x {}, {} entries, {} {}; b is {}", rows, rows, entries,
                                               complex ? "complex" : "real", precision, input.b_source);
-  if (request.page)
-    write_page(*request.page, {request.matrix, description, *input.matrix->structure(), summary, reports,
+  if (request.page && team.leads())
+    write_page(*request.page, {request.matrix, description, *density, summary, reports,
                                detail::rtol_for(options, single ? detail::Type::f32 : detail::Type::f64)});
   if (request.json) {
     Json json = json_of(summary, settings.options.history);

@@ -4,6 +4,16 @@ namespace bench {
 namespace {
 
 template <class AnyTask>
+void add_petsc_if_built([[maybe_unused]] Session& session, [[maybe_unused]] const AnyTask& task,
+                        [[maybe_unused]] Contenders& contenders) {
+#ifdef SPARGO_HAS_PETSC
+  add_petsc(task, contenders);
+#else
+  session.missing.insert("PETSc (petsc-dev)");
+#endif
+}
+
+template <class AnyTask>
 void add_cpu_peers([[maybe_unused]] Session& session, [[maybe_unused]] const AnyTask& task,
                    [[maybe_unused]] Contenders& contenders) {
 #ifdef SPARGO_HAS_EIGEN
@@ -16,11 +26,7 @@ void add_cpu_peers([[maybe_unused]] Session& session, [[maybe_unused]] const Any
 #else
   session.missing.insert("ViennaCL (libviennacl-dev)");
 #endif
-#ifdef SPARGO_MPIEXEC
-  add_petsc(task, contenders);
-#else
-  session.missing.insert("PETSc (petsc-dev)");
-#endif
+  add_petsc_if_built(session, task, contenders);
 }
 
 template <class AnyTask>
@@ -58,6 +64,17 @@ void add_all(Session& session, const AnyTask& task, Contenders& contenders) {
 }
 
 }  // namespace
+
+Contenders contenders_on_ranks([[maybe_unused]] Session& session, [[maybe_unused]] const Task& task) {
+  Contenders contenders;
+#ifdef SPARGO_MPIEXEC
+  contenders.push_back(ours_on_ranks(task));
+  contenders.push_back(ours(session.device, task, "spargo on threads"));
+  if (session.with_peers) add_petsc_if_built(session, task, contenders);
+#endif
+  if (contenders.empty() || session.gpu) throw std::runtime_error("this suite needs MPI, and --device cpu");
+  return contenders;
+}
 
 void add_peers(Session& session, const Task& task, Contenders& contenders) {
   add_all(session, task, contenders);

@@ -1,5 +1,6 @@
-// spargo-bench-petsc FOLDER/ ROWS JOB REPEATS: one warm, timed turn of PETSc. See petsc.cpp.
+// spargo-bench-petsc FOLDER/ ROWS JOB REPEATS: one warm, timed turn of PETSc. See ranks.cpp.
 
+#include "turn_files.hpp"
 #include "vector_task.hpp"
 
 #include <petsc/private/petscimpl.h>
@@ -7,20 +8,12 @@
 
 #include <cstdint>
 #include <cstdio>
-#include <fstream>
 #include <string>
 #include <vector>
 
 namespace {
 
-template <class T>
-std::vector<T> load(const std::string& path, std::int64_t first, std::int64_t end) {
-  std::vector<T> values(end - first);
-  std::ifstream(path, std::ios::binary)
-      .seekg(first * std::int64_t{sizeof(T)})
-      .read(reinterpret_cast<char*>(values.data()), (end - first) * std::int64_t{sizeof(T)});
-  return values;
-}
+using bench::load, bench::save_result;
 
 void check(PetscErrorCode status) {
   if (status != 0) MPI_Abort(MPI_COMM_WORLD, 1);
@@ -43,12 +36,6 @@ void print_time(int warm_ups, int repeats, const Run& run) {
   };
   const double start = repeat(warm_ups), end = repeat(repeats);
   PetscPrintf(PETSC_COMM_WORLD, "%.9g\n", (end - start) / repeats);
-}
-
-void save_result(const std::string& folder, std::int64_t first, const std::vector<double>& result) {
-  std::fstream(folder + "result", std::ios::binary | std::ios::in | std::ios::out)
-      .seekp(first * std::int64_t{sizeof(double)})
-      .write(reinterpret_cast<const char*>(result.data()), std::ssize(result) * std::int64_t{sizeof(double)});
 }
 
 void take_vector_turn(const std::string& folder, std::int64_t rows, bench::Operation operation, int repeats) {

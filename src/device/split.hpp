@@ -22,8 +22,8 @@ class Ranks {
   virtual int count() const = 0;
   /// Leaves each rank's bytes in `all`, in the order of the ranks. Only within `together`.
   virtual void gather(const void* own, std::size_t bytes, void* all) = 0;
-  /// Where the work throws on any rank, this throws the same error on all. That takes one more message, unless
-  /// the work `gathers` after all that can fail, or is a part of other such work.
+  /// Where the work throws on any rank, this throws the same error on all. That takes one more message,
+  /// unless the work `gathers` after all that can fail, or is a part of other such work.
   virtual void together(const std::function<void()>& work, bool gathers) = 0;
 };
 
@@ -93,7 +93,11 @@ T most_over_ranks(const SplitPtr& split, T own) {
   return std::ranges::max(from_each_rank(split, own));
 }
 
-inline bool on_any_rank(const SplitPtr& split, bool own) { return most_over_ranks<char>(split, own ? 1 : 0) != 0; }
+inline bool on_any_rank(const SplitPtr& split, bool own) {
+  return most_over_ranks<char>(split, own ? 1 : 0) != 0;
+}
+/// Ends work whose result is kept, so that all ranks keep it or none does.
+inline void meet(const SplitPtr& split) { on_any_rank(split, false); }
 offset_t sum_over_ranks(const SplitPtr& split, offset_t own);
 /// The text of the lowest rank whose own is not empty.
 std::string first_text(const SplitPtr& split, const std::string& own);

@@ -35,7 +35,8 @@ DualArray right_sides(const LinearOperator& matrix, int count, const DualArray& 
   count = common_count(count, b.count);
   check_same_split(matrix.height().split, b.value.split);
   if (is_unsized(x.value)) {
-    x = room_for_duals(x.value.memory ? queue_of(x.value) : matrix.queue(), matrix.type(), matrix.height(), count);
+    x = room_for_duals(x.value.memory ? queue_of(x.value) : matrix.queue(), matrix.type(), matrix.height(),
+                       count);
     evaluate(all_parts(x), 0);
   }
   check_same_split(b.value.split, x.value.split);
@@ -93,8 +94,14 @@ void check_is_solvers(const Stored* own, const StoredPtr& given) {
     fail("the solver does not have this dual matrix's values; first call solver.update(A.value())");
 }
 
-DualReport solve_forward(const Setup& setup, int count, const std::function<DualTerm(const DualTerm& x)>& times,
-                         const DualArray& b, DualArray& x) {
+Term gradient_on(const Structure& structure, const Array& lambda, const Array& x) {
+  return -at_positions(lambda, as_array(rows_of_entries(structure.row_start(), structure.entries()))) *
+         conj(at_positions(x, as_array(structure.column())));
+}
+
+DualReport solve_forward(const Setup& setup, int count,
+                         const std::function<DualTerm(const DualTerm& x)>& times, const DualArray& b,
+                         DualArray& x) {
   return together(setup.split(), [&] {
     DualArray sides = right_sides(*setup.matrix(), count, b, x);
     DualReport report{solve(setup, Mode::plain, sides.value, x.value), {}};
@@ -120,14 +127,15 @@ DualReport solve(const Solver<T>& solver, const std::type_identity_t<DualSparseM
                  const std::type_identity_t<DualVector<T>>& b, DualVector<T>& x) {
   const auto setup = Access::inner(solver)->get();
   check_is_solvers(setup->sparse(), Access::inner(A.value()));
-  const auto times = [&](const detail::DualTerm& value) { return dual_product(Access::inner(A.value()), Access::inner(A), value); };
+  const auto times = [&](const detail::DualTerm& value) {
+    return dual_product(Access::inner(A.value()), Access::inner(A), value);
+  };
   return detail::solve_forward(*setup, A.tangents(), times, Access::inner(b), Access::inner(x));
 }
 
 template <Value T>
 DualReport solve(const Solver<T>& solver, const std::type_identity_t<DualVector<T>>& b, DualVector<T>& x) {
-  return detail::solve_forward(*Access::inner(solver)->get(), 0, nullptr, Access::inner(b),
-                               Access::inner(x));
+  return detail::solve_forward(*Access::inner(solver)->get(), 0, nullptr, Access::inner(b), Access::inner(x));
 }
 
 template <Value T>
@@ -169,10 +177,7 @@ Gradient<T> Pullback<T>::gradient(const Vector<T>& of_x) const {
     result.report.precond = Precond::none;
     result.report.device = queue->context().info().name;
   }
-  const Structure& structure = *assembly->structure;
-  const Term all =
-      -at_positions(lambda, as_array(rows_of_entries(structure.row_start(), structure.entries()))) *
-      conj(at_positions(x, as_array(structure.column())));
+  const Term all = gradient_on(*assembly->structure, lambda, x);
   const Array values = evaluated(queue, setup ? all : where(is_read(*triangular, diagonal_apart), all, 0));
   result.values = Access::make<Vector<T>>(in_given_order(*assembly, values), false);
   if (diagonal_apart) result.diagonal = Access::make<Expression<T>>(-lambda * conj(x));

@@ -10,8 +10,12 @@ namespace spargo::detail {
 /// Throws unless the solver's matrix has these entries.
 void check_is_solvers(const Stored* own, const StoredPtr& given);
 
+/// −λᵢ conj(xⱼ) for each entry.
+Term gradient_on(const Structure& structure, const Array& lambda, const Array& x);
+
 /// `count` is the number of A's tangents, and times(x) is A x for a constant x.
-DualReport solve_forward(const Setup& setup, int count, const std::function<DualTerm(const DualTerm& x)>& times,
-                         const DualArray& b, DualArray& x);
+DualReport solve_forward(const Setup& setup, int count,
+                         const std::function<DualTerm(const DualTerm& x)>& times, const DualArray& b,
+                         DualArray& x);
 
 }  // namespace spargo::detail

@@ -28,8 +28,8 @@ std::string refusal(double value, std::string_view text) {
 }
 
 Entries::Entries(const TextFile& file, offset_t rows, offset_t cols, offset_t declared, bool complex,
-                 Symmetry symmetry)
-    : rows_(rows), cols_(cols), parts_(complex ? 2 : 1), symmetry_(symmetry) {
+                 Symmetry symmetry, RowRange kept)
+    : rows_(rows), cols_(cols), parts_(complex ? 2 : 1), symmetry_(symmetry), kept_(kept) {
   const offset_t longer = std::max(rows, cols);
   if (longer > largest_index)
     file.fail("a {} x {} matrix is too large: the limit is {} rows and columns", rows, cols, largest_index);
@@ -40,7 +40,8 @@ Entries::Entries(const TextFile& file, offset_t rows, offset_t cols, offset_t de
         "{} x {} is too large for {} entries: past {} rows or columns there must be an entry for every {}",
         rows, cols, declared, freely_declared, rows_per_entry);
   // Untouched pages cost nothing, so there is room for the mirror image from the start.
-  const offset_t room = file.plausible(declared) * (symmetry == Symmetry::general ? 1 : 2);
+  const offset_t shares = std::max<offset_t>(rows / (2 * kept.size() + 1), 1);
+  const offset_t room = file.plausible(declared) * (symmetry == Symmetry::general ? 1 : 2) / shares;
   const QueuePtr host = host_queue();
   row_ = {host, room};
   column_ = {host, room};
@@ -65,12 +66,31 @@ void Entries::add(offset_t i, offset_t j, const double* number) {
   std::copy_n(number, parts_, value() + k * parts_);
 }
 
-void Entries::drop_zeros() {
-  const offset_t count = std::exchange(size_, 0);
-  for (offset_t k = 0; k < count; ++k) {
+template <class Keep>
+void Entries::keep_where(offset_t first, const Keep& keep) {
+  const offset_t count = std::exchange(size_, first);
+  for (offset_t k = first; k < count; ++k) {
     const double number[2] = {value()[k * parts_], value()[(k + 1) * parts_ - 1]};
-    if (number[0] != 0 || number[1] != 0) add(row()[k], column()[k], number);
+    if (keep(row()[k], column()[k], number)) add(row()[k], column()[k], number);
   }
+}
+
+void Entries::drop_zeros() {
+  keep_where(0, [](index_t, index_t, const double* number) { return number[0] != 0 || number[1] != 0; });
+}
+
+void Entries::sift(offset_t first) {
+  if (kept_.first > 0 || kept_.end < rows_)
+    keep_where(first, [&](index_t i, index_t j, const double*) {
+      return kept_.has(i) || (symmetry_ != Symmetry::general && kept_.has(j));
+    });
+}
+
+void Entries::complete() {
+  mirror();
+  symmetry_ = Symmetry::general;
+  sift(0);
+  for (offset_t k = 0; kept_.first > 0 && k < size_; ++k) row()[k] -= static_cast<index_t>(kept_.first);
 }
 
 // The mirror image goes after the stored triangle, in the same order.
@@ -106,21 +126,23 @@ void Entries::mirror() {
 }
 
 MatrixPtr Entries::to_sparse() {
-  mirror();
-  const Assembly assembly = assemble_coo(rows_, cols_, {row_.memory(), size_}, {column_.memory(), size_});
+  complete();
+  const Assembly assembly =
+      assemble_coo(kept().size(), cols_, {row_.memory(), size_}, {column_.memory(), size_});
   const Array given{value_.memory(), parts_ == 2 ? Type::c64 : Type::f64, false, 0, size_};
   return std::make_shared<Matrix>(assembly.structure, assembled_values(assembly, given));
 }
 
 Array Entries::to_dense() {
-  mirror();
-  if (rows_ * cols_ > std::max(freely_declared, size_ * rows_per_entry))
+  complete();
+  const offset_t rows = kept().size();
+  if (rows * cols_ > std::max(freely_declared, size_ * rows_per_entry))
     fail("a {} x {} matrix with {} entries is too sparse to be read as dense columns", rows_, cols_, size_);
-  const auto dense = Buffer<double>::zeros(row_.queue(), rows_ * cols_ * parts_);
+  const auto dense = Buffer<double>::zeros(row_.queue(), rows * cols_ * parts_);
   for (offset_t k = 0; k < size_; ++k)
     for (int part = 0; part < parts_; ++part)
-      dense.data()[(column()[k] * rows_ + row()[k]) * parts_ + part] += value()[k * parts_ + part];
-  return {dense.memory(), parts_ == 2 ? Type::c64 : Type::f64, false, 0, rows_ * cols_};
+      dense.data()[(column()[k] * rows + row()[k]) * parts_ + part] += value()[k * parts_ + part];
+  return {dense.memory(), parts_ == 2 ? Type::c64 : Type::f64, false, 0, rows * cols_};
 }
 
 void TriangleCheck::check(const TextFile& file) const {

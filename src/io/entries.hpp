@@ -7,11 +7,26 @@ namespace spargo::detail {
 
 enum class Symmetry { general, symmetric, skew, hermitian };
 
-/// What a reader refuses beyond the format's own rules.
+/// From `first` up to, but not including, `end`.
+struct RowRange {
+  offset_t first = 0, end = largest_index;
+
+  offset_t size() const { return end - first; }
+  bool has(offset_t row) const { return row >= first && row < end; }
+  RowRange within(offset_t rows) const { return {std::min(first, rows), std::min(end, rows)}; }
+};
+
+/// What a reader refuses beyond the format's own rules, and what it keeps.
 struct ReadLimits {
   /// Where set, NaN is refused, and so is any magnitude above it.
   std::optional<double> largest = std::nullopt;
 
+  /// Where set, only those rows are kept, and they then count from 0. `node` rows belong together.
+  std::function<RowRange(offset_t rows, offset_t cols, int node)> keep = nullptr;
+
+  RowRange kept(offset_t rows, offset_t cols, int node = 1) const {
+    return (keep ? keep(rows, cols, node) : RowRange{}).within(rows);
+  }
   bool allows(double value) const { return !largest || std::abs(value) <= *largest; }
 };
 
@@ -23,11 +38,12 @@ class Entries {
  public:
   /// Refuses, at the file's current line, a shape that is impossible or past the limits.
   Entries(const TextFile& file, offset_t rows, offset_t cols, offset_t declared, bool complex,
-          Symmetry symmetry);
+          Symmetry symmetry, RowRange kept = {});
 
   offset_t rows() const { return rows_; }
   offset_t cols() const { return cols_; }
   offset_t size() const { return size_; }
+  RowRange kept() const { return kept_.within(rows_); }
   /// Numbers for each value.
   int parts() const { return parts_; }
 
@@ -39,6 +55,8 @@ class Entries {
   double* value() const { return value_.data(); }
   void add(offset_t i, offset_t j, const double* number);
   void drop_zeros();
+  /// Drops the entries from `first` on that have no place in the kept rows, even when mirrored.
+  void sift(offset_t first);
 
   /// These two mirror a stored triangle, add up repeats, and use up the entries.
   MatrixPtr to_sparse();
@@ -47,10 +65,15 @@ class Entries {
 
  private:
   void mirror();
+  /// Leaves the entries of the kept rows, which then count from 0.
+  void complete();
+  template <class Keep>
+  void keep_where(offset_t first, const Keep& keep);
 
   offset_t rows_, cols_, size_ = 0;
   int parts_;
   Symmetry symmetry_;
+  RowRange kept_;
   Buffer<index_t> row_, column_;
   Buffer<double> value_;
 };

@@ -10,7 +10,11 @@ namespace spargo::detail {
 struct Columns {
   Array values;
   offset_t rows = 0, cols = 0;
+  offset_t rows_in_file = rows;  ///< More where only some were kept.
 };
+
+/// A copy of those rows.
+Columns rows_of(const Columns& columns, RowRange range);
 
 /// A file's or the gallery's contents on the host, in double precision.
 struct Problem {
@@ -22,6 +26,17 @@ struct Problem {
 /// A path, or "gallery:NAME:N".
 Problem load_problem(const std::string& source, const ReadLimits& limits);
 Columns load_columns(const std::string& path, const ReadLimits& limits);
+/// Those rows of a file that must have `rows`. One row of that length counts as a column.
+Columns load_columns(const std::string& path, ReadLimits limits, offset_t rows, RowRange kept);
+
+/// Single precision refuses what would become Inf.
+ReadLimits limits_for(Type type);
+/// Throws for complex values that are wanted as real ones.
+void check_fits(const std::string& path, Type found, Type wanted);
+
+/// A Matrix Market array from parts of its columns in turn. `produce` calls its argument with each.
+void write_in_parts(const std::string& path, offset_t rows, offset_t cols, Type type,
+                    const std::function<void(const std::function<void(const Array&)>&)>& produce);
 
 bool is_matrix_market(std::string_view first_line);
 Entries read_matrix_market(TextFile& file, const ReadLimits& limits, bool keep_zeros);
@@ -29,6 +44,6 @@ Entries read_plain_column(TextFile& file, const ReadLimits& limits);
 /// Also Rutherford-Boeing. The title line has been read.
 Problem read_harwell_boeing(TextFile& file, const ReadLimits& limits);
 /// From "NAME:N".
-Problem make_gallery_problem(std::string_view name_and_size);
+Problem make_gallery_problem(std::string_view name_and_size, const ReadLimits& limits);
 
 }  // namespace spargo::detail

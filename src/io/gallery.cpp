@@ -39,14 +39,15 @@ void weigh_randomly(offset_t i, Row& row) {
 }
 
 template <class ListRow>
-MatrixPtr from_rows(offset_t rows, const ListRow& list_row) {
+MatrixPtr from_rows(RowRange kept, offset_t cols, const ListRow& list_row) {
+  const offset_t rows = kept.size();
   constexpr offset_t piece = 1024;
   const auto for_each_row = [&](const auto& use) {
     parallel_tasks(divide_up(rows, piece), [&](offset_t p) {
       Row row;
       for (offset_t i = p * piece; i < std::min(rows, (p + 1) * piece); ++i) {
         row.clear();
-        list_row(i, row);
+        list_row(kept.first + i, row);
         use(i, row);
       }
     });
@@ -64,13 +65,14 @@ MatrixPtr from_rows(offset_t rows, const ListRow& list_row) {
       value[k++] = entry.second;
     }
   });
-  return std::make_shared<Matrix>(std::make_shared<Structure>(rows, start, column), values);
+  return std::make_shared<Matrix>(std::make_shared<Structure>(cols, start, column), values);
 }
 
 /// n nodes along each of 2 or 3 axes, numbered with x fastest.
 struct Grid {
   offset_t n;
   int axes;
+  RowRange kept;  ///< The rows to make.
 
   offset_t nodes() const { return axes == 2 ? n * n : n * n * n; }
   Point point(offset_t node) const { return {node % n, node / n % n, node / (n * n)}; }
@@ -93,7 +95,7 @@ struct Grid {
 /// A 5- or 7-point operator with zero on the boundary. coupling(p, q, axis) is p's weight for neighbour q.
 template <class Coupling>
 MatrixPtr star(const Grid& grid, bool random, const Coupling& coupling) {
-  return from_rows(grid.nodes(), [&](offset_t i, Row& row) {
+  return from_rows(grid.kept, grid.nodes(), [&](offset_t i, Row& row) {
     const Point p = grid.point(i);
     double diagonal = 0;
     const auto couple = [&](int axis, offset_t step) {
@@ -124,7 +126,7 @@ MatrixPtr jump(const Grid& grid) {
 }
 
 MatrixPtr box(const Grid& grid, offset_t unknowns) {
-  return from_rows(grid.nodes() * unknowns, [&](offset_t i, Row& row) {
+  return from_rows(grid.kept, grid.nodes() * unknowns, [&](offset_t i, Row& row) {
     grid.for_each_near(grid.point(i / unknowns), 1, [&](const Point& q) {
       for (offset_t k = 0; k < unknowns; ++k) row.emplace_back(grid.node(q) * unknowns + k, 0);
     });
@@ -133,16 +135,19 @@ MatrixPtr box(const Grid& grid, offset_t unknowns) {
 }
 
 MatrixPtr cloud(const Grid& grid) {
-  const Buffer<std::array<double, 3>> places(host_queue(), grid.nodes());
-  auto* place = places.data();
-  for (offset_t i = 0; i < grid.nodes(); ++i)
+  const offset_t reach = 2 * (grid.n * grid.n + grid.n + 1),
+                 first = std::max<offset_t>(grid.kept.first - reach, 0);
+  const Buffer<std::array<double, 3>> places(host_queue(),
+                                             std::min(grid.kept.end + reach, grid.nodes()) - first);
+  const auto place = [ =, all = places.data() ](offset_t node) -> auto& { return all[node - first]; };
+  for (offset_t i = first; i < first + places.size(); ++i)
     for (int axis = 0; axis < 3; ++axis)
-      place[i][axis] = static_cast<double>(grid.point(i)[axis]) + uniform(-1 - axis, i);
-  return from_rows(grid.nodes(), [&](offset_t i, Row& row) {
+      place(i)[axis] = static_cast<double>(grid.point(i)[axis]) + uniform(-1 - axis, i);
+  return from_rows(grid.kept, grid.nodes(), [&](offset_t i, Row& row) {
     grid.for_each_near(grid.point(i), 2, [&](const Point& q) {
       const offset_t j = grid.node(q);
-      const double x = place[i][0] - place[j][0], y = place[i][1] - place[j][1],
-                   z = place[i][2] - place[j][2];
+      const double x = place(i)[0] - place(j)[0], y = place(i)[1] - place(j)[1],
+                   z = place(i)[2] - place(j)[2];
       if (x * x + y * y + z * z < 1.5 * 1.5) row.emplace_back(j, 0);
     });
     weigh_randomly(i, row);
@@ -150,26 +155,39 @@ MatrixPtr cloud(const Grid& grid) {
 }
 
 /// R-MAT (Chakrabarti, Zhan and Faloutsos, 2004) with the Graph 500 probabilities, made symmetric.
-MatrixPtr rmat(int scale) {
+MatrixPtr rmat(int scale, RowRange kept) {
+  constexpr offset_t piece = offset_t{1} << 16;
   const offset_t rows = offset_t{1} << scale, edges = 8 * rows;
-  const QueuePtr host = host_queue();
-  const Buffer<index_t> from(host, 2 * edges + rows), to(host, from.size());
-#pragma omp parallel for num_threads(threads_for(edges))
-  for (offset_t e = 0; e < edges; ++e) {
-    index_t i = 0, j = 0;
-    for (int level = 0; level < scale; ++level) {
-      const double u = uniform(-1 - level, e);
-      i = 2 * i + (u >= 0.76);
-      j = 2 * j + ((u >= 0.57 && u < 0.76) || u >= 0.95);
+  std::vector<std::vector<std::array<index_t, 2>>> found(divide_up(edges, piece));
+  parallel_tasks(std::ssize(found), [&](offset_t p) {
+    for (offset_t e = p * piece; e < std::min(edges, (p + 1) * piece); ++e) {
+      index_t i = 0, j = 0;
+      for (int level = 0; level < scale; ++level) {
+        const double u = uniform(-1 - level, e);
+        i = 2 * i + (u >= 0.76);
+        j = 2 * j + ((u >= 0.57 && u < 0.76) || u >= 0.95);
+      }
+      if (kept.has(i)) found[p].push_back({i, j});
+      if (kept.has(j)) found[p].push_back({j, i});
+      if (const auto own = static_cast<index_t>(e / 8); e % 8 == 0 && kept.has(own))
+        found[p].push_back({own, own});
     }
-    from.data()[2 * e] = to.data()[2 * e + 1] = i;
-    to.data()[2 * e] = from.data()[2 * e + 1] = j;
+  });
+  offset_t count = 0;
+  for (const auto& list : found) count += std::ssize(list);
+  const Buffer<index_t> from(host_queue(), count), to(host_queue(), count);
+  for (; !found.empty(); found.pop_back()) {
+    for (const auto [i, j] : found.back()) {
+      from.data()[--count] = i - static_cast<index_t>(kept.first);
+      to.data()[count] = j;
+    }
   }
-  for (index_t i = 0; i < rows; ++i) from.data()[2 * edges + i] = to.data()[2 * edges + i] = i;
-  const StructurePtr graph = assemble_coo(rows, rows, from, to).structure;
+  const StructurePtr graph = assemble_coo(kept.size(), rows, from, to).structure;
   return from_rows(
-      rows, [start = graph->row_start().data(), column = graph->column().data()](offset_t i, Row& row) {
-        for (offset_t k = start[i]; k < start[i + 1]; ++k) row.emplace_back(column[k], 0);
+      kept, rows,
+      [&, start = graph->row_start().data(), column = graph->column().data()](offset_t i, Row& row) {
+        for (offset_t k = start[i - kept.first]; k < start[i - kept.first + 1]; ++k)
+          row.emplace_back(column[k], 0);
         weigh_randomly(i, row);
       });
 }
@@ -198,7 +216,7 @@ Problem elasticity(const Grid& grid) {
   std::array<std::array<double, 24>, 24> cube = {};
   for (int a = 0; a < 24; ++a)
     for (int b = 0; b < 24; ++b) cube[a][b] = cube_stiffness(a / 3, a % 3, b / 3, b % 3);
-  Problem problem{from_rows(3 * grid.nodes(), [&](offset_t i, Row& row) {
+  Problem problem{from_rows(grid.kept, 3 * grid.nodes(), [&](offset_t i, Row& row) {
     const Point p = grid.point(i / 3);
     grid.for_each_near(p, 1, [&](const Point& q) {
       const auto low = [&](int axis) {
@@ -219,10 +237,10 @@ Problem elasticity(const Grid& grid) {
       }
     });
   })};
-  problem.coordinates = {make_array(host_queue(), Type::f64, 3 * grid.nodes()), grid.nodes(), 3};
+  problem.coordinates = {make_array(host_queue(), Type::f64, grid.kept.size()), grid.kept.size() / 3, 3};
   double* coordinate = buffer_of<double>(problem.coordinates.values).data();
   for (int axis = 0; axis < 3; ++axis)
-    for (offset_t i = 0; i < grid.nodes(); ++i)
+    for (offset_t i = grid.kept.first / 3; i < grid.kept.end / 3; ++i)
       *coordinate++ = static_cast<double>(grid.point(i)[axis] + (axis == 0));
   return problem;
 }
@@ -240,7 +258,7 @@ const Kind kinds[] = {
     {"box27", 3, 1, 27, [](const Grid& grid) { return Problem{box(grid, 1)}; }},
     {"block3", 3, 3, 81, [](const Grid& grid) { return Problem{box(grid, 3)}; }},
     {"cloud", 3, 1, 16, [](const Grid& grid) { return Problem{cloud(grid)}; }},
-    {"rmat", 0, 1, 48, [](const Grid& grid) { return Problem{rmat(static_cast<int>(grid.n))}; }},
+    {"rmat", 0, 1, 48, [](const Grid& grid) { return Problem{rmat(static_cast<int>(grid.n), grid.kept)}; }},
     {"poisson2d", 2, 1, 5, [](const Grid& grid) { return Problem{star(grid, false, unit_coupling)}; }},
     {"poisson3d", 3, 1, 7, [](const Grid& grid) { return Problem{star(grid, false, unit_coupling)}; }},
     {"jump3d", 3, 1, 7, [](const Grid& grid) { return Problem{jump(grid)}; }},
@@ -261,7 +279,7 @@ const Kind kinds[] = {
 
 }  // namespace
 
-Problem make_gallery_problem(std::string_view name_and_size) {
+Problem make_gallery_problem(std::string_view name_and_size, const ReadLimits& limits) {
   const std::size_t colon = name_and_size.find(':');
   const auto* kind = std::find_if(std::begin(kinds), std::end(kinds), [&](const Kind& known) {
     return known.name == name_and_size.substr(0, colon);
@@ -279,12 +297,13 @@ Problem make_gallery_problem(std::string_view name_and_size) {
   const double rows = kind->unknowns * (kind->axes == 0 ? std::pow(2.0, n) : std::pow(n, kind->axes));
   if (rows > largest_index)
     fail("gallery:{}: {:.3g} rows are past the limit of {}", name_and_size, rows, largest_index);
-  const double bytes = rows * (8 + 12 * kind->row_length),
+  const RowRange kept = limits.kept(std::llround(rows), std::llround(rows), kind->unknowns);
+  const double bytes = static_cast<double>(kept.size()) * (8 + 12 * kind->row_length),
                limit = static_cast<double>(host_queue()->context().pool().use().limit);
   if (bytes > limit)
     throw OutOfMemory(fmt::format("gallery:{}: it needs about {:.0f} GB, and the host's limit is {:.0f} GB",
                                   name_and_size, bytes / 1e9, limit / 1e9));
-  return kind->make({n, kind->axes});
+  return kind->make({n, kind->axes, kept});
 }
 
 }  // namespace spargo::detail

@@ -128,7 +128,8 @@ class Reader {
                               : type_[1] == 'z' ? Symmetry::skew
                               : type_[1] == 'h' ? Symmetry::hermitian
                                                 : Symmetry::general;
-    Entries entries(file_, rows_, is_elemental() ? rows_ : cols_, indices_, type_[0] == 'c', symmetry);
+    Entries entries(file_, rows_, is_elemental() ? rows_ : cols_, indices_, type_[0] == 'c', symmetry,
+                    limits_.kept(rows_, is_elemental() ? rows_ : cols_));
     if (is_elemental()) {
       read_elements(entries, symmetry);
     } else {
@@ -137,8 +138,9 @@ class Reader {
       if (symmetry != Symmetry::general) triangles.check(file_);
     }
     read_values(entries, type_[0] == 'p' || type_[0] == 'q' ? nullptr : &formats_[2]);
+    const RowRange kept = entries.kept();
     Problem problem{entries.to_sparse()};
-    if (side_count_ > 0) problem.right_sides = read_right_sides();
+    if (side_count_ > 0) problem.right_sides = rows_of(read_right_sides(), kept);
     return problem;
   }
 

@@ -35,7 +35,11 @@ struct alignas(64) Piece {
 class PieceParser {
  public:
   PieceParser(const LineShape& shape, const ReadLimits& limits, Piece& piece)
-      : shape_(shape), limits_(limits), piece_(piece), next_(piece.text.begin()), end_(piece.text.end()) {}
+      : shape_(shape),
+        limits_{limits.largest},
+        piece_(piece),
+        next_(piece.text.begin()),
+        end_(piece.text.end()) {}
 
   /// Stops at a fault, or at the line of entry number `most` + 1.
   void parse(offset_t most) {
@@ -154,13 +158,38 @@ class PieceParser {
   const char *next_, *end_;
 };
 
-/// Reads to the end of the file. Without indices in the lines, those of `entries` are left unset.
-void read_lines(TextFile& file, const LineShape& shape, const ReadLimits& limits, offset_t most,
-                Entries& entries) {
+/// An array lists its columns in turn: whole, or from the diagonal down, or for skew from below it.
+class ArrayPlaces {
+ public:
+  explicit ArrayPlaces(const LineShape& shape) : shape_(shape) {}
+
+  /// Gives the next places to the entries from `first` on.
+  void fill(Entries& entries, offset_t first) {
+    for (offset_t k = first; k < entries.size(); ++k, ++i_) {
+      while (i_ >= shape_.limit[0]) i_ = top(++j_);
+      entries.row()[k] = i_;
+      entries.column()[k] = j_;
+    }
+  }
+
+ private:
+  index_t top(index_t j) const {
+    return shape_.symmetry == Symmetry::general ? 0 : j + (shape_.symmetry == Symmetry::skew ? 1 : 0);
+  }
+
+  const LineShape& shape_;
+  index_t j_ = 0, i_ = top(0);
+};
+
+/// Reads to the end of the file, and gives the number of entries that it lists.
+offset_t read_lines(TextFile& file, const LineShape& shape, const ReadLimits& limits, offset_t most,
+                    Entries& entries) {
   constexpr std::size_t piece_size = std::size_t{1} << 16;
   std::vector<Piece> pieces;
   std::vector<offset_t> starts;
   TriangleCheck triangles;
+  ArrayPlaces places(shape);
+  offset_t listed = 0;
   for (std::string_view block = file.next_block(); !block.empty(); block = file.next_block()) {
     offset_t count = 0;
     for (; !block.empty(); block.remove_prefix(pieces[count++].text.size())) {
@@ -171,8 +200,8 @@ void read_lines(TextFile& file, const LineShape& shape, const ReadLimits& limits
 
     starts.assign(1, entries.size());
     for (Piece& piece : std::span(pieces.data(), count)) {
-      if (piece.entries > most - starts.back()) {
-        PieceParser(shape, limits, piece).parse(most - starts.back());
+      if (piece.entries > most - listed) {
+        PieceParser(shape, limits, piece).parse(most - listed);
         piece.fault = fmt::format("there are more entries than the {} that were declared", most);
       }
       if (!piece.fault.empty()) file.fail_at(file.line() + piece.lines, "{}", piece.fault);
@@ -181,6 +210,7 @@ void read_lines(TextFile& file, const LineShape& shape, const ReadLimits& limits
       triangles.check(file);
       file.count_lines(piece.lines);
       starts.push_back(starts.back() + piece.entries);
+      listed += piece.entries;
     }
     entries.resize(starts.back());
     parallel_tasks(count, [&](offset_t p) {
@@ -189,19 +219,10 @@ void read_lines(TextFile& file, const LineShape& shape, const ReadLimits& limits
       std::copy(piece.index[1].begin(), piece.index[1].end(), entries.column() + starts[p]);
       std::copy(piece.values.begin(), piece.values.end(), entries.value() + starts[p] * entries.parts());
     });
+    if (shape.indices == 0) places.fill(entries, starts[0]);
+    entries.sift(starts[0]);
   }
-}
-
-/// An array lists its columns in turn: whole, or from the diagonal down, or for skew from below it.
-void place_array(Entries& entries, Symmetry symmetry) {
-  offset_t k = 0;
-  for (index_t j = 0; k < entries.size(); ++j) {
-    const index_t first = symmetry == Symmetry::general ? 0 : j + (symmetry == Symmetry::skew ? 1 : 0);
-    for (index_t i = first; i < entries.rows(); ++i, ++k) {
-      entries.row()[k] = i;
-      entries.column()[k] = j;
-    }
-  }
+  return listed;
 }
 
 struct Banner {
@@ -271,23 +292,24 @@ Entries read_matrix_market(TextFile& file, const ReadLimits& limits, bool keep_z
   const Banner banner = read_banner(file);
   const auto [rows, cols, declared] = read_sizes(file, banner);
   const offset_t size_line = file.line();
-  Entries entries(file, rows, cols, declared, banner.numbers == 2, banner.symmetry);
+  Entries entries(file, rows, cols, declared, banner.numbers == 2, banner.symmetry, limits.kept(rows, cols));
   const int indices = banner.array ? 0 : banner.vector ? 1 : 2;
-  read_lines(file, {indices, banner.numbers, {rows, cols}, banner.symmetry}, limits, declared, entries);
-  if (entries.size() < declared)
-    file.fail("the file ends after {} entries, fewer than the {} that line {} declares", entries.size(),
-              declared, size_line);
-  if (banner.array) place_array(entries, banner.symmetry);
+  const offset_t listed =
+      read_lines(file, {indices, banner.numbers, {rows, cols}, banner.symmetry}, limits, declared, entries);
+  if (listed < declared)
+    file.fail("the file ends after {} entries, fewer than the {} that line {} declares", listed, declared,
+              size_line);
+
   if (banner.array && !keep_zeros) entries.drop_zeros();
   return entries;
 }
 
 Entries read_plain_column(TextFile& file, const ReadLimits& limits) {
-  Entries entries(file, 0, 1, 0, false, Symmetry::general);
-  read_lines(file, {.comment_marks = "%#"}, limits, largest_index, entries);
-  if (entries.size() == 0) file.fail("the file holds no numbers");
-  entries.set_rows(entries.size());
-  place_array(entries, Symmetry::general);
+  Entries entries(file, 0, 1, 0, false, Symmetry::general, limits.kept(largest_index, 1));
+  entries.set_rows(largest_index);
+  entries.set_rows(
+      read_lines(file, {.limit = {largest_index, 1}, .comment_marks = "%#"}, limits, largest_index, entries));
+  if (entries.rows() == 0) file.fail("the file holds no numbers");
   return entries;
 }
 

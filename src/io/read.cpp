@@ -14,14 +14,6 @@ std::string_view first_words(TextFile& file) {
   file.fail("the file is empty");
 }
 
-/// Single precision refuses what would become Inf.
-ReadLimits limits_for(Type type) { return is_double(type) ? ReadLimits{} : ReadLimits{largest_of(type)}; }
-
-void check_fits(const std::string& path, Type found, Type wanted) {
-  if (is_complex(found) && !is_complex(wanted))
-    fail("{}: its values are complex; read it with a complex type", path);
-}
-
 Columns read_columns(const Device& device, const std::string& path, Type type) {
   Columns columns = load_columns(path, limits_for(type));
   check_fits(path, columns.values.type, type);
@@ -31,10 +23,25 @@ Columns read_columns(const Device& device, const std::string& path, Type type) {
 
 }  // namespace
 
+ReadLimits limits_for(Type type) { return is_double(type) ? ReadLimits{} : ReadLimits{largest_of(type)}; }
+
+void check_fits(const std::string& path, Type found, Type wanted) {
+  if (is_complex(found) && !is_complex(wanted))
+    fail("{}: its values are complex; read it with a complex type", path);
+}
+
+Columns rows_of(const Columns& columns, RowRange range) {
+  const offset_t rows = range.size();
+  const Array values = make_array(host_queue(), columns.values.type, rows * columns.cols);
+  for (offset_t j = 0; j < columns.cols; ++j)
+    evaluate(slice(values, j * rows, rows), slice(columns.values, j * columns.rows + range.first, rows));
+  return {values, rows, columns.cols, columns.rows};
+}
+
 Problem load_problem(const std::string& source, const ReadLimits& limits) {
   constexpr std::string_view gallery = "gallery:";
   if (source.starts_with(gallery))
-    return make_gallery_problem(std::string_view(source).substr(gallery.size()));
+    return make_gallery_problem(std::string_view(source).substr(gallery.size()), limits);
   TextFile file(source);
   if (is_matrix_market(first_words(file))) return {read_matrix_market(file, limits, false).to_sparse()};
   // A Harwell-Boeing title may be blank. Then the line that was found is the counts, which are all numbers.
@@ -48,12 +55,27 @@ Columns load_columns(const std::string& path, const ReadLimits& limits) {
   Entries entries = is_matrix_market(first_words(file)) ? read_matrix_market(file, limits, true)
                                                         : read_plain_column(file, limits);
   try {
-    return {entries.to_dense(), entries.rows(), entries.cols()};
+    return {entries.to_dense(), entries.kept().size(), entries.cols(), entries.rows()};
   } catch (const OutOfMemory&) {
     throw;
   } catch (const Error& error) {
     fail("{}: {}", path, error.what());
   }
+}
+
+Columns load_columns(const std::string& path, ReadLimits limits, offset_t rows, RowRange kept) {
+  const auto is_row = [&](offset_t height, offset_t width) {
+    return height == 1 && width == rows && rows != 1;
+  };
+  limits.keep = [&](offset_t height, offset_t width, int) {
+    return is_row(height, width) ? RowRange{} : kept;
+  };
+  Columns columns = load_columns(path, limits);
+  if (is_row(columns.rows_in_file, columns.cols)) columns = rows_of({columns.values, rows, 1}, kept);
+  if (columns.rows_in_file != rows)
+    fail("{}: it has {} rows, and the matrix has {}", path, columns.rows_in_file, rows);
+  if (columns.cols == 0) fail("{}: it has no columns", path);
+  return columns;
 }
 
 }  // namespace detail

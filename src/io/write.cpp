@@ -4,6 +4,7 @@
 
 #include "core/error.hpp"
 #include "core/threads.hpp"
+#include "io/formats.hpp"
 #include "io/output_file.hpp"
 #include "sparse/matrix.hpp"
 
@@ -18,7 +19,7 @@ namespace {
 
 using Format = WriteOptions::Format;
 using Field = WriteOptions::Field;
-using Symmetry = WriteOptions::Symmetry;
+using WriteSymmetry = WriteOptions::Symmetry;
 
 /// Entries on the host: listed with their places, or all of them, column by column.
 struct Content {
@@ -37,7 +38,7 @@ class Writer {
         values_(to_complex_host(content_.values)) {
     array_ = options.format == Format::array || (options.format == Format::automatic && content_.dense);
     if (array_ && options.field == Field::pattern) refuse("an array cannot have the field pattern");
-    if (options.vector_object && (content_.cols != 1 || options.symmetry != Symmetry::general))
+    if (options.vector_object && (content_.cols != 1 || options.symmetry != WriteSymmetry::general))
       refuse("only one column, with general symmetry, can be written as a vector");
     const auto is_whole = [](std::complex<double> z) {
       return z.imag() == 0 && std::fmod(z.real(), 1.0) == 0;
@@ -45,12 +46,17 @@ class Writer {
     if (options.field == Field::integer && !std::all_of(values_.begin(), values_.end(), is_whole))
       refuse("the values are not all integers");
     if (array_ && !content_.dense) spread();
-    if (options.symmetry != Symmetry::general) check_symmetry();
+    if (options.symmetry != WriteSymmetry::general) check_symmetry();
   }
 
   void write() const {
     OutputFile file(path_);
     file.write(header());
+    write_lines(file);
+    file.commit();
+  }
+
+  void write_lines(OutputFile& file) const {
     constexpr offset_t piece = 8192;
     const offset_t count = std::ssize(values_);
     std::vector<std::string> texts(4 * static_cast<std::size_t>(thread_count()));
@@ -63,7 +69,21 @@ class Writer {
       });
       for (const std::string& text : texts) file.write(text);
     }
-    file.commit();
+  }
+
+  std::string header() const {
+    constexpr std::string_view fields[] = {"real", "integer", "pattern"};
+    constexpr std::string_view symmetries[] = {"general", "symmetric", "skew-symmetric", "hermitian"};
+    const bool plainly_symmetric = options_.symmetry == WriteSymmetry::hermitian && !has_imaginary_parts();
+    std::string text =
+        fmt::format("%%MatrixMarket {} {} {} {}\n{}", options_.vector_object ? "vector" : "matrix",
+                    array_ ? "array" : "coordinate",
+                    has_imaginary_parts() ? "complex" : fields[static_cast<int>(options_.field)],
+                    symmetries[plainly_symmetric ? 1 : static_cast<int>(options_.symmetry)], content_.rows);
+    if (!options_.vector_object) text += fmt::format(" {}", content_.cols);
+    offset_t written = 0;
+    for (offset_t k = 0; k < std::ssize(values_); ++k) written += is_written(k);
+    return text + (array_ ? "\n" : fmt::format(" {}\n", written));
   }
 
  private:
@@ -76,8 +96,8 @@ class Writer {
   }
 
   bool is_written(offset_t k) const {
-    return options_.symmetry == Symmetry::general || row(k) > column(k) ||
-           (row(k) == column(k) && options_.symmetry != Symmetry::skew_symmetric);
+    return options_.symmetry == WriteSymmetry::general || row(k) > column(k) ||
+           (row(k) == column(k) && options_.symmetry != WriteSymmetry::skew_symmetric);
   }
 
   void spread() {
@@ -102,27 +122,12 @@ class Writer {
     if (content_.rows != content_.cols) refuse("a matrix that is not square has no symmetry");
     for (offset_t k = 0; k < std::ssize(values_); ++k) {
       const std::complex<double> opposite = value_at(column(k), row(k));
-      if (values_[k] != (options_.symmetry == Symmetry::symmetric   ? opposite
-                         : options_.symmetry == Symmetry::hermitian ? std::conj(opposite)
-                                                                    : -opposite))
+      if (values_[k] != (options_.symmetry == WriteSymmetry::symmetric   ? opposite
+                         : options_.symmetry == WriteSymmetry::hermitian ? std::conj(opposite)
+                                                                         : -opposite))
         refuse(fmt::format("row {}, column {} (counting from 0) does not have that symmetry", row(k),
                            column(k)));
     }
-  }
-
-  std::string header() const {
-    constexpr std::string_view fields[] = {"real", "integer", "pattern"};
-    constexpr std::string_view symmetries[] = {"general", "symmetric", "skew-symmetric", "hermitian"};
-    const bool plainly_symmetric = options_.symmetry == Symmetry::hermitian && !has_imaginary_parts();
-    std::string text =
-        fmt::format("%%MatrixMarket {} {} {} {}\n{}", options_.vector_object ? "vector" : "matrix",
-                    array_ ? "array" : "coordinate",
-                    has_imaginary_parts() ? "complex" : fields[static_cast<int>(options_.field)],
-                    symmetries[plainly_symmetric ? 1 : static_cast<int>(options_.symmetry)], content_.rows);
-    if (!options_.vector_object) text += fmt::format(" {}", content_.cols);
-    offset_t written = 0;
-    for (offset_t k = 0; k < std::ssize(values_); ++k) written += is_written(k);
-    return text + (array_ ? "\n" : fmt::format(" {}\n", written));
   }
 
   // A float is written as the double that it is, so that any reader gets exactly this value.
@@ -156,6 +161,15 @@ Content content_of(const Matrix& matrix) {
 }
 
 }  // namespace
+
+void write_in_parts(const std::string& path, offset_t rows, offset_t cols, Type type,
+                    const std::function<void(const std::function<void(const Array&)>&)>& produce) {
+  OutputFile file(path);
+  file.write(Writer(path, {rows, cols, make_array(host_queue(), type, 0)}, {}).header());
+  produce([&](const Array& part) { Writer(path, {part.size, 1, part}, {}).write_lines(file); });
+  file.commit();
+}
+
 }  // namespace detail
 
 using detail::Access;

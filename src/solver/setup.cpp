@@ -100,7 +100,9 @@ const Preconditioner& Setup::preconditioner(std::size_t plan) const {
   if (is_named && plans_[0].method != Method::direct) plan = 0;
   return built_[plan].get([&]() -> Preconditioner {
     try {
-      return build(plans_[plan]);
+      Preconditioner built = build(plans_[plan]);
+      meet(split());
+      return built;
     } catch (const OutOfMemory& error) {
       if (is_named || (plan == 0 && plans_[0].precond != Precond::amg)) throw;
       return does_not_fit(error, split());

@@ -23,6 +23,10 @@ void check_shape(offset_t rows, offset_t cols);
 bool all_below(const Buffer<index_t>& index, offset_t limit);
 bool never_fall(const Buffer<offset_t>& offsets);
 
+/// The caller's row offsets on the device. Throws with the position of the first that is wrong.
+Buffer<offset_t> checked_offsets(const QueuePtr& queue, const Indices& given, offset_t rows,
+                                 offset_t entries);
+
 /// These sort and merge entries that have passed those checks.
 Assembly assemble_coo(offset_t rows, offset_t cols, Buffer<index_t> row, Buffer<index_t> column);
 Assembly assemble_csr(offset_t cols, const Buffer<offset_t>& row_start, const Buffer<index_t>& column);

@@ -70,7 +70,9 @@ StoredPtr Matrix::mapped(const std::function<Term(const Term&)>& function) const
   return std::make_shared<Matrix>(structure_, evaluated(queue(), function(values_)));
 }
 
-StoredPtr Matrix::with_values_of(const StoredPtr& next) const { return on_structure_of(*this, next->own_block()); }
+StoredPtr Matrix::with_values_of(const StoredPtr& next) const {
+  return on_structure_of(*this, next->own_block());
+}
 
 MatrixPtr Matrix::in_mode(Mode mode) const {
   if (mode == Mode::plain) return shared_from_this();
@@ -94,14 +96,14 @@ ActiveRows Matrix::active_rows() const {
           condensed_.get([&] { return std::make_shared<const Matrix>(condensed.structure, values_); })};
 }
 
+Array checked_divisors(Array diagonal) {
+  if (const offset_t row = first_true(equal(diagonal, 0)); row >= 0)
+    fail("a Jacobi sweep divides by the diagonal, which is zero or missing in row {} (counting from 0)", row);
+  return diagonal;
+}
+
 const Array& Matrix::divisors() const {
-  return divisors_.get([&] {
-    Array found = diagonal();
-    if (const offset_t row = first_true(equal(found, 0)); row >= 0)
-      fail("a Jacobi sweep divides by the diagonal, which is zero or missing in row {} (counting from 0)",
-           row);
-    return found;
-  });
+  return divisors_.get([&] { return checked_divisors(diagonal()); });
 }
 
 Array Matrix::diagonal() const {
@@ -132,13 +134,18 @@ bool Matrix::is_hermitian() const {
   return is_hermitian_.get([&] { return packed().is_known_hermitian() || nearly_equals_its(Mode::adjoint); });
 }
 
-void Matrix::check_finite() const {
-  const offset_t k = first_not_finite(values_);
-  if (k < 0) return;
+std::pair<offset_t, offset_t> Matrix::place_of(offset_t entry) const {
   const std::vector<offset_t> starts = structure_->row_start().to_host();
-  const offset_t row = std::upper_bound(starts.begin(), starts.end(), k) - starts.begin() - 1;
-  fail("the matrix holds NaN or Inf at row {}, column {} (counting from 0)", row,
-       structure_->column().read(k));
+  return {std::upper_bound(starts.begin(), starts.end(), entry) - starts.begin() - 1,
+          structure_->column().read(entry)};
+}
+
+void refuse_not_finite(offset_t row, offset_t column) {
+  fail("the matrix holds NaN or Inf at row {}, column {} (counting from 0)", row, column);
+}
+
+void Matrix::check_finite() const {
+  if (const offset_t k = first_not_finite(values_); k >= 0) std::apply(refuse_not_finite, place_of(k));
 }
 
 MatrixPtr on_structure_of(const Matrix& old, const MatrixPtr& next) {

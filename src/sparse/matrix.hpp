@@ -5,6 +5,9 @@
 
 namespace spargo::detail {
 
+/// The rounding that assembly leaves between an entry and its mirror image.
+inline double hermitian_tolerance(Type type) { return 100 * epsilon_of(type); }
+
 /// A structure with one set of values, which never change: new values make a new Matrix.
 class Matrix final : public Stored, public Leaf, public std::enable_shared_from_this<Matrix> {
  public:
@@ -43,12 +46,14 @@ class Matrix final : public Stored, public Leaf, public std::enable_shared_from_
   StoredPtr mapped(const std::function<Term(const Term&)>& function) const override;
   StoredPtr with_values_of(const StoredPtr& next) const override;
 
+  /// The row and column of an entry, for a message.
+  std::pair<offset_t, offset_t> place_of(offset_t entry) const;
   /// Whether the matrix equals its transpose or adjoint, entry by entry within the relative tolerance.
   bool equals_its(Mode mode, double tolerance) const;
   /// The same, to within the rounding that assembly leaves.
-  bool nearly_equals_its(Mode mode) const { return equals_its(mode, 100 * epsilon_of(type())); }
+  bool nearly_equals_its(Mode mode) const { return equals_its(mode, hermitian_tolerance(type())); }
 
-  private:
+ private:
   StructurePtr structure_;
   Array values_;
   Lazy<std::unique_ptr<const Packed>> packed_;
@@ -56,6 +61,10 @@ class Matrix final : public Stored, public Leaf, public std::enable_shared_from_
   Lazy<Array> divisors_;
   Lazy<bool> is_hermitian_;
 };
+
+/// Gives the diagonal, or throws where it has a zero.
+Array checked_divisors(Array diagonal);
+[[noreturn]] void refuse_not_finite(offset_t row, offset_t column);
 
 /// As with_values_of.
 MatrixPtr on_structure_of(const Matrix& old, const MatrixPtr& next);

@@ -33,6 +33,8 @@ Buffer<offset_t> rising_offsets(const QueuePtr& queue, const Indices& given) {
   return offsets;
 }
 
+}  // namespace
+
 Buffer<offset_t> checked_offsets(const QueuePtr& queue, const Indices& given, offset_t rows,
                                  offset_t entries) {
   if (given.size() != rows + 1)
@@ -45,7 +47,6 @@ Buffer<offset_t> checked_offsets(const QueuePtr& queue, const Indices& given, of
   return offsets;
 }
 
-}  // namespace
 }  // namespace detail
 
 Pattern Pattern::from_csr(const Device& device, std::int64_t rows, std::int64_t cols,

@@ -19,6 +19,15 @@ void copy_indices(const Array& target, const Indices& given) {
   transfer(target, contiguous_on(host_queue(), values));
 }
 
+Array indices_on(const QueuePtr& queue, const Indices& given) {
+  const Term values = term_of(given);
+  if (Access::inner(given).on_device || queue->context().is_host())
+    return own_part(contiguous_on(queue, values));
+  Array copy = make_array(queue, values->type, given.size());
+  copy_indices(copy, given);
+  return copy;
+}
+
 std::string index_at(const Indices& given, offset_t position) {
   const Term all = term_of(given);
   const Array one = element(contiguous_on(*all->queue, convert(all, summed_as(all->type))), position);

@@ -11,6 +11,9 @@ namespace spargo::detail {
 /// An index that the target cannot hold becomes the nearest that it can.
 void copy_indices(const Array& target, const Indices& given);
 
+/// Contiguous, in their own type, and copied only where they lie elsewhere.
+Array indices_on(const QueuePtr& queue, const Indices& given);
+
 template <class T>
 Buffer<T> copied_to(const QueuePtr& queue, const Indices& given) {
   Buffer<T> copy(queue, given.size());

@@ -7,7 +7,6 @@
 #include "precond/amg/near_null_space.hpp"
 #include "precond/precond.hpp"
 
-
 #include <fmt/core.h>
 
 namespace spargo::detail {
@@ -74,7 +73,8 @@ class Hierarchy {
     if (is_coarsest()) note_size();
     result.levels = sizes_;
     result.op = v_cycle(*finest_, std::move(levels_),
-                        is_coarsest() ? dense_inverse(*stage_.matrix, stage_.modes.scale, type_) : Block{}, hermitian_);
+                        is_coarsest() ? dense_inverse(*stage_.matrix, stage_.modes.scale, type_) : Block{},
+                        hermitian_);
     const int block = finest_block_, modes = stage_.modes.modes;
     result.note = fmt::format("The cycle is in {} precision, for {} near-null vector{} on nodes of {} row{}.",
                               is_double(type_) ? "double" : "single", modes, modes == 1 ? "" : "s", block,
@@ -89,7 +89,7 @@ class Hierarchy {
   }
 
   CoarseningRules rules() const {
-    return {hermitian_, options_.strength.value_or(hermitian_ ? 0.25 : 0.5), options_.coarse_size, size_of(type_)};
+    return {hermitian_, options_.strength.value_or(hermitian_ ? 0.25 : 0.5), size_of(type_)};
   }
 
   bool is_coarsest() const {
@@ -100,7 +100,8 @@ class Hierarchy {
   void note_size() { sizes_.push_back({stage_.matrix->height().total(), stage_.matrix->entries()}); }
 
   OperatorPtr for_cycle(StoredPtr matrix) const {
-    if (matrix->type() != type_) matrix = matrix->mapped([&](const Term& value) { return convert(value, type_); });
+    if (matrix->type() != type_)
+      matrix = matrix->mapped([&](const Term& value) { return convert(value, type_); });
     if (hermitian_ && matrix != finest_) return matrix->packed_alone();
     matrix->pack();
     return matrix;
@@ -161,7 +162,9 @@ Preconditioner amg(const StoredPtr& matrix, const Options& options, const Analys
   std::optional<Hierarchy> hierarchy;
   const auto& steps = kept.amg.get([&] {
     hierarchy.emplace(matrix, std::exchange(diagonal, {}), options);
-    return std::make_shared<std::vector<Coarsening>>(hierarchy->coarsen());
+    auto found = std::make_shared<std::vector<Coarsening>>(hierarchy->coarsen());
+    meet(matrix->height().split);
+    return found;
   });
   if (!hierarchy) {
     hierarchy.emplace(matrix, std::exchange(diagonal, {}), options);

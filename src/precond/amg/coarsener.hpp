@@ -16,8 +16,8 @@ struct Stage {
 /// What holds for all levels.
 struct CoarseningRules {
   bool hermitian;
-  double share;            ///< Of a row's strongest entry, for another to count.
-  offset_t coarse_size;    ///< A level of at most this many rows is inverted.
+  double share;  ///< Of a row's strongest entry, for another to count.
+
   std::size_t value_size;  ///< In the cycle.
 };
 
@@ -45,7 +45,9 @@ class Coarsener {
 
 const Coarsener& local_coarsener();
 
-inline bool shrinks(offset_t rows, offset_t coarse_rows) { return coarse_rows > 0 && 10 * coarse_rows <= 9 * rows; }
+inline bool shrinks(offset_t rows, offset_t coarse_rows) {
+  return coarse_rows > 0 && 10 * coarse_rows <= 9 * rows;
+}
 /// Whether the Galerkin products with this prolongator cost no more than a few times the matrix's entries.
 bool is_affordable(const Structure& prolongator, offset_t entries, int modes);
 

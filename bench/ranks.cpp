@@ -1,5 +1,5 @@
-// PETSc uses cores as MPI ranks, so each of its turns is a run of spargo-bench-petsc with a rank for each
-// of our threads. Ranks that stayed alive between turns would spin on the cores that the others need.
+// Contenders that use cores as MPI ranks. Each of their turns is a run of a program with a rank for each of
+// our threads: ranks that stayed alive between turns would spin on the cores that the others need.
 
 #include "bench.hpp"
 #include "core/threads.hpp"
@@ -12,12 +12,12 @@ namespace bench {
 
 namespace {
 
-class PetscPeer final : public Contender {
+class OnRanks final : public Contender {
  public:
   /// `job` is the number of CG iterations, "vector" and the number of an Operation, or a preconditioner's
   /// options.
-  PetscPeer(std::string name, std::int64_t rows, std::string job, std::size_t results)
-      : Contender(std::move(name)), rows_(rows), job_(std::move(job)), results_(results) {
+  OnRanks(std::string name, const char* program, std::int64_t rows, std::string job, std::size_t results)
+      : Contender(std::move(name)), program_(program), rows_(rows), job_(std::move(job)), results_(results) {
     save("result", std::vector<double>(results));
   }
 
@@ -29,7 +29,7 @@ class PetscPeer final : public Contender {
   }
 
   double time(int repeats) override {
-    const auto ranks = std::filesystem::read_symlink("/proc/self/exe").parent_path() / "spargo-bench-petsc";
+    const auto ranks = std::filesystem::read_symlink("/proc/self/exe").parent_path() / program_;
     return std::stod(output_of({"env", "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
                                 "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", SPARGO_MPIEXEC,
                                 "--use-hwthread-cpus", "-n", std::to_string(spargo::detail::thread_count()),
@@ -46,21 +46,31 @@ class PetscPeer final : public Contender {
 
  private:
   TemporaryFolder folder_;
+  const char* program_;
   std::int64_t rows_;
   std::string job_;
   std::size_t results_;
 };
 
+std::unique_ptr<Contender> on_ranks(const std::string& name, const char* program, const Task& task,
+                                    const std::string& job) {
+  auto contender = std::make_unique<OnRanks>(name, program, task.rows, job, task.rows);
+  contender->save("offsets", task.offsets);
+  contender->save("columns", task.columns);
+  contender->save("values", task.values);
+  contender->save("vector", task.vector);
+  return contender;
+}
+
 }  // namespace
+
+std::unique_ptr<Contender> ours_on_ranks(const Task& task) {
+  return on_ranks("spargo on ranks", "spargo-bench-ranks", task, std::to_string(task.iterations));
+}
 
 void add_petsc(const Task& task, Contenders& contenders) {
   const auto add = [&](const std::string& name, const std::string& job) {
-    auto peer = std::make_unique<PetscPeer>(name, task.rows, job, task.rows);
-    peer->save("offsets", task.offsets);
-    peer->save("columns", task.columns);
-    peer->save("values", task.values);
-    peer->save("vector", task.vector);
-    contenders.push_back(std::move(peer));
+    contenders.push_back(on_ranks(name, "spargo-bench-petsc", task, job));
   };
   if (task.job == Job::product) add("PETSc", std::to_string(task.iterations));
   if (task.job != Job::multigrid) return;
@@ -76,9 +86,9 @@ void add_petsc(const Task& task, Contenders& contenders) {
 
 void add_petsc(const VectorTask& task, Contenders& contenders) {
   if (task.operation == Operation::rotate || task.operation == Operation::product) return;
-  auto peer = std::make_unique<PetscPeer>("PETSc", task.x.size(),
-                                          fmt::format("vector {}", static_cast<int>(task.operation)),
-                                          task.reduces() ? 1 : task.x.size());
+  auto peer = std::make_unique<OnRanks>("PETSc", "spargo-bench-petsc", task.x.size(),
+                                        fmt::format("vector {}", static_cast<int>(task.operation)),
+                                        task.reduces() ? 1 : task.x.size());
   peer->save("x", task.x);
   peer->save("y", task.y);
   peer->save("z", task.z);

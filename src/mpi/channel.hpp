@@ -1,0 +1,65 @@
+#pragma once
+
+#include <spargo/mpi.hpp>
+
+#include "device/split.hpp"
+
+namespace spargo::detail {
+
+/// The library's copy of a communicator. A rank that fails sends all others an alarm, for which every wait
+/// listens. That is why even a gather is made of single messages: a collective call could not be left.
+class Channel final : public Ranks {
+ public:
+  /// The one for the caller's communicator. Making it is collective.
+  static std::shared_ptr<Channel> of(MPI_Comm communicator);
+  static Channel& of(const SplitPtr& split) { return static_cast<Channel&>(*split->ranks()); }
+
+  explicit Channel(MPI_Comm communicator);
+
+  int rank() const override { return rank_; }
+  int count() const override { return count_; }
+  void gather(const void* own, std::size_t bytes, void* all) override;
+  void together(const std::function<void()>& work, bool gathers) override;
+
+  /// These start a message, and keep its `owner` until it has ended. Those between two ranks keep their
+  /// order.
+  void send(int peer, const void* data, std::size_t bytes, const std::shared_ptr<const void>& owner);
+  void receive(int peer, void* data, std::size_t bytes, const std::shared_ptr<const void>& owner);
+  /// For all that were started.
+  void wait();
+
+  /// From a number for each rank, the number that each rank has for this one.
+  std::vector<offset_t> swapped(const std::vector<offset_t>& numbers);
+  /// Leaves the sums over all ranks on rank 0.
+  void add_up(std::vector<offset_t>& numbers);
+  /// This rank's number among those that share its memory, and theirs.
+  std::pair<int, int> place_on_node();
+
+  const mpi::Traffic& traffic() const { return traffic_; }
+
+ private:
+  static constexpr offset_t no_alarm = std::numeric_limits<offset_t>::max();
+
+  static int forget(MPI_Comm, int, void* held, void*);
+  void start_send(int peer, int tag, const void* data, std::size_t bytes);
+  /// Once this has returned on any rank it does on all, so a collective call may follow.
+  void meet();
+  void listen();
+  void drain();
+  [[noreturn]] void recover(const std::exception_ptr& own);
+
+  MPI_Comm communicator_ = MPI_COMM_NULL;
+  int rank_ = 0, count_ = 1;
+  bool is_together_ = false;
+  std::vector<MPI_Request> requests_;
+  std::vector<int> sources_;  ///< For each request; -1 for a send.
+  std::vector<std::shared_ptr<const void>> owners_;
+  std::vector<offset_t> sent_, received_;  ///< Messages for each rank.
+  std::vector<std::byte> gathered_;
+  /// An alarm gives the gathers that its rank had finished, and is heeded by a rank that has finished as
+  /// many. So all ranks leave the same call.
+  offset_t gathers_ = 0, alarm_ = no_alarm;
+  mpi::Traffic traffic_;
+};
+
+}  // namespace spargo::detail

@@ -1,0 +1,78 @@
+#include "mpi/lists.hpp"
+
+#include "expression/functions.hpp"
+#include "kernels/launch.hpp"
+
+#include <numeric>
+
+namespace spargo::dialect {
+template <class V>
+struct ListKernels {
+  SPARGO_KERNEL_FILE("mpi/lists", V);
+#include "mpi/lists.kernel"
+};
+}  // namespace spargo::dialect
+
+namespace spargo::detail {
+namespace {
+
+Array past_gaps(const Array& values, const Array& gaps, bool spreads) {
+  const QueuePtr& queue = queue_of(values);
+  Array result = make_array(queue, values.type, values.size + (spreads ? gaps.size : -gaps.size));
+  const int run = queue->context().is_host() ? 256 : 4;
+  const offset_t kept = std::min(values.size, result.size), runs = divide_up(kept, run);
+  with_element_type(values.type, [&]<class V>() {
+    launch(queue, SPARGO_KERNEL(dialect::ListKernels<V>, skip_gaps), runs, runs, run, kept, gaps.size, gaps,
+           int{spreads}, from_start(values), values.offset, result);
+  });
+  return result;
+}
+
+}  // namespace
+
+List to_list(const Term& integers) {
+  List list(integers->size);
+  if (!list.empty()) download(in_memory(convert(integers, Type::i64)), list.data(), integers->size);
+  return list;
+}
+
+List counting(offset_t first, offset_t count) {
+  List list(count);
+  std::iota(list.begin(), list.end(), first);
+  return list;
+}
+
+List sorting(const List& keys) {
+  List order = counting(0, std::ssize(keys));
+  std::stable_sort(order.begin(), order.end(), [&](offset_t a, offset_t b) { return keys[a] < keys[b]; });
+  return order;
+}
+
+List picked(const List& list, const List& positions) {
+  List result(positions.size());
+  std::ranges::transform(positions, result.begin(), [&](offset_t k) { return list[k]; });
+  return result;
+}
+
+Array between(const Array& before, const Term& middle, const Array& after) {
+  const QueuePtr& queue = *middle->queue;
+  if (before.size + after.size == 0) return contiguous_on(queue, middle);
+  Array all = make_array(queue, middle->type, before.size + middle->size + after.size);
+  if (before.size > 0) evaluate(slice(all, 0, before.size), before);
+  evaluate(slice(all, before.size, middle->size), middle);
+  if (after.size > 0) evaluate(slice(all, before.size + middle->size, after.size), after);
+  return all;
+}
+
+Array without(const Array& values, const Array& gaps) {
+  return gaps.size == 0 ? values : past_gaps(values, gaps, false);
+}
+
+Array woven(const Array& values, const Array& gaps, const Term& fillers) {
+  if (gaps.size == 0) return values;
+  Array result = past_gaps(values, gaps, true);
+  evaluate(at_positions(result, gaps), fillers);
+  return result;
+}
+
+}  // namespace spargo::detail

@@ -1,0 +1,156 @@
+// Each rank aggregates its own nodes. The prolongator is smoothed with the whole matrix, so it and the coarse
+// levels span the ranks.
+
+#include "mpi/split_matrix.hpp"
+#include "sparse/product.hpp"
+
+#include <numeric>
+
+namespace spargo::detail {
+namespace {
+
+MatrixPtr matrix_from(offset_t cols, const Array& row_start, const Array& column, const Array& values) {
+  return std::make_shared<Matrix>(
+      std::make_shared<Structure>(cols, buffer_of<offset_t>(row_start), buffer_of<index_t>(column)), values);
+}
+
+/// The own rows of B, between those of other ranks that the columns of `a` name.
+Strip with_rows_for(const SplitStructure& a, const Strip& b) {
+  const QueuePtr& queue = a.queue();
+  const Structure& own = *b.matrix->structure();
+  const Array starts = as_array(own.row_start());
+  const List first = to_list(at_positions(starts, a.route.taken()));
+  List length = to_list(at_positions(slice(starts, 1, own.rows()), a.route.taken())), asked;
+  for (std::size_t k = 0; k < first.size(); ++k) {
+    length[k] -= first[k];
+    for (offset_t entry = 0; entry < length[k]; ++entry) asked.push_back(first[k] + entry);
+  }
+  const Route entries(a.rows, queue, asked, a.route.sums_by_rank(length));
+  if (a.route.is_idle()) return b;
+  List start = a.route.carry(length);
+  const List column =
+      entries.carry(b.columns.global(to_list(at_positions(as_array(own.column()), entries.taken()))));
+  const Array values = entries.carry(b.matrix->values());
+
+  List wanted = b.columns.others();
+  wanted.insert(wanted.end(), column.begin(), column.end());
+  Numbering columns(b.columns.split(), std::move(wanted));
+  start.push_back(0);
+  std::exclusive_scan(start.begin(), start.end(), start.begin(), offset_t{0});
+  const offset_t below = a.columns.below(), leading = start[below];
+  for (auto later = start.begin() + below + 1; later != start.end(); ++later) *later += own.entries();
+  const auto around = [&](const Array& middle, const Array& fetched) {
+    return between(slice(fetched, 0, leading), middle, slice(fetched, leading, fetched.size - leading));
+  };
+  const Array fetched_starts = on_device(queue, start);
+  MatrixPtr matrix = matrix_from(
+      columns.size(),
+      between(slice(fetched_starts, 0, below), starts + leading,
+              slice(fetched_starts, below + 1, a.columns.above())),
+      around(as_array(renumbered(own.column(), b.columns, columns)), on_device(queue, columns.local(column))),
+      around(b.matrix->values(), values));
+  return {std::move(columns), std::move(matrix)};
+}
+
+/// `left` has the rows and the Numbering of `a`.
+Strip times(const SplitStructure& a, const Matrix& left, Strip right) {
+  right = with_rows_for(a, right);
+  return {right.columns, product_of(left, *right.matrix)};
+}
+
+/// The kernels take a square matrix, so the strip is given an empty row for each column of another rank.
+MatrixPtr smoother_of(const SplitStructure& structure, const Matrix& strip, const Stage& stage,
+                      double share) {
+  const Numbering& columns = structure.columns;
+  const QueuePtr& queue = structure.queue();
+  const auto extended = [&](const Array& own) { return columns.around(own, structure.route.carry(own)); };
+  const auto own_rows = [&](const Array& all, offset_t more = 0) {
+    return slice(all, columns.below(), strip.rows() + more);
+  };
+  const MatrixPtr square = matrix_from(
+      strip.cols(),
+      between(on_device(queue, List(columns.below(), 0)), as_array(strip.structure()->row_start()),
+              on_device(queue, List(columns.above(), strip.entries()))),
+      as_array(strip.structure()->column()), strip.values());
+  NearNullSpace modes = stage.modes;
+  StructurePtr kept = square->structure();
+  if (modes.block == 1 && modes.modes == 1) {
+    modes.vectors = extended(modes.vectors);
+    kept = strong_ties(*square, abs(extended(stage.diagonal)), share, [&](const Array& all) {
+             evaluate(all, extended(own_rows(all)));
+           }).strong;
+  }
+  const MatrixPtr smoother = filtered_smoother(*square, extended(stage.inverse), stage.omega, kept, modes);
+  return matrix_from(strip.cols(), evaluated(queue, own_rows(as_array(kept->row_start()), 1)),
+                     as_array(kept->column()), smoother->values());
+}
+
+/// Neighbours hand their rows to the first of them until it has enough work to be worth its messages.
+SplitPtr onto_fewer(const SplitPtr& split, bool on_host) {
+  const offset_t least = on_host ? 2000 : 20000;
+  List starts = split->starts();
+  for (auto leader = starts.begin(); *leader < split->total();) {
+    leader = std::upper_bound(leader, starts.end(), *leader) - 1;
+    auto next = std::lower_bound(leader, starts.end() - 1, *leader + least);
+    if (split->total() - *next < least) next = starts.end() - 1;
+    std::fill(leader + 1, next, *next);
+    leader = next;
+  }
+  return std::make_shared<Split>(split->ranks(), std::move(starts));
+}
+
+/// A vector with `width` entries for each row, from one split of the rows to another.
+Array moved(const Array& values, const SplitPtr& from, const SplitPtr& to, offset_t width) {
+  if (same_split(from, to)) return values;
+  List starts = from->starts();
+  for (offset_t& start : starts) start *= width;
+  return Route::fetching(std::make_shared<Split>(from->ranks(), starts), queue_of(values),
+                         counting(to->first() * width, to->size() * width))
+      .carry(values);
+}
+
+}  // namespace
+
+std::optional<Coarsening> SplitMatrix::plan(const Stage& stage, const CoarseningRules& rules) const {
+  const SplitPtr rows = stage.matrix->height().split;
+  Coarsening step{aggregate(stage.matrix->own_block(), own_part(stage.diagonal), stage.modes.block,
+                            rules.hermitian, rules.share)};
+  if (!shrinks(rows->total(), sum_over_ranks(rows, step.aggregates.count) * stage.modes.modes))
+    return std::nullopt;
+  step.tentative = tentative_structure(step.aggregates, stage.modes);
+  step.aggregates.strong = nullptr;
+  step.aggregates.of_node = {};
+  return step;
+}
+
+Transfers SplitMatrix::descend(const Coarsening& step, Stage& stage, const CoarseningRules& rules) const {
+  const auto fine = std::dynamic_pointer_cast<const SplitMatrix>(stage.matrix);
+  const SplitStructure& structure = *fine->structure();
+  auto [rough, modes] = tentative(step.tentative, step.aggregates, stage.modes);
+  const SplitPtr made = extent_like(structure.rows, rough->cols()).split,
+                 coarse = onto_fewer(made, queue()->context().is_host());
+  modes.vectors = moved(modes.vectors, made, coarse, modes.modes);
+  modes.scale = with_split(moved(modes.scale, made, coarse, 1), coarse);
+
+  Numbered columns = numbered(
+      coarse, evaluated(queue(), convert(as_array(step.tentative->column()), Type::i64) + made->first()));
+  Strip strip{columns.numbering, matrix_from(columns.numbering.size(), as_array(step.tentative->row_start()),
+                                             as_array(std::exchange(columns.numbers, {})), rough->values())};
+  rough = nullptr;
+  MatrixPtr matrix = fine->strip().matrix;
+  if (Strip smoothed = times(structure, *smoother_of(structure, *matrix, stage, rules.share), strip);
+      !on_any_rank(coarse, !is_affordable(*smoothed.matrix->structure(), matrix->entries(), modes.modes)))
+    strip = std::move(smoothed);
+  stage = {nullptr, {}, modes};
+
+  const SplitMatrixPtr prolongator = of_strip(structure.rows, strip);
+  strip = times(structure, *matrix, std::move(strip));
+  matrix = nullptr;
+  const SplitMatrixPtr restrictor = prolongator->in_mode(Mode::adjoint);
+  strip = with_rows_for(*restrictor->structure(), strip);
+  strip.matrix = product_of(*restrictor->strip().matrix, *strip.matrix);
+  stage.matrix = of_strip(coarse, strip);
+  return {prolongator, restrictor};
+}
+
+}  // namespace spargo::detail

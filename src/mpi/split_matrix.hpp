@@ -1,0 +1,72 @@
+#pragma once
+
+#include "mpi/split_structure.hpp"
+#include "precond/amg/coarsener.hpp"
+#include "sparse/matrix.hpp"
+
+namespace spargo::detail {
+
+using SplitMatrixPtr = std::shared_ptr<const SplitMatrix>;
+
+/// A rank's rows as one matrix, for work that has no use for the two blocks.
+struct Strip {
+  Numbering columns;
+  MatrixPtr matrix;
+};
+
+/// A distributed structure with one set of values, which never change.
+class SplitMatrix final : public Stored, public Coarsener, public std::enable_shared_from_this<SplitMatrix> {
+ public:
+  SplitMatrix(SplitStructurePtr structure, MatrixPtr own, const Array& halo_values);
+  /// With the values of its strip, which start their memory.
+  static SplitMatrixPtr of_values(const SplitStructurePtr& structure, const Array& values);
+  static SplitMatrixPtr of_strip(const SplitPtr& rows, const Strip& strip);
+  /// From a rank's rows with global columns, which it lets go as soon as it can.
+  static SplitMatrixPtr of_rows(const SplitPtr& rows, const SplitPtr& cols, MatrixPtr matrix);
+
+  const SplitStructurePtr& structure() const { return structure_; }
+  Strip strip() const;
+  // These two are collective at first use.
+  SplitMatrixPtr in_mode(Mode mode) const;
+  /// The diagonal. Throws where it has a zero.
+  const Array& divisors() const;
+
+  const QueuePtr& queue() const override { return own_->queue(); }
+  Type type() const override { return own_->type(); }
+  offset_t rows() const override { return own_->rows(); }
+  offset_t cols() const override { return own_->cols(); }
+  Extent height() const override { return structure_->rows; }
+  Extent width() const override { return structure_->columns.split(); }
+  Term formula(Mode mode, const Term& x) const override;
+
+  MatrixPtr own_block() const override { return own_; }
+  Array outer_sums() const override;
+  offset_t entries() const override { return structure_->entries; }
+  int longest_row() const override;
+  Array diagonal() const override;
+  bool is_hermitian() const override;
+  void check_finite() const override;
+  void pack() const override;
+  OperatorPtr packed_alone() const override;
+  StoredPtr transposed() const override { return in_mode(Mode::transposed); }
+  StoredPtr mapped(const std::function<Term(const Term&)>& function) const override;
+  StoredPtr with_values_of(const StoredPtr& next) const override;
+
+  // In multigrid.cpp.
+  std::optional<Coarsening> plan(const Stage& stage, const CoarseningRules& rules) const override;
+  Transfers descend(const Coarsening& step, Stage& stage, const CoarseningRules& rules) const override;
+
+ private:
+  /// The values of the transpose's halo.
+  Array mirrored() const;
+  bool halo_is_hermitian() const;
+
+  SplitStructurePtr structure_;
+  MatrixPtr own_, halo_;
+  OperatorPtr product_;
+  Lazy<SplitMatrixPtr> transposed_, adjoint_;
+  Lazy<Array> divisors_;
+  Lazy<bool> is_hermitian_;
+};
+
+}  // namespace spargo::detail

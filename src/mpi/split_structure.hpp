@@ -1,0 +1,56 @@
+#pragma once
+
+#include "mpi/numbering.hpp"
+#include "mpi/route.hpp"
+#include "sparse/structure.hpp"
+
+namespace spargo::detail {
+
+class SplitStructure;
+using SplitStructurePtr = std::shared_ptr<const SplitStructure>;
+
+/// Entries outside a rank's own columns, in the order of CSR. Rows count from the rank's first; columns are
+/// global.
+struct OuterEntries {
+  List row, column;
+};
+
+/// Where a rank's rows have entries: the block in its own columns, and the halo in those of other ranks. The
+/// two in one CSR structure, by the columns' Numbering, are its strip.
+class SplitStructure {
+ public:
+  SplitStructure(SplitPtr row_split, const SplitPtr& column_split, StructurePtr own,
+                 const OuterEntries& outer);
+  static SplitStructurePtr of_strip(const SplitPtr& rows, const Numbering& columns,
+                                    const StructurePtr& strip);
+
+  const QueuePtr& queue() const { return own->queue(); }
+  StructurePtr strip() const;
+  OuterEntries outer_entries() const;
+  bool has_positions_of(const SplitStructure& other) const;
+
+  /// The halo's entries as those of the transpose on other ranks.
+  struct Mirror {
+    Route route;
+    Array order;  ///< Sorts what arrives.
+    OuterEntries entries;
+  };
+  // These two are collective at first use.
+  const Mirror& mirror() const;
+  const SplitStructurePtr& transposed() const;
+
+  SplitPtr rows;
+  Numbering columns;
+  Route route;  ///< Brings the other ranks' entries of a vector.
+  StructurePtr own;
+  StructurePtr halo;  ///< Has only rows with entries, and a column for each of the others.
+  Array halo_rows;
+  Array gaps;        ///< The positions of the halo's entries in the strip.
+  offset_t entries;  ///< On all ranks.
+
+ private:
+  Lazy<Mirror> mirror_;
+  Lazy<SplitStructurePtr> transposed_;
+};
+
+}  // namespace spargo::detail
