@@ -6,7 +6,7 @@ CMAKE_FLAGS ?=
 .PHONY: all demo test peers clean configure
 
 all: configure
-	cmake --build $(BUILD) --parallel $(JOBS) --target spargo_command spargo-bench
+	cmake --build $(BUILD) --parallel $(JOBS)
 
 demo:
 	scripts/install-packages build
@@ -25,7 +25,7 @@ peers:
 	$(MAKE) all
 
 configure:
-	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
+	cmake -S . -B $(BUILD) -DSPARGO_BUILD_TESTS=OFF $(CMAKE_FLAGS)
 
 clean:
 	rm -rf $(BUILD)

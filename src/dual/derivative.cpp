@@ -54,8 +54,8 @@ void subtract(DualArray& sides, const DualTerm& change) {
   if (change.count() > 0) dual_assign(sides, dual_combine(Op::sub, DualTerm(sides), change), false);
 }
 
-void solve_forward(const Triangular& solver, bool diagonal_apart, const MatrixPtr& matrix,
-                   const DualArray& values, const DualArray& diagonal, const DualArray& b, DualArray& x) {
+void solve_triangle(const Triangular& solver, bool diagonal_apart, const MatrixPtr& matrix,
+                    const DualArray& values, const DualArray& diagonal, const DualArray& b, DualArray& x) {
   check_is_solvers(solver.matrix().get(), matrix);
   const bool has_diagonal = diagonal.value.size > 0;
   if (has_diagonal && (!diagonal_apart || any(not_equal(diagonal.value, solver.diagonal()))))
@@ -141,8 +141,8 @@ DualReport solve(const Solver<T>& solver, const std::type_identity_t<DualVector<
 template <Value T>
 void solve(const TriangularSolver<T>& solver, const std::type_identity_t<DualSparseMatrix<T>>& A,
            const std::type_identity_t<DualVector<T>>& b, DualVector<T>& x, const DualVector<T>& diagonal) {
-  detail::solve_forward(*Access::inner(solver), solver.has_diagonal_apart(), Access::inner(A.value()),
-                        Access::inner(A), Access::inner(diagonal), Access::inner(b), Access::inner(x));
+  detail::solve_triangle(*Access::inner(solver), solver.has_diagonal_apart(), Access::inner(A.value()),
+                         Access::inner(A), Access::inner(diagonal), Access::inner(b), Access::inner(x));
 }
 
 template <Value T>
@@ -194,5 +194,6 @@ Gradient<T> Pullback<T>::gradient(const Vector<T>& of_x) const {
   template class Pullback<T>;
 // NOLINTEND(bugprone-macro-parentheses)
 SPARGO_FOR_EACH_VALUE(SPARGO_INSTANTIATE)
+#undef SPARGO_INSTANTIATE
 
 }  // namespace spargo

@@ -102,5 +102,6 @@ Operator<T> jacobian_operator(std::type_identity_t<DualFunction<T>> function, co
   template Operator<T> jacobian_operator<T>(DualFunction<T>, const Vector<T>&, std::optional<std::int64_t>);
 // NOLINTEND(bugprone-macro-parentheses)
 SPARGO_FOR_EACH_VALUE(SPARGO_INSTANTIATE)
+#undef SPARGO_INSTANTIATE
 
 }  // namespace spargo

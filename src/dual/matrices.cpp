@@ -77,5 +77,6 @@ DualExpression<T> DualSparseMatrix<T>::values() const {
   template class DualDenseMatrix<T>; \
   template class DualSparseMatrix<T>;
 SPARGO_FOR_EACH_VALUE(SPARGO_INSTANTIATE)
+#undef SPARGO_INSTANTIATE
 
 }  // namespace spargo

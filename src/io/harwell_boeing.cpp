@@ -11,13 +11,13 @@ namespace spargo::detail {
 namespace {
 
 /// A format such as (16I5) or (1P,5D16.9).
-struct Format {
+struct FortranFormat {
   offset_t per_line = 1, width = 0;
   offset_t decimals = 0;  // Implied where a field has no point.
   offset_t scale = 0;     // A field with no exponent is divided by 10 to this power.
 };
 
-Format parse_format(const TextFile& file, std::string_view text) {
+FortranFormat parse_format(const TextFile& file, std::string_view text) {
   std::string plain = lower_case(text);
   std::erase_if(plain, [](char c) { return c == ' ' || c == ',' || c == '(' || c == ')'; });
   std::string_view rest = plain;
@@ -31,7 +31,7 @@ Format parse_format(const TextFile& file, std::string_view text) {
     rest.remove_prefix(digits.size());
     return parse_integer(digits).value_or(otherwise);
   };
-  Format format;
+  FortranFormat format;
   format.per_line = take_number(1);
   if (take("p")) format.scale = std::exchange(format.per_line, take_number(1));
   const bool known = take("iedfg");
@@ -63,7 +63,7 @@ std::vector<std::string_view> split_numbers(std::string_view line) {
 /// The fields of one section, which starts on a new line.
 class Fields {
  public:
-  Fields(TextFile& file, const Format& format, std::string_view section)
+  Fields(TextFile& file, const FortranFormat& format, std::string_view section)
       : file_(file), format_(format), section_(section) {}
 
   /// A number from `least` to `most`, less one.
@@ -113,7 +113,7 @@ class Fields {
   }
 
   TextFile& file_;
-  Format format_;
+  FortranFormat format_;
   std::string_view section_;
   std::vector<std::string_view> fields_;
   std::size_t used_ = 0;
@@ -238,7 +238,7 @@ class Reader {
     }
   }
 
-  void read_values(Entries& entries, const Format* format) {
+  void read_values(Entries& entries, const FortranFormat* format) {
     if (!format) return;
     Fields fields(file_, *format, "values");
     for (offset_t k = 0; k < entries.size() * entries.parts(); ++k) entries.value()[k] = fields.real(limits_);
@@ -269,7 +269,7 @@ class Reader {
   std::string type_;
   offset_t rows_ = 0, cols_ = 0, indices_ = 0, element_values_ = 0, side_count_ = 0, side_indices_ = 0;
   bool sparse_sides_ = false;
-  std::vector<Format> formats_;  // Pointers, indices, values, right-hand sides.
+  std::vector<FortranFormat> formats_;  // Pointers, indices, values, right-hand sides.
   std::vector<offset_t> variables_;
 };
 

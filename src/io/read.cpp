@@ -111,5 +111,6 @@ Vector<T> read_vector(const Device& device, const std::string& path) {
   template Vector<T> read_vector<T>(const Device&, const std::string&);
 // NOLINTEND(bugprone-macro-parentheses)
 SPARGO_FOR_EACH_VALUE(SPARGO_INSTANTIATE)
+#undef SPARGO_INSTANTIATE
 
 }  // namespace spargo

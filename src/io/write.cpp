@@ -199,5 +199,6 @@ void write_vector(const std::string& path, const Vector<T>& vector, const WriteO
   template void write_vector<T>(const std::string&, const Vector<T>&, const WriteOptions&);
 // NOLINTEND(bugprone-macro-parentheses)
 SPARGO_FOR_EACH_VALUE(SPARGO_INSTANTIATE)
+#undef SPARGO_INSTANTIATE
 
 }  // namespace spargo

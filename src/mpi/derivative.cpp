@@ -105,5 +105,6 @@ Gradient<T> Pullback<T>::gradient(const Vector<T>& of_x) const {
   template class Pullback<T>;
 // NOLINTEND(bugprone-macro-parentheses)
 SPARGO_FOR_EACH_VALUE(SPARGO_INSTANTIATE)
+#undef SPARGO_INSTANTIATE
 
 }  // namespace spargo::mpi

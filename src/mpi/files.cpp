@@ -99,10 +99,10 @@ void write_dense(const std::string& path, const DenseMatrix<T>& matrix) {
 template <Value T>
 void write_vector(const std::string& path, const Vector<T>& vector) {
   const detail::Array& values = Access::inner(vector);
-  write_from_ranks(path, {.values = contiguous_on(queue_of(values), own_part(values)),
-                          .rows = values.size,
-                          .cols = 1,
-                          .row_split = values.split});
+  detail::write_from_ranks(path, {.values = contiguous_on(queue_of(values), own_part(values)),
+                                  .rows = values.size,
+                                  .cols = 1,
+                                  .row_split = values.split});
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
@@ -114,6 +114,7 @@ void write_vector(const std::string& path, const Vector<T>& vector) {
   template void write_vector<T>(const std::string&, const Vector<T>&);
 // NOLINTEND(bugprone-macro-parentheses)
 SPARGO_FOR_EACH_VALUE(SPARGO_INSTANTIATE)
+#undef SPARGO_INSTANTIATE
 
 }  // namespace mpi
 }  // namespace spargo

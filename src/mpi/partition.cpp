@@ -176,6 +176,7 @@ Operator<T> per_rank(const Partition& partition, const Operator<T>& own) {
   template Operator<T> per_rank<T>(const Partition&, const Operator<T>&);
 // NOLINTEND(bugprone-macro-parentheses)
 SPARGO_FOR_EACH_VALUE(SPARGO_INSTANTIATE)
+#undef SPARGO_INSTANTIATE
 SPARGO_INSTANTIATE_VECTORS(std::int32_t)
 SPARGO_INSTANTIATE_VECTORS(std::uint32_t)
 SPARGO_INSTANTIATE_VECTORS(std::int64_t)

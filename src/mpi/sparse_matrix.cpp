@@ -94,5 +94,6 @@ SparseMatrix<T>::operator Operator<T>() const {
 
 #define SPARGO_INSTANTIATE(T) template class SparseMatrix<T>;
 SPARGO_FOR_EACH_VALUE(SPARGO_INSTANTIATE)
+#undef SPARGO_INSTANTIATE
 
 }  // namespace spargo::mpi

@@ -11,8 +11,7 @@ namespace {
 class Inverse final : public ShapedOperator {
  public:
   explicit Inverse(const std::shared_ptr<const Setup>& setup)
-      : ShapedOperator(*setup->matrix()),
-        setup_(setup) {}
+      : ShapedOperator(*setup->matrix()), setup_(setup) {}
 
   void append(Program& program, Mode mode, const Array& x, const Array& y) const override {
     program.call([setup = setup_, mode, x, y] {
@@ -37,7 +36,8 @@ void check_fits(const LinearOperator& matrix, const LinearOperator& other, std::
          matrix.cols());
 }
 
-std::shared_ptr<SolverState> set_up(const OperatorPtr& matrix, const Options& options, const OperatorPtr& custom) {
+std::shared_ptr<SolverState> set_up(const OperatorPtr& matrix, const Options& options,
+                                    const OperatorPtr& custom) {
   return together(matrix->height().split, [&] {
     if (custom) check_fits(*matrix, *custom, "the preconditioner");
     if (custom && options.precond != Precond::automatic && options.precond != Precond::custom)
@@ -109,7 +109,8 @@ Report Solver<T>::solve(const Vector<T>& b, Vector<T>& x, Mode mode) const {
 template <Value T>
 std::vector<Report> Solver<T>::solve(const DenseMatrix<T>& b, DenseMatrix<T>& x, Mode mode) const {
   const auto setup = inner_->get();
-  return together(setup->split(), [&] { return detail::checked_solve(*setup, mode, Access::inner(b), Access::inner(x)); });
+  return together(setup->split(),
+                  [&] { return detail::checked_solve(*setup, mode, Access::inner(b), Access::inner(x)); });
 }
 
 template <Value T>
@@ -145,5 +146,6 @@ Operator<T> Solver<T>::inverse() const {
 
 #define SPARGO_INSTANTIATE(T) template class Solver<T>;
 SPARGO_FOR_EACH_VALUE(SPARGO_INSTANTIATE)
+#undef SPARGO_INSTANTIATE
 
 }  // namespace spargo

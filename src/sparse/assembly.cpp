@@ -19,7 +19,7 @@ struct AssemblyKernels {
 namespace spargo::detail {
 namespace {
 
-using Kernels = dialect::AssemblyKernels;
+using dialect::AssemblyKernels;
 
 /// Launches one of the checks, and gives its flags.
 template <class Check, class... Args>
@@ -30,8 +30,8 @@ std::vector<int> findings(const QueuePtr& queue, const Check& check, offset_t tu
 }
 
 std::vector<int> coo_order(const Buffer<index_t>& row, const Buffer<index_t>& column) {
-  return findings(row.queue(), SPARGO_KERNEL(Kernels, check_coo_order), row.size() - 1, row.size() - 1, row,
-                  column);
+  return findings(row.queue(), SPARGO_KERNEL(AssemblyKernels, check_coo_order), row.size() - 1,
+                  row.size() - 1, row, column);
 }
 
 /// Leaves one of each pair of row and column, and gives the start of each one's repeats.
@@ -39,12 +39,12 @@ Buffer<offset_t> merge_repeats(Buffer<index_t>& row, Buffer<index_t>& column) {
   const QueuePtr queue = row.queue();
   const offset_t count = row.size();
   const Buffer<offset_t> place(queue, count + 1);
-  launch(queue, SPARGO_KERNEL(Kernels, mark_firsts), count + 1, count, row, column, place);
+  launch(queue, SPARGO_KERNEL(AssemblyKernels, mark_firsts), count + 1, count, row, column, place);
   exclusive_scan(place);
   const offset_t kept = place.read(count);
   const Buffer<index_t> kept_row(queue, kept), kept_column(queue, kept);
   Buffer<offset_t> repeats(queue, kept + 1);
-  launch(queue, SPARGO_KERNEL(Kernels, keep_firsts), count + 1, count, place, row, column, kept_row,
+  launch(queue, SPARGO_KERNEL(AssemblyKernels, keep_firsts), count + 1, count, place, row, column, kept_row,
          kept_column, repeats);
   row = kept_row;
   column = kept_column;
@@ -61,13 +61,14 @@ void check_shape(offset_t rows, offset_t cols) {
 }
 
 bool all_below(const Buffer<index_t>& index, offset_t limit) {
-  return !findings(index.queue(), SPARGO_KERNEL(Kernels, check_range), index.size(), index.size(),
+  return !findings(index.queue(), SPARGO_KERNEL(AssemblyKernels, check_range), index.size(), index.size(),
                    static_cast<index_t>(limit), index)[OUT_OF_RANGE];
 }
 
 bool never_fall(const Buffer<offset_t>& offsets) {
   const auto rows = static_cast<index_t>(offsets.size() - 1);
-  return !findings(offsets.queue(), SPARGO_KERNEL(Kernels, check_offsets), rows, rows, offsets)[OUT_OF_RANGE];
+  return !findings(offsets.queue(), SPARGO_KERNEL(AssemblyKernels, check_offsets), rows, rows,
+                   offsets)[OUT_OF_RANGE];
 }
 
 Assembly assemble_coo(offset_t rows, offset_t cols, Buffer<index_t> row, Buffer<index_t> column) {
@@ -87,8 +88,8 @@ Assembly assemble_coo(offset_t rows, offset_t cols, Buffer<index_t> row, Buffer<
 Assembly assemble_csr(offset_t cols, const Buffer<offset_t>& row_start, const Buffer<index_t>& column) {
   const offset_t entries = column.size(), runs = divide_up(entries, entries_in_run);
   const auto rows = static_cast<index_t>(row_start.size() - 1);
-  if (findings(column.queue(), SPARGO_KERNEL(Kernels, check_csr_order), runs, runs, entries, rows, row_start,
-               column)[OUT_OF_ORDER])
+  if (findings(column.queue(), SPARGO_KERNEL(AssemblyKernels, check_csr_order), runs, runs, entries, rows,
+               row_start, column)[OUT_OF_ORDER])
     return assemble_coo(rows, cols, rows_of_entries(row_start, entries), column);
   return {std::make_shared<Structure>(cols, row_start, column), entries};
 }

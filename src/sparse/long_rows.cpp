@@ -48,8 +48,8 @@ Step host_products(const Buffer<piece_t>& pieces, const Buffer<piece_t>& joins, 
 }
 
 /// The kernels of a file in which a team takes each piece, and the shape that they are compiled for.
-struct Teams {
-  Teams(Context& context, std::string_view file, Type type)
+struct RowTeams {
+  RowTeams(Context& context, std::string_view file, Type type)
       : group(context.capabilities().tuning.half_group()),
         team(std::min(32, group)),
         kernels(module_for(
@@ -97,7 +97,7 @@ Array LongRows::bind(const LeafSite& site, const Array& values, Step& before) co
 
 Step LongRows::device_products(const LeafSite& site, const Array& values, const Array& sums,
                                const Array& copy) const {
-  const Teams teams(site.queue->context(), "sparse/long_rows_product", values.type);
+  const RowTeams teams(site.queue->context(), "sparse/long_rows_product", values.type);
   std::vector<Step> steps;
   const auto add = [&](const char* name, const auto& list, offset_t threads_each, const auto&... more) {
     if (list.size() == 0) return;
@@ -118,7 +118,7 @@ Step LongRows::device_products(const LeafSite& site, const Array& values, const 
 void LongRows::add_to_many(const QueuePtr& queue, const Array& values, int count,
                            const Arguments& operands) const {
   if (!pieces_) return;
-  const Teams teams(queue->context(), "sparse/long_rows_many", values.type);
+  const RowTeams teams(queue->context(), "sparse/long_rows_many", values.type);
   const Array sums = make_array(queue, values.type, joins_.size() > 0 ? pieces_.size() * count : 0);
   const auto run = [&](const char* name, const Buffer<piece_t>& list, offset_t threads_each,
                        const auto&... more) {

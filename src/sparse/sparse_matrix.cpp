@@ -233,5 +233,6 @@ SparseMatrix<T> ProductPlan::multiply(const SparseMatrix<T>& a, const SparseMatr
   template SparseMatrix<T> ProductPlan::multiply(const SparseMatrix<T>&, const SparseMatrix<T>&) const;
 // NOLINTEND(bugprone-macro-parentheses)
 SPARGO_FOR_EACH_VALUE(SPARGO_INSTANTIATE)
+#undef SPARGO_INSTANTIATE
 
 }  // namespace spargo

@@ -20,7 +20,7 @@ static_assert(RUN == detail::entries_in_run);
 
 namespace spargo::detail {
 
-using Kernels = dialect::StructureKernels;
+using dialect::StructureKernels;
 
 Structure::Structure(offset_t cols, Buffer<offset_t> row_start, Buffer<index_t> column)
     : cols_(static_cast<index_t>(cols)), row_start_(std::move(row_start)), column_(std::move(column)) {}
@@ -28,7 +28,7 @@ Structure::Structure(offset_t cols, Buffer<offset_t> row_start, Buffer<index_t> 
 int Structure::longest_row() const {
   return longest_row_.get([&] {
     const auto longest = Buffer<int>::zeros(queue(), 1);
-    launch(queue(), SPARGO_KERNEL(Kernels, find_longest_row), rows(), rows(), row_start_, longest);
+    launch(queue(), SPARGO_KERNEL(StructureKernels, find_longest_row), rows(), rows(), row_start_, longest);
     return longest.read(0);
   });
 }
@@ -76,7 +76,7 @@ bool same_positions(const Structure& a, const Structure& b) {
   if (b.queue() != a.queue()) b.queue()->finish();
   const auto differ = Buffer<int>::zeros(a.queue(), 1);
   const offset_t turns = std::max<offset_t>(a.rows(), a.entries());
-  launch(a.queue(), SPARGO_KERNEL(Kernels, compare_positions), turns, turns, a.rows(), a.entries(),
+  launch(a.queue(), SPARGO_KERNEL(StructureKernels, compare_positions), turns, turns, a.rows(), a.entries(),
          a.row_start(), b.row_start(), a.column(), b.column(), differ);
   return differ.read(0) == 0;
 }
@@ -85,18 +85,19 @@ Buffer<index_t> rows_of_entries(const Buffer<offset_t>& row_start, offset_t entr
   const QueuePtr& queue = row_start.queue();
   Buffer<index_t> row(queue, entries);
   const Buffer<index_t> landmark(queue, entries / LANDMARK + 2);
-  launch(queue, SPARGO_KERNEL(Kernels, find_landmarks), landmark.size(), landmark.size(),
+  launch(queue, SPARGO_KERNEL(StructureKernels, find_landmarks), landmark.size(), landmark.size(),
          static_cast<index_t>(row_start.size() - 1), row_start, landmark);
   // On a GPU neighbouring threads must write to neighbouring places.
   const int run = queue->context().is_host() ? LANDMARK : 1;
   const offset_t runs = divide_up(entries, run);
-  launch(queue, SPARGO_KERNEL(Kernels, number_rows), runs, runs, run, entries, landmark, row_start, row);
+  launch(queue, SPARGO_KERNEL(StructureKernels, number_rows), runs, runs, run, entries, landmark, row_start,
+         row);
   return row;
 }
 
 Buffer<offset_t> offsets_of_rows(const Buffer<index_t>& row, offset_t rows) {
   Buffer<offset_t> row_start(row.queue(), rows + 1);
-  launch(row.queue(), SPARGO_KERNEL(Kernels, find_row_starts), row.size() + 1, row.size(),
+  launch(row.queue(), SPARGO_KERNEL(StructureKernels, find_row_starts), row.size() + 1, row.size(),
          static_cast<index_t>(rows), row, row_start);
   return row_start;
 }

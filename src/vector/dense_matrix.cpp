@@ -59,5 +59,6 @@ void DenseMatrix<T>::multiply(T alpha, const Vector<T>& x, T beta, Vector<T>& y,
 
 #define SPARGO_INSTANTIATE(T) template class DenseMatrix<T>;
 SPARGO_FOR_EACH_VALUE(SPARGO_INSTANTIATE)
+#undef SPARGO_INSTANTIATE
 
 }  // namespace spargo

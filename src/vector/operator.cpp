@@ -112,14 +112,16 @@ Block checked_columns(const LinearOperator& op, Mode mode, const Block& x, const
   return overlap(x.values, y.values) ? copy_of(x, x.order) : x;
 }
 
-void fit_result(Array& result, bool is_view, const QueuePtr& queue, const Extent& extent, std::string_view name) {
+void fit_result(Array& result, bool is_view, const QueuePtr& queue, const Extent& extent,
+                std::string_view name) {
   if (result.memory) check_same_device(*queue, *queue_of(result));
   if (is_unsized(result) && !is_view) {
     result = make_array(result.memory ? queue_of(result) : queue, result.type, extent);
     evaluate(result, 0.0);
   }
   check_same_split(extent.split, result.split);
-  if (result.size != extent.size) fail("{} has length {}, and should have length {}", name, result.size, extent.size);
+  if (result.size != extent.size)
+    fail("{} has length {}, and should have length {}", name, result.size, extent.size);
 }
 
 }  // namespace detail
@@ -151,16 +153,20 @@ Device Operator<T>::device() const {
 
 template <Value T>
 void Operator<T>::apply(const Vector<T>& x, Vector<T>& y, Mode mode) const {
-  together(inner_->height().split, [&] { detail::apply_now(*inner_, mode, Access::inner(x), Access::inner(y), Access::is_view(y)); });
+  together(inner_->height().split,
+           [&] { detail::apply_now(*inner_, mode, Access::inner(x), Access::inner(y), Access::is_view(y)); });
 }
 
 template <Value T>
 void Operator<T>::apply(const DenseMatrix<T>& x, DenseMatrix<T>& y, Mode mode) const {
-  together(inner_->height().split, [&] { inner_->apply_many(mode, checked_columns(*inner_, mode, Access::inner(x), Access::inner(y)),
-                     Access::inner(y)); });
+  together(inner_->height().split, [&] {
+    inner_->apply_many(mode, checked_columns(*inner_, mode, Access::inner(x), Access::inner(y)),
+                       Access::inner(y));
+  });
 }
 
 #define SPARGO_INSTANTIATE(T) template class Operator<T>;
 SPARGO_FOR_EACH_VALUE(SPARGO_INSTANTIATE)
+#undef SPARGO_INSTANTIATE
 
 }  // namespace spargo

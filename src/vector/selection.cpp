@@ -12,7 +12,6 @@
 
 namespace spargo {
 namespace detail {
-namespace {
 
 /// How values in the caller's order become one for each distinct position.
 struct Merging {
@@ -23,6 +22,8 @@ struct Merging {
       {};           ///< Runs to add up, each level among the sums of the one before.
   Array last = {};  ///< Where the last value for each position is.
 };
+
+namespace {
 
 /// Whether some value of an ascending array is there more than `times` times.
 bool repeats_over(const Array& sorted, offset_t times) {

@@ -24,7 +24,7 @@ namespace spargo::detail {
 
 namespace {
 
-using Kernels = dialect::AggregationKernels;
+using dialect::AggregationKernels;
 
 /// A matrix between nodes whose magnitudes are symmetric.
 MatrixPtr ties_of(const MatrixPtr& matrix, int block, bool hermitian) {
@@ -55,25 +55,26 @@ Buffer<index_t> choose_roots(const Structure& graph, const Buffer<offset_t>& is_
   const index_t nodes = graph.rows();
   const Buffer<u32> state(queue, nodes), near(queue, nodes);
   const auto last_open_round = Buffer<int>::zeros(queue, 1);
-  launch(queue, SPARGO_KERNEL(Kernels, rank_nodes), nodes, nodes, graph.row_start(), state, near);
+  launch(queue, SPARGO_KERNEL(AggregationKernels, rank_nodes), nodes, nodes, graph.row_start(), state, near);
   // A look at the flag costs a GPU more than a round that has nothing left to do.
   const int between_looks = queue->context().is_host() ? 1 : 4;
   for (int round = 1;; ++round) {
-    launch(queue, SPARGO_KERNEL(Kernels, look_one_step), nodes, nodes, graph.row_start(), graph.column(),
-           state, near);
-    launch(queue, SPARGO_KERNEL(Kernels, look_two_steps), nodes, nodes, graph.row_start(), graph.column(),
-           near, state, round, last_open_round);
+    launch(queue, SPARGO_KERNEL(AggregationKernels, look_one_step), nodes, nodes, graph.row_start(),
+           graph.column(), state, near);
+    launch(queue, SPARGO_KERNEL(AggregationKernels, look_two_steps), nodes, nodes, graph.row_start(),
+           graph.column(), near, state, round, last_open_round);
     if (round % between_looks == 0 && last_open_round.read(0) != round) break;
   }
   Buffer<index_t> root_of(queue, nodes);
-  launch(queue, SPARGO_KERNEL(Kernels, find_roots), nodes, nodes, graph.row_start(), graph.column(), state,
-         root_of, is_root);
+  launch(queue, SPARGO_KERNEL(AggregationKernels, find_roots), nodes, nodes, graph.row_start(),
+         graph.column(), state, root_of, is_root);
   return root_of;
 }
 
 }  // namespace
 
-Graph strong_ties(const Matrix& ties, const Term& diagonal, double share, const std::function<void(const Array&)>& complete) {
+Graph strong_ties(const Matrix& ties, const Term& diagonal, double share,
+                  const std::function<void(const Array&)>& complete) {
   const Structure& all = *ties.structure();
   const QueuePtr& queue = ties.queue();
   const index_t nodes = all.rows();
@@ -93,8 +94,8 @@ Graph strong_ties(const Matrix& ties, const Term& diagonal, double share, const 
   const offset_t count = start.read(nodes);
   if (count == all.entries()) return {ties.structure(), strength};
   const Buffer<index_t> column(queue, count);
-  launch(queue, SPARGO_KERNEL(Kernels, list_strong), nodes, nodes, all.row_start(), all.column(), strength,
-         start, column);
+  launch(queue, SPARGO_KERNEL(AggregationKernels, list_strong), nodes, nodes, all.row_start(), all.column(),
+         strength, start, column);
   return {std::make_shared<Structure>(nodes, start, column), strength};
 }
 
@@ -109,8 +110,9 @@ Aggregates aggregate(const MatrixPtr& matrix, const Array& diagonal, int block, 
   const auto number = Buffer<offset_t>::zeros(queue, offset_t{nodes} + 1);
   const Buffer<index_t> root_of = choose_roots(strong, number);
   exclusive_scan(number);
-  launch(queue, SPARGO_KERNEL(Kernels, join_aggregates), nodes, nodes, ties->structure()->row_start(),
-         ties->structure()->column(), graph.strength, root_of, number, of_node);
+  launch(queue, SPARGO_KERNEL(AggregationKernels, join_aggregates), nodes, nodes,
+         ties->structure()->row_start(), ties->structure()->column(), graph.strength, root_of, number,
+         of_node);
   const offset_t count = number.read(nodes);
   const auto narrowed = [&](const Buffer<offset_t>& wide) {
     return buffer_of<index_t>(evaluated(queue, convert(as_array(wide), Type::i32)));

@@ -93,5 +93,6 @@ TriangularSolver<T>::operator Operator<T>() const {
 
 #define SPARGO_INSTANTIATE(T) template class TriangularSolver<T>;
 SPARGO_FOR_EACH_VALUE(SPARGO_INSTANTIATE)
+#undef SPARGO_INSTANTIATE
 
 }  // namespace spargo
