@@ -9,9 +9,9 @@ namespace {
 
 using namespace spargo;
 
-class Ours final : public VectorContender {
+class OurStatement final : public VectorContender {
  public:
-  Ours(const Device& device, const VectorTask& given, const std::string& name)
+  OurStatement(const Device& device, const VectorTask& given, const std::string& name)
       : VectorContender(name, given), x_(device, task.x), y_(device, task.y), z_(device, task.z) {}
 
  private:
@@ -173,7 +173,7 @@ class Suite {
 }  // namespace
 
 std::unique_ptr<Contender> ours(const Device& device, const VectorTask& task, const std::string& name) {
-  return std::make_unique<Ours>(device, task, name);
+  return std::make_unique<OurStatement>(device, task, name);
 }
 
 void vector_suite(Session& session) {

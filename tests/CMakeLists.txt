@@ -10,7 +10,8 @@ target_link_libraries(spargo_test_support PUBLIC spargo spargo_internal GTest::g
 add_executable(spargo-tests ${sources})
 target_include_directories(spargo-tests SYSTEM PRIVATE ${SPARGO_OPENCL_HEADERS})
 target_link_libraries(spargo-tests PRIVATE spargo_test_support GTest::gtest_main ZLIB::ZLIB ${CMAKE_DL_LIBS})
-compile_together(spargo-tests "(cli|device|io|kernels)/[a-z_]*\\.cpp" "(expression|vector)/[a-z_]*\\.cpp"
+# cuda.h renames the driver's functions with macros, so its one user stays apart.
+compile_together(spargo-tests "cuda_api_test\\.cpp" "(cli|device|io|kernels)/[a-z_]*\\.cpp" "(expression|vector)/[a-z_]*\\.cpp"
                  "(dual|sparse)/[a-z_]*\\.cpp" "(precond|solver)/[a-z_]*\\.cpp")
 add_executable(spargo-test-global-vector device/global_vector.cpp)
 target_link_libraries(spargo-test-global-vector PRIVATE spargo spargo_internal)

@@ -4,6 +4,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <complex>
 #include <filesystem>
 #include <functional>
@@ -20,6 +21,8 @@ using Values = std::vector<Complex>;
 
 inline constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 inline constexpr double inf = std::numeric_limits<double>::infinity();
+
+inline constexpr Method methods[] = {Method::cg, Method::bicgstab, Method::gmres, Method::minres};
 
 /// The same tests run on each back end, and are skipped where it has no device.
 class OnDevice : public testing::TestWithParam<const char*> {
@@ -81,6 +84,13 @@ std::vector<T> narrowed(const Values& values) {
     }
   }
   return result;
+}
+
+template <class T>
+Values applied(const Operator<T>& op, const Values& x, Mode mode = Mode::plain) {
+  Vector<T> y(op.device(), op.rows(), T(nan));
+  op.apply(Vector<T>(op.device(), narrowed<T>(x)), y, mode);
+  return widened(y);
 }
 
 /// In [-1, 1), with few enough bits that every type holds them exactly.

@@ -55,12 +55,18 @@ struct WithoutTangents<X> {
 template <class X>
 using PlainOf = typename WithoutTangents<X>::type;
 
+// Variables, since g++ 12 can misjudge a concept whose arguments are such aliases.
+template <Op op, class A, class B>
+inline constexpr bool takes_values = Takes<op, PlainOf<A>, PlainOf<B>>;
+template <class X, class T>
+inline constexpr bool value_is_assignable = AssignableTo<PlainOf<X>, T>;
+
 template <Op op, class A, class B = A>
-concept DualTakes = (AnyDual<A> || AnyDual<B>)&&Takes<op, PlainOf<A>, PlainOf<B>>;
+concept DualTakes = (AnyDual<A> || AnyDual<B>)&&takes_values<op, A, B>;
 template <Op op, class A, class B = A>
 using DualResult = DualExpression<typename Result<op, PlainOf<A>, PlainOf<B>>::value_type>;
 template <class X, class T>
-concept DualAssignableTo = AssignableTo<PlainOf<X>, T>;
+concept DualAssignableTo = value_is_assignable<X, T>;
 
 template <class X>
 DualTerm dual_term_of(const X& x) {

@@ -4,7 +4,7 @@
 namespace spargo::test {
 namespace {
 
-Values read(const std::string& text) {
+Values matrix_in(const std::string& text) {
   return dense_of(read_matrix<Complex>(Device("cpu"), Folder().write("a.rb", text)));
 }
 
@@ -26,14 +26,14 @@ const std::string unsymmetric =
     " 1.5  25\n";
 
 TEST(HarwellBoeing, FixedWidthFieldsAndARightSide) {
-  EXPECT_EQ(read(unsymmetric), (Values{4, -10, 0, 3e-100}));
+  EXPECT_EQ(matrix_in(unsymmetric), (Values{4, -10, 0, 3e-100}));
   EXPECT_EQ(right_sides(unsymmetric), (Values{1.5, 2.5}));
 }
 
 TEST(HarwellBoeing, RutherfordBoeingKinds) {
   const auto kind = [](const std::string& type, const std::string& values) {
-    return read("\r\n 3 1 1 1\r\n" + type + " 2 2 2 0\r\n(8I3) (8I3) (4E12.4)\r\n  1  2  3\r\n  2  2\r\n" +
-                values);
+    return matrix_in("\r\n 3 1 1 1\r\n" + type +
+                     " 2 2 2 0\r\n(8I3) (8I3) (4E12.4)\r\n  1  2  3\r\n  2  2\r\n" + values);
   };
   EXPECT_EQ(kind("rsa", "1.0 2.0"), (Values{0, 1, 1, 2}));
   EXPECT_EQ(kind("rsa", " 1.0000E+00-2.0000E-01"), (Values{0, 1, 1, -0.2}));  // Narrower than declared.
@@ -43,9 +43,10 @@ TEST(HarwellBoeing, RutherfordBoeingKinds) {
 }
 
 TEST(HarwellBoeing, ElementsAreAssembled) {
-  EXPECT_EQ(read("Two bars\n 3 1 1 1 0\nRSE 3 2 4 6\n(8I3) (8I3) (6F5.1)\n  1  3  5\n  1  2  3  2\n  1.0 "
-                 "-1.0  1.0  2.0 -2.0  2.0\n"),
-            (Values{1, -1, 0, -1, 3, -2, 0, -2, 2}));
+  EXPECT_EQ(
+      matrix_in("Two bars\n 3 1 1 1 0\nRSE 3 2 4 6\n(8I3) (8I3) (6F5.1)\n  1  3  5\n  1  2  3  2\n  1.0 "
+                "-1.0  1.0  2.0 -2.0  2.0\n"),
+      (Values{1, -1, 0, -1, 3, -2, 0, -2, 2}));
 }
 
 TEST(HarwellBoeing, SparseRightSides) {
@@ -59,8 +60,8 @@ TEST(HarwellBoeing, SparseRightSides) {
 TEST(HarwellBoeing, FaultsNameTheLine) {
   const auto changed = [](const std::string& from, const std::string& to,
                           const std::vector<std::string>& parts) {
-    return refuses([&] { read(std::string(unsymmetric).replace(unsymmetric.find(from), from.size(), to)); },
-                   parts);
+    return refuses(
+        [&] { matrix_in(std::string(unsymmetric).replace(unsymmetric.find(from), from.size(), to)); }, parts);
   };
   EXPECT_TRUE(changed("134", "143", {"a.rb:6:", "pointers"}));
   EXPECT_TRUE(changed("122", "132", {"a.rb:7:", "row indices"}));

@@ -11,13 +11,6 @@ namespace {
 
 ON_EVERY_DEVICE(Multigrid);
 
-template <class T>
-Values applied(const Operator<T>& op, const Values& x, Mode mode = Mode::plain) {
-  Vector<T> y(op.device(), op.rows(), T(nan));
-  op.apply(Vector<T>(op.device(), narrowed<T>(x)), y, mode);
-  return widened(y);
-}
-
 Values some_values(std::int64_t count, bool complex = false, int seed = 60) {
   std::mt19937 random(seed);
   return random_values(count, complex, random);

@@ -64,13 +64,6 @@ std::vector<int> by_first_fit_colour(const Triplets& matrix) {
   return order;
 }
 
-template <class T>
-Values applied(const Operator<T>& op, const Values& x, Mode mode = Mode::plain) {
-  Vector<T> y(op.device(), op.rows(), T(nan));
-  op.apply(Vector<T>(op.device(), narrowed<T>(x)), y, mode);
-  return widened(y);
-}
-
 /// Whether the preconditioner is the inverse of `wanted` in every mode, once it has been updated from other
 /// values.
 template <class T = Complex>
@@ -202,7 +195,7 @@ TEST_P(Preconditioners, IlutWithNothingDroppedIsTheInverse) {
                      .ilut = {.drop = 0, .fill = 100, .scale = false, .match = false, .reorder = false}});
 }
 
-Report solved(const SparseMatrix<double>& A, const Options& options) {
+Report solved_for_ones(const SparseMatrix<double>& A, const Options& options) {
   Vector<double> x;
   return Solver<double>(A, options).solve(A * Vector<double>(A.device(), A.rows(), 1.0), x);
 }
@@ -215,24 +208,26 @@ TEST_P(Preconditioners, IlutKeepsItsCapAndNeedsItsMatching) {
   }
   const SparseMatrix<double> A = matrix.on<double>(device());
   for (const double fill : {1.0, 3.0}) {
-    const Report report = solved(A, {.precond = Precond::ilut, .max_iters = 30, .ilut = {.fill = fill}});
+    const Report report =
+        solved_for_ones(A, {.precond = Precond::ilut, .max_iters = 30, .ilut = {.fill = fill}});
     ASSERT_TRUE(report.converged()) << report;
     const std::string& note = report.attempts[0].note;
     EXPECT_NE(note.find("on the host"), std::string::npos);
     EXPECT_LE(std::stod(note.substr(note.find("into ") + 5)), fill);
   }
-  EXPECT_FALSE(solved(A, {.precond = Precond::ilut, .max_iters = 30, .ilut = {.fill = 3, .match = false}})
-                   .converged());
+  EXPECT_FALSE(
+      solved_for_ones(A, {.precond = Precond::ilut, .max_iters = 30, .ilut = {.fill = 3, .match = false}})
+          .converged());
 }
 
 TEST_P(Preconditioners, IlutRaisesASmallPivot) {
   const SparseMatrix<double> A = Triplets::from_dense({{1, 1, 0}, {1, 1, 1}, {0, 1, 1}}).on<double>(device());
   Options options{.precond = Precond::ilut, .ilut = {.match = false, .reorder = false}};
-  const Report guarded = solved(A, options);
+  const Report guarded = solved_for_ones(A, options);
   EXPECT_TRUE(guarded.converged());
   EXPECT_NE(guarded.attempts[0].note.find("raised: 1"), std::string::npos) << guarded;
   options.ilut.pivot_floor = 0;
-  EXPECT_EQ(solved(A, options).reason, Reason::zero_pivot);
+  EXPECT_EQ(solved_for_ones(A, options).reason, Reason::zero_pivot);
 }
 
 TEST_P(Preconditioners, Ilu0AddsAMissingDiagonalEntry) {
@@ -246,7 +241,7 @@ TEST_P(Preconditioners, Ic0ShiftsPastANegativePivot) {
       Triplets::from_dense({{3, -2, 0, 2}, {-2, 3, -2, 0}, {0, -2, 3, -2}, {2, 0, -2, 3}})
           .on<double>(device());
   for (const double sign : {1, -1}) {
-    const Report report = solved(sign * A, {.method = Method::cg, .precond = Precond::ic0});
+    const Report report = solved_for_ones(sign * A, {.method = Method::cg, .precond = Precond::ic0});
     EXPECT_TRUE(report.converged()) << report;
     EXPECT_EQ(report.shift, 0.256);
     EXPECT_NE(report.attempts[0].note.find("0.256"), std::string::npos);
@@ -255,7 +250,7 @@ TEST_P(Preconditioners, Ic0ShiftsPastANegativePivot) {
 
 TEST_P(Preconditioners, AFailureIsAReportThatNamesItsCause) {
   const auto expect = [&](const Dense& dense, const Options& options, Reason reason, const char* part) {
-    const Report report = solved(Triplets::from_dense(dense).on<double>(device()), options);
+    const Report report = solved_for_ones(Triplets::from_dense(dense).on<double>(device()), options);
     EXPECT_EQ(std::pair(report.reason, report.precond), std::pair(reason, options.precond));
     EXPECT_NE(report.message.find(part), std::string::npos) << report;
   };
@@ -271,7 +266,7 @@ TEST_P(Preconditioners, AFailureIsAReportThatNamesItsCause) {
 
 TEST_P(Preconditioners, EachBeatsJacobiOnAGridAndTakesAnEmptyMatrix) {
   const SparseMatrix<double> A = read_matrix<double>(device(), "gallery:poisson3d:14");
-  const std::int64_t plain = solved(A, {.precond = Precond::jacobi}).iterations;
+  const std::int64_t plain = solved_for_ones(A, {.precond = Precond::jacobi}).iterations;
   for (const Options& options : std::vector<Options>{{.precond = Precond::chebyshev},
                                                      {.precond = Precond::ilu0},
                                                      {.precond = Precond::ic0},
@@ -281,12 +276,12 @@ TEST_P(Preconditioners, EachBeatsJacobiOnAGridAndTakesAnEmptyMatrix) {
                                                      {.precond = Precond::ilut},
                                                      {.precond = Precond::block_ilu},
                                                      {.precond = Precond::block_jacobi}}) {
-    const Report report = solved(A, options);
+    const Report report = solved_for_ones(A, options);
     EXPECT_TRUE(report.converged() && report.attempts.size() == 1) << report;
     if (options.precond != Precond::block_jacobi) {
       EXPECT_LT(report.iterations, plain) << report;
     }
-    EXPECT_TRUE(solved(Triplets{}.on<double>(device()), options).converged());
+    EXPECT_TRUE(solved_for_ones(Triplets{}.on<double>(device()), options).converged());
   }
 }
 

@@ -7,7 +7,6 @@ namespace {
 
 ON_EVERY_DEVICE(HardCases);
 
-constexpr Method methods[] = {Method::cg, Method::bicgstab, Method::gmres, Method::minres};
 const std::vector<Values> spd = {{4, 1}, {1, 3}};
 
 struct Solved {

@@ -21,7 +21,7 @@ std::string tried(const Report& report) {
   return text;
 }
 
-Report solved(const SparseMatrix<double>& A, const Options& options = {}) {
+Report report_for(const SparseMatrix<double>& A, const Options& options = {}) {
   Vector<double> x;
   return Solver<double>(A, options).solve(Vector<double>(A.device(), A.rows(), 1.0), x);
 }
@@ -44,7 +44,7 @@ Triplets indefinite_system(int rows, bool complex, std::mt19937& random) {
 
 TEST_P(Plans, AutoFollowsItsRules) {
   const auto path = [&](const Triplets& matrix, const Options& options = {}) {
-    return tried(solved(matrix.on<double>(device()), options));
+    return tried(report_for(matrix.on<double>(device()), options));
   };
   std::mt19937 random(50);
   EXPECT_EQ(path(tridiagonal(50, 1, 4, 1)), "cg/jacobi:converged");
@@ -63,18 +63,19 @@ TEST_P(Plans, AutoFollowsItsRules) {
 TEST_P(Plans, WhatIsNamedIsNeverReplaced) {
   const SparseMatrix<double> line = tridiagonal(2000, -1, 2, -1).on<double>(device());
   const SparseMatrix<double> crossed = Triplets::from_dense({{0, 1}, {1, 0}}).on<double>(device());
-  EXPECT_EQ(tried(solved(line, {.method = Method::gmres})), "gmres/jacobi:max_iters gmres/ilu0:converged");
-  EXPECT_EQ(tried(solved(line, {.precond = Precond::jacobi})), "cg/jacobi:converged");
-  EXPECT_EQ(tried(solved(crossed, {.method = Method::gmres})),
+  EXPECT_EQ(tried(report_for(line, {.method = Method::gmres})),
+            "gmres/jacobi:max_iters gmres/ilu0:converged");
+  EXPECT_EQ(tried(report_for(line, {.precond = Precond::jacobi})), "cg/jacobi:converged");
+  EXPECT_EQ(tried(report_for(crossed, {.method = Method::gmres})),
             "gmres/jacobi:zero_pivot gmres/ilu0:zero_pivot gmres/ilut:converged");
-  EXPECT_EQ(tried(solved(crossed, {.precond = Precond::jacobi})), "gmres/jacobi:zero_pivot");
-  EXPECT_EQ(tried(solved(tridiagonal(9, 5, 1, 5).on<double>(device()), {.precond = Precond::none})),
+  EXPECT_EQ(tried(report_for(crossed, {.precond = Precond::jacobi})), "gmres/jacobi:zero_pivot");
+  EXPECT_EQ(tried(report_for(tridiagonal(9, 5, 1, 5).on<double>(device()), {.precond = Precond::none})),
             "cg/none:indefinite gmres/none:converged");
 }
 
 TEST_P(Plans, TheCapCoversAllPlansAndNoSolveLearnsFromAnother) {
   const SparseMatrix<double> line = tridiagonal(2000, -1, 2, -1).on<double>(device());
-  EXPECT_EQ(tried(solved(line, {.method = Method::cg, .max_iters = 200})), "cg/jacobi:max_iters");
+  EXPECT_EQ(tried(report_for(line, {.method = Method::cg, .max_iters = 200})), "cg/jacobi:max_iters");
   const Solver<double> solver(line, {.method = Method::cg, .history = true});
   Vector<double> x, again;
   const Vector<double> b(device(), 2000, 1.0);
@@ -96,7 +97,7 @@ TEST_P(Plans, SingularSystems) {
     EXPECT_LT(norm_inf(x).get(), 100);
   }
   const Report report =
-      solved(Triplets::from_dense({{1, 2}, {2, 4}}).on<double>(device()), {.method = Method::direct});
+      report_for(Triplets::from_dense({{1, 2}, {2, 4}}).on<double>(device()), {.method = Method::direct});
   EXPECT_EQ(tried(report), "direct/none:zero_pivot");
   EXPECT_NE(report.message.find("singular"), std::string::npos);
 }
@@ -125,8 +126,8 @@ TEST_P(Plans, FactorsThatDoNotFitArePassedOverUnlessNamed) {
   const SparseMatrix<double> A = read_matrix<double>(device(), "gallery:convdiff3d:20");
   const std::size_t limit = host.memory().limit;
   host.set_memory_limit(host.memory().in_use + (12 << 20));
-  EXPECT_THROW(solved(A, {.method = Method::direct}), OutOfMemory);
-  const Report report = solved(A);
+  EXPECT_THROW(report_for(A, {.method = Method::direct}), OutOfMemory);
+  const Report report = report_for(A);
   host.set_memory_limit(limit);
   EXPECT_EQ(tried(report), "direct/none:too_large bicgstab/ilu0:converged");
 }
@@ -188,12 +189,12 @@ TEST_P(Plans, AMonitorSeesEveryIterationAndCanStop) {
   const SparseMatrix<double> A = read_matrix<double>(device(), "gallery:poisson2d:20");
   for (const Method method : {Method::cg, Method::bicgstab, Method::gmres, Method::minres, Method::jacobi}) {
     Options options{.method = method, .precond = Precond::jacobi, .history = true};
-    const Report whole = solved(A, options);
+    const Report whole = report_for(A, options);
     ASSERT_TRUE(whole.converged());
     ASSERT_EQ(std::ssize(whole.history), whole.iterations + 1);
     EXPECT_EQ(whole.history[0], 1);
     EXPECT_NEAR(whole.history.back(), whole.relative_residual, 1e-12);
-    EXPECT_EQ(solved(A, {.method = method, .precond = Precond::jacobi}).residual, whole.residual);
+    EXPECT_EQ(report_for(A, {.method = method, .precond = Precond::jacobi}).residual, whole.residual);
 
     std::vector<double> seen = {1};
     options.monitor = [&](const Progress& now) {
@@ -201,7 +202,7 @@ TEST_P(Plans, AMonitorSeesEveryIterationAndCanStop) {
       seen.push_back(now.relative_residual);
       return now.iterations == 14;
     };
-    const Report stopped = solved(A, options);
+    const Report stopped = report_for(A, options);
     EXPECT_EQ(std::pair(stopped.reason, stopped.iterations), std::pair(Reason::stopped, std::int64_t{14}));
     EXPECT_EQ(seen, std::vector(whole.history.begin(), whole.history.begin() + 15));
     EXPECT_NEAR(stopped.relative_residual, seen.back(), 1e-12);

@@ -8,8 +8,6 @@ namespace {
 
 ON_EVERY_DEVICE(Solvers);
 
-constexpr Method methods[] = {Method::cg, Method::bicgstab, Method::gmres, Method::minres};
-
 void expect_random_solves(const Device& device, Method method) {
   for_each_type([&]<class T>() {
     std::mt19937 random(10);
