@@ -58,7 +58,7 @@ void take_turn(const std::string& folder, std::int64_t total, int iterations, in
 
 // Times are the medians of three. What an iteration sends is the difference between solves of two lengths, on
 // the busiest rank. Memory is the peak of the largest process over the first solve, less its size before it
-// had a matrix.
+// had a matrix; and the most that its pool had in use.
 void measure_scaling(const char* device_name, Precond precond, const char* source) {
   const Device device = mpi::device_for(MPI_COMM_WORLD, device_name);
   const double idle = peak_megabytes();
@@ -67,7 +67,7 @@ void measure_scaling(const char* device_name, Precond precond, const char* sourc
   const Vector<double> b = mpi::vector(rows, 1.0);
   std::vector<double> setups, solves;
   Report report;
-  double memory = 0;
+  double memory = 0, in_use = 0;
   for (int round = 0; round < 4; ++round) {
     if (round > 0) A = mpi::read_matrix<double>(MPI_COMM_WORLD, device, source);
     std::optional<Solver<double>> solver;
@@ -76,7 +76,8 @@ void measure_scaling(const char* device_name, Precond precond, const char* sourc
         seconds_of([&] { solver.emplace(A, Options{.method = Method::cg, .precond = precond}); });
     const double solve = seconds_of([&] { report = solver->solve(b, x); });
     if (!report.converged()) throw Error(report.message);
-    if (round == 0) memory = most(peak_megabytes() - idle);
+    if (round == 0)
+      memory = most(peak_megabytes() - idle), in_use = most(static_cast<double>(device.memory().peak) / 1e6);
     if (round > 0) setups.push_back(setup), solves.push_back(solve);
   }
   const auto traffic_of = [&](int iterations) {
@@ -94,11 +95,10 @@ void measure_scaling(const char* device_name, Precond precond, const char* sourc
   std::ranges::sort(setups), std::ranges::sort(solves);
   if (rows.rank() == 0)
     fmt::print(
-        "{} {} on {} x {}: {} iterations, set-up {:.0f} ms, solve {:.0f} ms, peak {:.0f} MB; an iteration "
-        "has {} "
-        "gathers, {} messages, {:.0f} kB\n",
+        "{} {} on {} x {}: {} iterations, set-up {:.0f} ms, solve {:.0f} ms, peak {:.0f} MB ({:.0f} in use); "
+        "an iteration has {} gathers, {} messages, {:.0f} kB\n",
         source, to_string(precond), rows.ranks(), device.name(), report.iterations, 1e3 * setups[1],
-        1e3 * solves[1], memory, gathers, messages, bytes / 1e3);
+        1e3 * solves[1], memory, in_use, gathers, messages, bytes / 1e3);
 }
 
 }  // namespace

@@ -6,7 +6,6 @@
 #include <bit>
 
 namespace spargo::detail {
-static int knob(const char* name, int otherwise) { return getenv(name) ? atoi(getenv(name)) : otherwise; }
 
 void multiply_on_device(const DualProduct& product) {
   const auto& [a, x, y, shape, structure] = product;
@@ -19,8 +18,10 @@ void multiply_on_device(const DualProduct& product) {
   const auto batches = static_cast<int>(divide_up(y.count, most)),
              width = static_cast<int>(divide_up(y.count, batches));
   const int lines = by_rows && !structure ? 2 : 1;
-  const int depth = structure ? knob("D", 1) : std::max(20 / (1 + width) / lines, 1);
-  const offset_t length = structure ? divide_up(structure->entries(), rows * knob("S", 1)) : cols / 4;
+  // With few tangents, adding up a team's sums costs more than its loads.
+  const int turns = !structure || width <= 2 ? 4 : batches == 1 ? 2 : 1;
+  const int depth = structure ? std::max(turns / 2, 1) : std::max(20 / (1 + width) / lines, 1);
+  const offset_t length = structure ? divide_up(structure->entries(), rows * turns) : cols / turns;
   const int team =
       by_rows ? static_cast<int>(std::min<u64>(std::bit_ceil<u64>(length), std::min(32, group))) : 1;
 

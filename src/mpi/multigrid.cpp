@@ -99,14 +99,43 @@ SplitPtr onto_fewer(const SplitPtr& split, bool on_host) {
   return std::make_shared<Split>(split->ranks(), std::move(starts));
 }
 
-/// A vector with `width` entries for each row, from one split of the rows to another.
+/// The matrix that takes a vector from one split to another, and leaves its entries as they are.
+SplitMatrixPtr handover(const SplitPtr& from, const SplitPtr& to, const QueuePtr& queue, Type type) {
+  const Numbered columns = numbered(from, on_device(queue, counting(to->first(), to->size())));
+  const Array ones = make_array(queue, type, to->size());
+  evaluate(ones, 1.0);
+  return SplitMatrix::of_strip(
+      to,
+      {columns.numbering, matrix_from(columns.numbering.size(), on_device(queue, counting(0, to->size() + 1)),
+                                      as_array(columns.numbers), ones)});
+}
+
+/// The same for a vector with `width` entries for each row.
 Array moved(const Array& values, const SplitPtr& from, const SplitPtr& to, offset_t width) {
-  if (same_split(from, to)) return values;
   List starts = from->starts();
   for (offset_t& start : starts) start *= width;
   return Route::fetching(std::make_shared<Split>(from->ranks(), starts), queue_of(values),
                          counting(to->first() * width, to->size() * width))
       .carry(values);
+}
+
+/// The stage moves onto fewer ranks, where that is due.
+void hand_over(Stage& stage, Transfers& transfers) {
+  const auto matrix = std::dynamic_pointer_cast<const SplitMatrix>(stage.matrix);
+  const SplitPtr from = matrix->structure()->rows,
+                 to = onto_fewer(from, matrix->queue()->context().is_host());
+  if (same_split(from, to)) return;
+  const SplitMatrixPtr there = handover(from, to, matrix->queue(), matrix->type());
+  const Strip rows = times(*there->structure(), *there->strip().matrix, matrix->strip());
+  const Structure& structure = *rows.matrix->structure();
+  const Numbered columns =
+      numbered(to, on_device(matrix->queue(), rows.columns.global(to_list(as_array(structure.column())))));
+  stage.matrix = SplitMatrix::of_strip(
+      to, {columns.numbering, matrix_from(columns.numbering.size(), as_array(structure.row_start()),
+                                          as_array(columns.numbers), rows.matrix->values())});
+  stage.modes.vectors = moved(stage.modes.vectors, from, to, stage.modes.modes);
+  stage.modes.scale = with_split(moved(stage.modes.scale, from, to, 1), to);
+  transfers.handover = there;
 }
 
 }  // namespace
@@ -127,16 +156,9 @@ Transfers SplitMatrix::descend(const Coarsening& step, Stage& stage, const Coars
   const auto fine = std::dynamic_pointer_cast<const SplitMatrix>(stage.matrix);
   const SplitStructure& structure = *fine->structure();
   auto [rough, modes] = tentative(step.tentative, step.aggregates, stage.modes);
-  const SplitPtr made = extent_like(structure.rows, rough->cols()).split,
-                 coarse = onto_fewer(made, queue()->context().is_host());
-  modes.vectors = moved(modes.vectors, made, coarse, modes.modes);
-  modes.scale = with_split(moved(modes.scale, made, coarse, 1), coarse);
-
-  Numbered columns = numbered(
-      coarse, evaluated(queue(), convert(as_array(step.tentative->column()), Type::i64) + made->first()));
-  Strip strip{columns.numbering, matrix_from(columns.numbering.size(), as_array(step.tentative->row_start()),
-                                             as_array(std::exchange(columns.numbers, {})), rough->values())};
-  rough = nullptr;
+  const SplitPtr coarse = extent_like(structure.rows, rough->cols()).split;
+  modes.scale.split = coarse;
+  Strip strip{{coarse, {}}, std::move(rough)};
   MatrixPtr matrix = fine->strip().matrix;
   if (Strip smoothed = times(structure, *smoother_of(structure, *matrix, stage, rules.share), strip);
       !on_any_rank(coarse, !is_affordable(*smoothed.matrix->structure(), matrix->entries(), modes.modes)))
@@ -146,11 +168,16 @@ Transfers SplitMatrix::descend(const Coarsening& step, Stage& stage, const Coars
   const SplitMatrixPtr prolongator = of_strip(structure.rows, strip);
   strip = times(structure, *matrix, std::move(strip));
   matrix = nullptr;
+  // The strips were copies, of sizes that do not come back. A GPU would wait to free them.
+  if (Context& context = queue()->context(); context.is_host() && !structure.route.is_idle())
+    context.pool().trim();
   const SplitMatrixPtr restrictor = prolongator->in_mode(Mode::adjoint);
   strip = with_rows_for(*restrictor->structure(), strip);
   strip.matrix = product_of(*restrictor->strip().matrix, *strip.matrix);
   stage.matrix = of_strip(coarse, strip);
-  return {prolongator, restrictor};
+  Transfers transfers{prolongator, restrictor};
+  hand_over(stage, transfers);
+  return transfers;
 }
 
 }  // namespace spargo::detail

@@ -36,6 +36,23 @@ Smoothing fourth_kind(int count, double highest) {
   return smoothing;
 }
 
+/// The product of two operators that have formulas.
+class Chained final : public ShapedOperator {
+ public:
+  Chained(OperatorPtr left, OperatorPtr right)
+      : ShapedOperator(left->queue(), left->type(), left->height(), right->width()),
+        left_(std::move(left)),
+        right_(std::move(right)) {}
+
+  Term formula(Mode mode, const Term& x) const override {
+    return mode == Mode::plain ? left_->formula(mode, right_->formula(mode, x))
+                               : right_->formula(mode, left_->formula(mode, x));
+  }
+
+ private:
+  OperatorPtr left_, right_;
+};
+
 class Hierarchy {
  public:
   Hierarchy(const StoredPtr& matrix, const Array& diagonal, const Options& options)
@@ -130,8 +147,12 @@ class Hierarchy {
 
   void descend(const Coarsening& step) {
     const Transfers transfers = coarsener().descend(step, stage_, rules());
-    levels_.back().prolongator = for_cycle(transfers.prolongator);
-    levels_.back().restrictor = for_cycle(transfers.restrictor);
+    OperatorPtr &up = levels_.back().prolongator, &down = levels_.back().restrictor;
+    up = for_cycle(transfers.prolongator);
+    down = for_cycle(transfers.restrictor);
+    if (!transfers.handover) return;
+    up = std::make_shared<Chained>(up, for_cycle(transfers.handover->transposed()));
+    down = std::make_shared<Chained>(for_cycle(transfers.handover), down);
   }
 
   const AmgOptions& options_;

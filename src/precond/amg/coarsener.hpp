@@ -31,6 +31,7 @@ struct Coarsening {
 
 struct Transfers {
   StoredPtr prolongator, restrictor;
+  StoredPtr handover = nullptr;  ///< Follows the restrictor where the next level lies on fewer ranks.
 };
 
 /// A distributed matrix is its own Coarsener.
