@@ -73,8 +73,8 @@ class DualVector : public detail::DualVectorBase<DualVector<T>, T> {
   DualVector(const Device& device, std::int64_t size, int tangents)
       : Base(detail::make_dual_array(device, detail::type_of<T>, size, tangents)) {}
   /// Those values, with zero tangents.
-  DualVector(const Vector<T>& values, int tangents) 
- : Base(detail::make_dual_array(detail::Access::inner(values), tangents)) {}
+  DualVector(const Vector<T>& values, int tangents)
+      : Base(detail::make_dual_array(detail::Access::inner(values), tangents)) {}
   template <detail::DualAssignableTo<T> X>
   requires(detail::DualOperand<X> || detail::Operand<X>) DualVector(const X& x) { *this = x; }
   DualVector(const DualVector& other) : DualVector() { *this = other; }

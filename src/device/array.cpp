@@ -36,7 +36,10 @@ void check_supported(const Context& context, Type type) {
 
 Array make_array(const QueuePtr& queue, Type type, Extent extent) {
   check_supported(queue->context(), type);
-  return {.memory = std::make_shared<Memory>(queue, bytes_for(extent.size, size_of(type))), .type = type, .size = extent.size, .split = std::move(extent.split)};
+  return {.memory = std::make_shared<Memory>(queue, bytes_for(extent.size, size_of(type))),
+          .type = type,
+          .size = extent.size,
+          .split = std::move(extent.split)};
 }
 
 Array make_scalar(const QueuePtr& queue, Type type) { return element(make_array(queue, type, 1), 0); }

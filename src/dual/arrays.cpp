@@ -52,8 +52,9 @@ DualArray evaluated(const QueuePtr& queue, const DualTerm& value, Type type) {
 Term weights(Program& program, Reduction reduction, const Term& x, const Array& result) {
   if (reduction == Reduction::norm2) return where(result, conj(x) / result, 0);
   const Array first = make_scalar(program.queue(), Type::i64);
-  program.add(
-      {first, where(equal(x, result) + not_equal(x, x), positions(extent_of(x)), extent_of(x).total()), Reduction::min});
+  program.add({first,
+               where(equal(x, result) + not_equal(x, x), positions(extent_of(x)), extent_of(x).total()),
+               Reduction::min});
   return equal(positions(extent_of(x)), first);
 }
 
@@ -98,7 +99,8 @@ DualArray room_for_duals(const QueuePtr& queue, Type type, const Extent& extent,
   bytes_for(size, 32 * (count + 1));
   // An odd number of 32s, or the same entry of every part would share a cache set.
   const offset_t pitch = size < 32 ? size : (divide_up(size, 32) | 1) * 32;
-  return {with_split(slice(make_array(queue, type, count * pitch + size), 0, size), extent.split), count, pitch};
+  return {with_split(slice(make_array(queue, type, count * pitch + size), 0, size), extent.split), count,
+          pitch};
 }
 
 DualArray make_dual_array(const Device& device, Type type, offset_t size, int count, bool scalar) {
@@ -149,10 +151,10 @@ void dual_assign(DualArray& target, const DualTerm& value, bool may_resize) {
   if (value.count() != 0 && value.count() != target.count)
     fail("the numbers of tangents differ: {} are assigned to {}", value.count(), target.count);
   together(split_in(plain), [&] {
-store(target, reads_tangents(plain, target)
-                    ? DualTerm(evaluated(queue_of(target.value), value, target.value.type))
-                    : value);
-});
+    store(target, reads_tangents(plain, target)
+                      ? DualTerm(evaluated(queue_of(target.value), value, target.value.type))
+                      : value);
+  });
 }
 
 DualTerm dual_gather(const std::shared_ptr<const Selected>& selected, const DualTerm& x) {
@@ -165,7 +167,8 @@ DualTerm dual_gather(const std::shared_ptr<const Selected>& selected, const Dual
 }
 
 DualArray dual_reduce(const DualTerm& value, Type type, Reduction reduction) {
-  return together(split_in(value.value()), [&] { return reduced(value, type, reduction); }, true);
+  return together(
+      split_in(value.value()), [&] { return reduced(value, type, reduction); }, true);
 }
 
 }  // namespace spargo::detail

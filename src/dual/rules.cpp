@@ -115,8 +115,8 @@ DualTerm::DualTerm(const DualArray& array) {
 
 DualTerm::DualTerm(Term value, std::vector<Term> tangents) {
   const auto count = static_cast<int>(tangents.size());
-  const Parts parts{
-      value, [tangents = std::move(tangents)](int k) { return tangents.empty() ? Term() : tangents[k]; }};
+  Parts parts{value,
+              [tangents = std::move(tangents)](int k) { return tangents.empty() ? Term() : tangents[k]; }};
   *this = made({std::move(value), count, [parts](Program&) { return parts; }});
 }
 

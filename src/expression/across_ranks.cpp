@@ -1,5 +1,5 @@
-// Statements on distributed vectors become statements on this rank's parts, with messages between them. Where the
-// messages stand depends on nothing that differs between ranks; how the passes fall may.
+// Statements on distributed vectors become statements on this rank's parts, with messages between them. Where
+// the messages stand depends on nothing that differs between ranks; how the passes fall may.
 
 #include "expression/program.hpp"
 
@@ -38,8 +38,8 @@ Term at_rows(const Term& term, const Array& rows) {
   return Term(std::move(node));
 }
 
-/// What the halo adds to the formula's value on its rows, found after the target has been written. Empty unless the
-/// formula is affine in the leaf.
+/// What the halo adds to the formula's value on its rows, found after the target has been written. Empty
+/// unless the formula is affine in the leaf.
 Term change_in(const Term& term, const Node& leaf, const Array& target) {
   const Halo& halo = *leaf.leaf->halo();
   if (&*term == &leaf) return halo.sums;
@@ -53,7 +53,8 @@ Term change_in(const Term& term, const Node& leaf, const Array& target) {
     case Op::sub: return in_a ? change : -change;
     case Op::negate:
     case Op::conjugate: return combine(term->op, change);
-    case Op::convert: return promoted({a->type}, {term->type}) == term->type ? convert(change, term->type) : Term();
+    case Op::convert:
+      return promoted({a->type}, {term->type}) == term->type ? convert(change, term->type) : Term();
     case Op::mul:
     case Op::divide: {
       const Term& other = in_a ? b : a;

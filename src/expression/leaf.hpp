@@ -80,8 +80,8 @@ class Leaf {
   /// Has a leaf only where those rows are few.
   virtual ActiveRows active_rows() const { return {}; }
 
-  // `bind` reads this rank's part of the input alone. Where only the input is split, the result is the sum of all
-  // ranks' results.
+  // `bind` reads this rank's part of the input alone. Where only the input is split, the result is the sum of
+  // all ranks' results.
   virtual SplitPtr input_split() const { return nullptr; }
   virtual SplitPtr result_split() const { return nullptr; }
   /// Null where this rank has nothing to send or to receive.

@@ -104,8 +104,7 @@ Term Program::with_stored_inputs(const Term& value) {
     const Term& operand = value->operands[i];
     const bool must_store =
         value->op == Op::leaf && (operand->op != Op::array || !is_contiguous(operand->array));
-    Term other = must_store ? stored(operand)
-                            : with_stored_inputs(operand);
+    Term other = must_store ? stored(operand) : with_stored_inputs(operand);
     if (!other) continue;
     if (!changed) changed = std::make_shared<Node>(*value);
     changed->operands[i] = std::move(other);
@@ -145,8 +144,9 @@ void Program::add_pair(Statement first, Statement second) {
   make_ready(first);
   make_ready(second);
   const Array &a = first.target, &b = second.target;
-  if (a.scalar || b.scalar || a.size != b.size || a.size == 0 || overlap(a, b) || needs_ranks(first.value) || needs_ranks(second.value) ||
-      !can_follow(first, second) || disturbs(a, first.value) || disturbs(b, second.value)) {
+  if (a.scalar || b.scalar || a.size != b.size || a.size == 0 || overlap(a, b) || needs_ranks(first.value) ||
+      needs_ranks(second.value) || !can_follow(first, second) || disturbs(a, first.value) ||
+      disturbs(b, second.value)) {
     const Array for_a = stored(a, first.value), for_b = stored(b, second.value);
     assign(a, for_a);
     return assign(b, for_b);

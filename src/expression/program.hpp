@@ -40,7 +40,9 @@ class Program {
   }
 
   /// A temporary for statements and launches that follow each other. The same request gives the same one.
-  Array room(int slot, Type type, const Extent& extent) { return with_split(scratch().get(queue_, slot, type, extent.size), extent.split); }
+  Array room(int slot, Type type, const Extent& extent) {
+    return with_split(scratch().get(queue_, slot, type, extent.size), extent.split);
+  }
 
   /// Compiles, side by side, all that these programs need. Nothing may be added to them afterwards.
   static void prepare(std::initializer_list<Program*> programs);
@@ -50,7 +52,8 @@ class Program {
 
   /// As `run`, for a caller who is not within `together`.
   void run_together() {
-    together(talks_, [&] { run(); }, gathers_);
+    together(
+        talks_, [&] { run(); }, gathers_);
   }
 
   bool is_prepared() const { return prepared_; }

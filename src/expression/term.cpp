@@ -44,7 +44,8 @@ void attach(Node& node, int place, Term&& operand, Type type) {
         most_parts);
   node.has_leaf |= operand->has_leaf;
   if (node.size == Node::uniform) node.size = operand->size, node.split = operand->split;
-  if (operand->size != Node::uniform && operand->split != node.split) check_same_split(node.split, operand->split);
+  if (operand->size != Node::uniform && operand->split != node.split)
+    check_same_split(node.split, operand->split);
   if (operand->size != Node::uniform && operand->size != node.size)
     fail("the vectors' lengths differ: {} and {}", node.size, operand->size);
   if (!node.queue) node.queue = operand->queue;

@@ -43,8 +43,11 @@ Array Totals::take(Type type, offset_t count) {
 std::vector<Statement> Totals::defer(const Statement& reduction) {
   const auto& [target, value, how, with_next] = reduction;
   const Term measured = how == Reduction::argmax ? abs(value) : value;
-  const Reduction own = how == Reduction::argmax ? Reduction::max : how == Reduction::mean ? Reduction::sum : how;
-  Part& part = parts_.emplace_back(Part{element(take(result_of(own, measured->type), 1), 0), own, value->split});
+  const Reduction own = how == Reduction::argmax ? Reduction::max
+                        : how == Reduction::mean ? Reduction::sum
+                                                 : how;
+  Part& part =
+      parts_.emplace_back(Part{element(take(result_of(own, measured->type), 1), 0), own, value->split});
   std::vector<Statement> statements = {{part.slot, measured, own}};
   Term result = part.slot;
   if (how == Reduction::mean) result = result / convert(value->split->total(), real_of(result->type));

@@ -4,8 +4,8 @@
 
 namespace spargo::detail {
 
-/// Reductions over ranks that share one message. Each rank leaves its parts in slots on its device, and all then
-/// merge all parts in the order of the ranks, so all get the same bits.
+/// Reductions over ranks that share one message. Each rank leaves its parts in slots on its device, and all
+/// then merge all parts in the order of the ranks, so all get the same bits.
 class Totals {
  public:
   Totals(const QueuePtr& queue, std::shared_ptr<Ranks> ranks, offset_t bytes);

@@ -18,7 +18,8 @@ class Bicgstab final : public Krylov {
 
     begin_.assign(r, r / unit);
     // After a breakdown r itself may be the cause, so each restart bends the shadow residual another way.
-    const Term bend = sin((positions(extent) + 1) * restarts) / std::sqrt(static_cast<double>(extent.total()));
+    const Term bend =
+        sin((positions(extent) + 1) * restarts) / std::sqrt(static_cast<double>(extent.total()));
     begin_.assign(shadow, r + bend);
     for (const Array& zeroed : {d, p, v}) begin_.assign(zeroed, 0.0);
     begin_.dot(rho, shadow, r);

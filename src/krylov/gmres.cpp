@@ -50,7 +50,13 @@ class Gmres final : public Krylov {
   /// Each starts a cache line.
   Block columns(int count) const {
     const offset_t pitch = divide_up(extent.size, 32) * 32;
-    return {make_array(queue_, type, pitch * count), extent.size, count, Order::column_major, pitch, false, extent.split};
+    return {make_array(queue_, type, pitch * count),
+            extent.size,
+            count,
+            Order::column_major,
+            pitch,
+            false,
+            extent.split};
   }
 
   /// Takes from w its parts along the first h.size basis vectors, whose sizes go to h.

@@ -4,7 +4,8 @@
 
 namespace spargo::detail {
 
-Preconditioner on_each_rank(const Stored& matrix, const std::function<Preconditioner(const MatrixPtr&)>& build) {
+Preconditioner on_each_rank(const Stored& matrix,
+                            const std::function<Preconditioner(const MatrixPtr&)>& build) {
   const SplitPtr split = matrix.height().split;
   const MatrixPtr block = matrix.own_block();
   if (!split) return build(block);
@@ -15,7 +16,8 @@ Preconditioner on_each_rank(const Stored& matrix, const std::function<Preconditi
                                              split->ranks()->rank(), split->first(), own.note);
   for (const int reason : from_each_rank(split, own.op ? -1 : static_cast<int>(own.reason)))
     if (reason >= 0) return {nullptr, first_text(split, own.op ? "" : note), static_cast<Reason>(reason)};
-  return {over_ranks(own.op, split, true), first_text(split, note), own.reason, most_over_ranks(split, own.shift)};
+  return {over_ranks(own.op, split, true), first_text(split, note), own.reason,
+          most_over_ranks(split, own.shift)};
 }
 
 }  // namespace spargo::detail

@@ -11,8 +11,6 @@ class Identity final : public ShapedOperator {
 
 }  // namespace
 
-Preconditioner identity(const LinearOperator& matrix) {
-  return {std::make_shared<Identity>(matrix)};
-}
+Preconditioner identity(const LinearOperator& matrix) { return {std::make_shared<Identity>(matrix)}; }
 
 }  // namespace spargo::detail

@@ -8,7 +8,8 @@ namespace {
 class Jacobi final : public ShapedOperator {
  public:
   explicit Jacobi(const Array& inverse)
-      : ShapedOperator(queue_of(inverse), inverse.type, extent_of(inverse), extent_of(inverse)), inverse_(inverse) {}
+      : ShapedOperator(queue_of(inverse), inverse.type, extent_of(inverse), extent_of(inverse)),
+        inverse_(inverse) {}
 
   Term formula(Mode mode, const Term& x) const override {
     return (mode == Mode::adjoint ? conj(inverse_) : Term(inverse_)) * x;

@@ -37,7 +37,8 @@ Term iterated(Program& program, const Polynomial& steps, const LinearOperator& m
 // Power iteration, measured in the norm of D, in which a Hermitian matrix keeps its symmetry.
 double highest_eigenvalue(const LinearOperator& matrix, const Array& inverse, int products) {
   const QueuePtr& queue = matrix.queue();
-  Iterate v{make_array(queue, matrix.type(), matrix.height()), make_array(queue, matrix.type(), matrix.height())};
+  Iterate v{make_array(queue, matrix.type(), matrix.height()),
+            make_array(queue, matrix.type(), matrix.height())};
   const Array norms = make_array(queue, real_of(matrix.type()), 2);
   const Term root = sqrt(abs(inverse));
   // Evenly spread phases whose steps keep growing, so that every frequency is present.

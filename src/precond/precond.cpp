@@ -61,7 +61,8 @@ Array off_diagonal_ratios(const Stored& matrix) {
            structure.rows(), structure.row_start(), structure.column(), block->values(), ratio);
   });
   if (const Array outer = matrix.outer_sums(); outer.memory)
-    evaluate(ratio, where(outer, where(equal(ratio, ratio), ratio, 0.0) + outer / abs(matrix.diagonal()), ratio));
+    evaluate(ratio,
+             where(outer, where(equal(ratio, ratio), ratio, 0.0) + outer / abs(matrix.diagonal()), ratio));
   return ratio;
 }
 
@@ -82,7 +83,7 @@ Block checked_columns(const ColumnSet& columns, const LinearOperator& like, cons
 int sign_of_diagonal(const Stored& matrix) {
   const Array diagonal = matrix.diagonal();
   for (const int sign : {1, -1})
-    if ( !any(equal(less(0.0, sign * real(diagonal)), 0))) return sign;
+    if (!any(equal(less(0.0, sign * real(diagonal)), 0))) return sign;
   return 0;
 }
 

@@ -50,7 +50,8 @@ Preconditioner ilut(const Matrix& matrix, const IlutOptions& options, const Anal
 Preconditioner amg(const StoredPtr& matrix, const Options& options, const Analyses& kept);
 
 /// What `build` makes of each rank's own block. It fails on all ranks where it fails on one.
-Preconditioner on_each_rank(const Stored& matrix, const std::function<Preconditioner(const MatrixPtr&)>& build);
+Preconditioner on_each_rank(const Stored& matrix,
+                            const std::function<Preconditioner(const MatrixPtr&)>& build);
 
 /// How many rows in turn have the same columns throughout, as the unknowns of a node do; else 1.
 int unknowns_per_node(const Structure& structure);

@@ -16,8 +16,7 @@ std::string proof_of_singularity(const Setup& setup, const Report& report) {
     return fmt::format("The matrix is singular: row {} (counting from 0) has only zeros.", row);
   // Only then is it worth the transpose.
   const bool may_lack_column = setup.facts().zero_diagonals > 0;
-  if (const offset_t column =
-          may_lack_column ? row_facts(*setup.sparse()->transposed()).first_empty : -1;
+  if (const offset_t column = may_lack_column ? row_facts(*setup.sparse()->transposed()).first_empty : -1;
       column >= 0)
     return fmt::format("The matrix is singular: column {} (counting from 0) has only zeros.", column);
   for (const Attempt& attempt : report.attempts)
@@ -35,7 +34,9 @@ std::string weak_diagonal(const Setup& setup) {
 
 std::string_view something_stronger(const Setup& setup, const Report& report) {
   if (!setup.sparse()) return "a preconditioner nearer to the inverse";
-  if (!is_whole(setup.split())) return report.precond == Precond::ilut ? "a longer restart or fewer ranks" : "precond amg, or method gmres with precond ilut";
+  if (!is_whole(setup.split()))
+    return report.precond == Precond::ilut ? "a longer restart or fewer ranks"
+                                           : "precond amg, or method gmres with precond ilut";
   if (report.method == Method::direct) return "new factors";
   return report.precond == Precond::ilut ? "a higher ilut-fill, a longer restart or method direct"
                                          : "method gmres with precond ilut, or method direct";
@@ -89,8 +90,10 @@ std::string advice(const Setup& setup, const Report& report, bool at_precision) 
         "{} No solution was found for this b. Check the boundary conditions, and for missing equations.",
         proof);
   if (!at_precision && tried_all && !is_whole(setup.split()))
-    return "No plan reached the tolerance. Across ranks there is no direct solver, and each rank's factors leave "
-           "out what joins it to the others. Try fewer ranks, or an order of rows that keeps neighbours together.";
+    return "No plan reached the tolerance. Across ranks there is no direct solver, and each rank's factors "
+           "leave "
+           "out what joins it to the others. Try fewer ranks, or an order of rows that keeps neighbours "
+           "together.";
   if (at_precision || (!capped && (tried_all || method == Method::direct)))
     return fmt::format(
         "{} The matrix is singular and this b has no solution, or it is so ill-conditioned or unevenly "

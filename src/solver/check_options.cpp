@@ -74,12 +74,14 @@ void agree_on(Options& options, const SplitPtr& split) {
   const auto number = [](auto value) { return static_cast<double>(value); };
   check("method, precond, rtol, atol, max_iters, restart and omega",
         {number(options.method), number(options.precond), options.rtol.value_or(-1), options.atol,
-         number(options.max_iters.value_or(-1)), number(options.restart.value_or(0)), options.omega.value_or(0)});
+         number(options.max_iters.value_or(-1)), number(options.restart.value_or(0)),
+         options.omega.value_or(0)});
   check("options for chebyshev and amg, and as many null vectors",
         {number(options.chebyshev.degree), options.chebyshev.lowest.value_or(-1),
-         options.chebyshev.highest.value_or(-1), number(amg.block_size.value_or(0)), number(amg.coordinates.cols()),
-         number(amg.near_null_space.cols()), amg.strength.value_or(-1), number(amg.smoother), number(amg.steps),
-         number(amg.coarse_size), number(amg.single_precision), number(options.null_space.cols())});
+         options.chebyshev.highest.value_or(-1), number(amg.block_size.value_or(0)),
+         number(amg.coordinates.cols()), number(amg.near_null_space.cols()), amg.strength.value_or(-1),
+         number(amg.smoother), number(amg.steps), number(amg.coarse_size), number(amg.single_precision),
+         number(options.null_space.cols())});
   if (on_any_rank(split, bool(options.monitor)))
     options.monitor = [split, own = options.monitor](const Progress& now) {
       return on_any_rank(split, own && own(now));

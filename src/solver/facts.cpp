@@ -17,8 +17,7 @@ RowFacts row_facts(const Stored& matrix) {
 }
 
 double rounding_in_product(const Stored& matrix, Mode mode, const Array& x) {
-  const auto sizes =
-      matrix.mapped([](const Term& value) { return abs(value); });
+  const auto sizes = matrix.mapped([](const Term& value) { return abs(value); });
   return epsilon_of(x.type) * norm_of(sizes->formula(mode, abs(x)));
 }
 

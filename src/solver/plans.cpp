@@ -29,8 +29,9 @@ Multigrid place_of_multigrid(const Stored& matrix, const Options& options) {
   const bool is_told =
       options.amg.near_null_space.cols() + options.amg.coordinates.cols() + options.null_space.cols() > 0;
   const double row_sum = is_told ? 0 : mean_row_sum(matrix);
-  const bool pays = matrix.queue()->context().is_host() ? matrix.height().total() >= 50000 && row_sum <= 1.0 / 55
-                                                        : matrix.height().total() >= 100000 && row_sum <= 1.0 / 90;
+  const bool pays = matrix.queue()->context().is_host()
+                        ? matrix.height().total() >= 50000 && row_sum <= 1.0 / 55
+                        : matrix.height().total() >= 100000 && row_sum <= 1.0 / 90;
   return pays ? Multigrid::first : row_sum <= 0.05 ? Multigrid::second : Multigrid::no;
 }
 
@@ -118,9 +119,11 @@ std::vector<Plan> plans_for(const LinearOperator& op, const Options& options) {
   const Extent rows = op.height(), cols = op.width();
   if (rows.total() != cols.total())
     fail("the matrix is {} x {}, and only a square one can be solved", rows.total(), cols.total());
-  if (!same_split(rows.split, cols.split)) fail("a solver needs the same partition for the rows and the columns");
+  if (!same_split(rows.split, cols.split))
+    fail("a solver needs the same partition for the rows and the columns");
   if (method == Method::direct && !is_whole(rows.split))
-    fail("method direct needs the whole matrix on one rank; across ranks, try method gmres with precond ilut");
+    fail(
+        "method direct needs the whole matrix on one rank; across ranks, try method gmres with precond ilut");
   if (method == Method::jacobi || method == Method::direct) {
     if (!matrix || precond == Precond::custom)
       fail("method {} needs a sparse matrix, and takes no preconditioner", to_string(method));

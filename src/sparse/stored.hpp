@@ -33,8 +33,8 @@ class Stored : public LinearOperator {
   virtual StoredPtr transposed() const = 0;
   /// The same positions, with that function of the values.
   virtual StoredPtr mapped(const std::function<Term(const Term&)>& function) const = 0;
-  /// The values of `next` on this structure, with all that has been worked out for it. Null where their positions
-  /// differ.
+  /// The values of `next` on this structure, with all that has been worked out for it. Null where their
+  /// positions differ.
   virtual StoredPtr with_values_of(const StoredPtr& next) const = 0;
 };
 

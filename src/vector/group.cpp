@@ -27,13 +27,13 @@ detail::Program& Group::program_for(const detail::Array& target) {
 
 Group& Group::add(std::initializer_list<detail::Assignment> assignments) {
   together(split_in(assignments.begin()->value), [&] {
-std::vector<detail::Statement> statements;
-  for (const auto& [target, may_resize, value] : assignments)
-    statements.push_back({target_for(target, value, may_resize), value});
-  detail::Program& program = program_for(statements[0].target);
-  statements.size() == 1 ? program.add(statements[0]) : program.add_pair(statements[0], statements[1]);
-  for (std::size_t k = 0; k < statements.size(); ++k) assignments.begin()[k].target = statements[k].target;
-});
+    std::vector<detail::Statement> statements;
+    for (const auto& [target, may_resize, value] : assignments)
+      statements.push_back({target_for(target, value, may_resize), value});
+    detail::Program& program = program_for(statements[0].target);
+    statements.size() == 1 ? program.add(statements[0]) : program.add_pair(statements[0], statements[1]);
+    for (std::size_t k = 0; k < statements.size(); ++k) assignments.begin()[k].target = statements[k].target;
+  });
   return *this;
 }
 

@@ -89,6 +89,7 @@ Term scaled_sum(std::complex<double> alpha, const Term& product, std::complex<do
 Block checked_columns(const LinearOperator& op, Mode mode, const Block& x, const Block& y);
 
 /// Gives an empty owning vector that many zeros, and otherwise checks its length. `name` is for the message.
-void fit_result(Array& result, bool is_view, const QueuePtr& queue, const Extent& extent, std::string_view name);
+void fit_result(Array& result, bool is_view, const QueuePtr& queue, const Extent& extent,
+                std::string_view name);
 
 }  // namespace spargo::detail

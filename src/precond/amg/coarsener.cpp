@@ -29,12 +29,13 @@ class LocalCoarsener final : public Coarsener {
     const MatrixPtr matrix = stage.matrix->own_block();
     auto [prolongator, coarse_modes] = tentative(step.tentative, step.aggregates, stage.modes);
     if (step.smoother)
-      prolongator = product_on(step.prolongator,
-                               *filtered_smoother(*matrix, stage.inverse, stage.omega, step.smoother, stage.modes),
-                               *prolongator);
+      prolongator = product_on(
+          step.prolongator,
+          *filtered_smoother(*matrix, stage.inverse, stage.omega, step.smoother, stage.modes), *prolongator);
     stage = {nullptr, {}, coarse_modes};
     const MatrixPtr restrictor = prolongator->in_mode(Mode::adjoint);
-    stage.matrix = product_on(step.coarse, *restrictor, *product_on(step.half_product, *matrix, *prolongator));
+    stage.matrix =
+        product_on(step.coarse, *restrictor, *product_on(step.half_product, *matrix, *prolongator));
     return {prolongator, restrictor};
   }
 };

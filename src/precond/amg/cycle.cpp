@@ -50,7 +50,8 @@ class VCycle final : public ShapedOperator {
     program.assign(x.spare, b - level.matrix->formula(mode, x.now));
     program.assign(coarse, down.formula(mode, x.spare));
     // A smoother's last step reads its right side entry by entry, so the answer can take that one's place.
-    const Array answer = depth + 1 == levels_.size() ? room(program, depth + 1, 1, extent_of(coarse)) : coarse;
+    const Array answer =
+        depth + 1 == levels_.size() ? room(program, depth + 1, 1, extent_of(coarse)) : coarse;
     program.assign(answer, corrected(program, mode, depth + 1, coarse));
     // A Galerkin correction falls short in energy (Braess, 1995). Any positive weight leaves the cycle
     // definite.

@@ -17,8 +17,8 @@ struct Level {
 /// with no memory the last one is only smoothed.
 OperatorPtr v_cycle(const LinearOperator& matrix, std::vector<Level> levels, Block coarsest, bool hermitian);
 
-/// A generalised inverse of a matrix that one rank holds, found on the host and sent back in `type`. A pivot under negligible_share times its
-/// `scale` counts as zero.
+/// A generalised inverse of a matrix that one rank holds, found on the host and sent back in `type`. A pivot
+/// under negligible_share times its `scale` counts as zero.
 Block dense_inverse(const Stored& matrix, const Array& scale, Type type);
 
 /// What is left of a diagonal entry, over its scale, where the Galerkin products should have given 0.

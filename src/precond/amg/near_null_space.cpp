@@ -66,13 +66,14 @@ NearNullSpace near_null_space(const Stored& matrix, const Array& diagonal, const
     }
     return modes;
   };
-  const Block modes =
-      amg.near_null_space.cols() > 0 ? given(amg.near_null_space, "amg.near_null_space")
-      : axes > 0
-          ? body_modes(matrix, block, checked_columns(amg.coordinates, matrix, extent_like(diagonal.split, nodes), "amg.coordinates"))
-      : options.null_space.cols() >= block && options.null_space.cols() <= most_modes
-          ? given(options.null_space, "null_space")
-          : body_modes(matrix, block, {});
+  Block modes = amg.near_null_space.cols() > 0 ? given(amg.near_null_space, "amg.near_null_space")
+                : axes > 0
+                    ? body_modes(matrix, block,
+                                 checked_columns(amg.coordinates, matrix, extent_like(diagonal.split, nodes),
+                                                 "amg.coordinates"))
+                : options.null_space.cols() >= block && options.null_space.cols() <= most_modes
+                    ? given(options.null_space, "null_space")
+                    : body_modes(matrix, block, {});
   return {block, static_cast<int>(modes.cols), plain_block(modes, Order::row_major).values,
           evaluated(matrix.queue(), abs(diagonal))};
 }
