@@ -434,7 +434,8 @@ struct DualSpan {
   SPARGO_ANYWHERE DualRef<T> operator[](std::int64_t i) const {
     return {data + i * entry_stride, tangents, part_stride};
   }
-  SPARGO_ANYWHERE operator DualSpan<const T>() const requires(!std::is_const_v<T>) {
+  template <class U>
+  requires std::is_same_v<U, const T> SPARGO_ANYWHERE operator DualSpan<U>() const {
     return {data, size, tangents, entry_stride, part_stride};
   }
 };

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <bit>
 #include <map>
+#include <random>
 #include <utility>
 
 namespace spargo::detail::opencl {
@@ -289,8 +290,8 @@ class OpenClContext final : public Context {
                        text_property(device_, CL_DRIVER_VERSION), options_);
   }
 
-  void build(cl_program program) const {
-    const cl_int status = api().clBuildProgram(program, 1, &device_, options_.c_str(), nullptr, nullptr);
+  void build(cl_program program, const std::string& options) const {
+    const cl_int status = api().clBuildProgram(program, 1, &device_, options.c_str(), nullptr, nullptr);
     if (status == CL_SUCCESS) return;
     std::size_t size = 0;
     SPARGO_CALL(clGetProgramBuildInfo, program, device_, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
@@ -303,7 +304,10 @@ class OpenClContext final : public Context {
     const char* text = source.c_str();
     const auto program =
         SPARGO_CREATE(clCreateProgramWithSource, clReleaseProgram, context_.get(), 1, &text, nullptr);
-    build(program.get());
+    // PoCL packs a binary from a folder that it names after the source and the options. Another process with
+    // the same build would rewrite the files meanwhile, and the result would abort whoever loads it.
+    std::random_device random;
+    build(program.get(), fmt::format("{} -DSPARGO_BUILD_{:x}_{:x}", options_, random(), random()));
     std::size_t size = 0;
     SPARGO_CALL(clGetProgramInfo, program.get(), CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr);
     std::string binary(size, '\0');
@@ -317,7 +321,7 @@ class OpenClContext final : public Context {
     const std::size_t size = binary.size();
     const auto program = SPARGO_CREATE(clCreateProgramWithBinary, clReleaseProgram, context_.get(), 1,
                                        &device_, &size, &bytes, nullptr);
-    build(program.get());
+    build(program.get(), options_);
     return std::make_unique<OpenClModule>(program);
   }
 
