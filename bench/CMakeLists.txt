@@ -28,7 +28,7 @@ if(SPARGO_VIENNACL_HEADERS)
 endif()
 
 find_path(SPARGO_SACADO_HEADERS Sacado.hpp PATH_SUFFIXES trilinos)
-if(SPARGO_SACADO_HEADERS )
+if(SPARGO_SACADO_HEADERS)
   add_header_peer(sacado ${SPARGO_SACADO_HEADERS})
 endif()
 add_header_peer(dual_loops ${PROJECT_SOURCE_DIR}/include)

@@ -112,6 +112,7 @@ int run(int argc, char** argv, const Team* ranks) {
   try {
     app.parse(argc, argv);
     if (request.config) {
+      if (ranks) ranks->check_source(*request.config);
       request.settings = read_config(*request.config);
       app.parse(argc, argv);  // So that flags win.
     }

@@ -31,9 +31,11 @@ void confine_blocks(const Input& input, std::vector<std::int64_t>& offsets) {
 Columns read_coordinates(const std::string& path, const Input& input) {
   detail::ReadLimits limits;
   limits.keep = [&](std::int64_t nodes, std::int64_t axes, int) {
+    if (nodes * axes != input.rows)
+      fail("{}: amg.coordinates is {} x {}, which gives {} unknowns; the matrix has {} rows", path, nodes,
+           axes, nodes * axes, input.rows);
     const detail::RowRange own = input.own();
-    return axes > 0 && nodes * axes == input.rows ? detail::RowRange{own.first / axes, own.end / axes}
-                                                  : detail::RowRange{};
+    return axes > 0 ? detail::RowRange{own.first / axes, own.end / axes} : detail::RowRange{};
   };
   return detail::load_columns(path, limits);
 }
@@ -74,10 +76,16 @@ Input read_input(const SolveRequest& request, bool single, const Team& team) {
   Input input;
   detail::ReadLimits limits{detail::largest_of(single ? detail::Type::f32 : detail::Type::f64)};
   const Settings& settings = request.settings;
+  for (const auto& path : {std::optional(request.matrix), request.b, request.x0, request.db,
+                           settings.null_space, settings.near_null_space, settings.coordinates})
+    if (path) team.check_source(*path);
+  for (const std::string& path : request.dA) team.check_source(path);
   const std::int64_t named_node = settings.options.amg.block_size.value_or(settings.coordinates ? 6 : 1);
   std::int64_t cols = 0;
   limits.keep = [&](std::int64_t height, std::int64_t width, int node) {
     input.rows = height, cols = width;
+    if (const int block = settings.options.amg.block_size.value_or(1); height % block != 0)
+      fail("amg.block_size is {}, which does not divide the {} rows of the matrix", block, height);
     input.split = team.share_out(height, std::lcm<std::int64_t>(node, named_node));
     return input.own();
   };

@@ -13,6 +13,8 @@ class Team {
   /// Whether this process writes the report's file.
   virtual bool leads() const { return true; }
   virtual Device device(const std::string& name) const { return Device(name); }
+  /// Throws for a file that not all of the team can read.
+  virtual void check_source(const std::string& /*path*/) const {}
   /// Null for a process that has all rows.
   virtual detail::SplitPtr share_out(std::int64_t /*rows*/, std::int64_t /*node*/) const { return nullptr; }
   /// The whole, from each process's rows.

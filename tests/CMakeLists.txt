@@ -22,7 +22,8 @@ if(SPARGO_CUDA_HEADERS)
   target_include_directories(spargo-tests SYSTEM PRIVATE ${SPARGO_CUDA_HEADERS})
 endif()
 
-# Tests run side by side, so idle threads must sleep. PoCL would otherwise compile each kernel twice.
+# Tests run side by side, so idle threads must sleep. Most of their time is PoCL's compiler, which would otherwise
+# optimise each kernel, and twice.
 set(dump ${CMAKE_CURRENT_BINARY_DIR}/kernels)
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/environment.cmake "
   set(ENV{SPARGO_CACHE} \"${CMAKE_CURRENT_BINARY_DIR}/cache\")
@@ -32,6 +33,7 @@ file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/environment.cmake "
   set(ENV{OMPI_ALLOW_RUN_AS_ROOT_CONFIRM} 1)
   set(ENV{OMPI_MCA_rmaps_base_oversubscribe} 1)
   set(ENV{PRTE_MCA_rmaps_default_mapping_policy} :oversubscribe)
+  set(ENV{POCL_EXTRA_BUILD_FLAGS} -cl-opt-disable)
   set(ENV{POCL_WORK_GROUP_SPECIALIZATION} 0)")
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/environment.cmake)
 
@@ -60,11 +62,14 @@ if(TARGET spargo_mpi)
   add_dependencies(spargo-tests spargo-mpi)
   target_compile_definitions(spargo-tests PRIVATE SPARGO_MPIEXEC="${MPIEXEC_EXECUTABLE}")
   foreach(device cpu opencl cuda)
-    foreach(ranks 2 1 3 4)
+    foreach(ranks 1 2 3 4)
       add_test(NAME mpi.${device}.${ranks}
                COMMAND ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:spargo-mpi-tests> ${device})
       set_tests_properties(mpi.${device}.${ranks} PROPERTIES PROCESSORS ${ranks} ENVIRONMENT OMP_NUM_THREADS=1
                            SKIP_REGULAR_EXPRESSION "no such device" FIXTURES_REQUIRED empty_dump TIMEOUT 900)
+      if(ranks GREATER 1)  # One rank compiles the kernels, and the others find them in the cache.
+        set_tests_properties(mpi.${device}.${ranks} PROPERTIES DEPENDS mpi.${device}.1)
+      endif()
     endforeach()
   endforeach()
   add_executable(example-distributed ${PROJECT_SOURCE_DIR}/examples/mpi/distributed.cpp)

@@ -25,6 +25,7 @@ class AllRanks final : public cli::Team {
     check_same_backend(share_out(0, 1), own);
     return own;
   }
+  void check_source(const std::string& path) const override { check_all_can_read(*channel_, path); }
   SplitPtr share_out(std::int64_t rows, std::int64_t node) const override {
     return split_for_reading(channel_, rows, node);
   }

@@ -19,7 +19,7 @@ class ColumnSet {
   ColumnSet(DenseMatrix<T> columns) : inner_(detail::Access::inner(columns)) {}
   template <Value T>
   ColumnSet(const Vector<T>& column) {
-    const Vector<T> copy = column;
+    const Vector<T> copy = column;  // NOLINT(performance-unnecessary-copy-initialization): it is kept.
     inner_ = {detail::slice(detail::Access::inner(copy), 0, copy.size()), copy.size(), 1};
   }
 

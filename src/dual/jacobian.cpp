@@ -85,15 +85,21 @@ template <Value T>
 Operator<T> jacobian_operator(std::type_identity_t<DualFunction<T>> function, const Vector<T>& u,
                               std::optional<std::int64_t> rows) {
   if (!function) detail::fail("a Jacobian needs a function");
-  return {u.device(), rows.value_or(u.size()), u.size(),
-          [function = std::move(function), u](const Vector<T>& x, Vector<T>& y) {
-            DualVector<T> seeded(y.device(), u.size(), 1), result(y.device(), y.size(), 1);
-            seeded.value() = u;
-            seeded.tangent(0) = x;
-            function(seeded, result);
-            detail::check_result(Access::inner(result), y.size(), 1);
-            y = result.tangent(0);
-          }};
+  const auto product = [function = std::move(function), u](const Vector<T>& x, Vector<T>& y) {
+    DualVector<T> seeded(u, 1), result(y, 1);
+    result.value() = T{};
+    seeded.tangent(0) = x;
+    function(seeded, result);
+    detail::check_result(Access::inner(result), y.size(), 1);
+    y = result.tangent(0);
+  };
+  const detail::SplitPtr& split = Access::inner(u).split;
+  return together(split, [&] {
+    Operator<T> own(u.device(), rows.value_or(u.size()), u.size(), product);
+    if (!split) return own;
+    if (own.rows() != own.cols()) detail::fail("across ranks, a Jacobian's rows must be those of u");
+    return Access::make<Operator<T>>(over_ranks(Access::inner(own), split, false));
+  });
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type.

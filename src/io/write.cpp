@@ -181,6 +181,8 @@ void write_matrix(const std::string& path, const SparseMatrix<T>& matrix, const 
 
 template <Value T>
 void write_dense(const std::string& path, const DenseMatrix<T>& matrix, const WriteOptions& options) {
+  if (Access::inner(matrix).row_split)
+    detail::fail("{}: not written: the matrix is distributed; use mpi::write_dense", path);
   detail::Writer(
       path, {matrix.rows(), matrix.cols(), plain_block(Access::inner(matrix), Order::column_major).values},
       options)
@@ -189,6 +191,8 @@ void write_dense(const std::string& path, const DenseMatrix<T>& matrix, const Wr
 
 template <Value T>
 void write_vector(const std::string& path, const Vector<T>& vector, const WriteOptions& options) {
+  if (Access::inner(vector).split)
+    detail::fail("{}: not written: the vector is distributed; use mpi::write_vector", path);
   detail::Writer(path, {vector.size(), 1, Access::inner(vector)}, options).write();
 }
 

@@ -4,6 +4,8 @@
 #include "mpi/partition.hpp"
 #include "mpi/split_matrix.hpp"
 
+#include <filesystem>
+
 namespace spargo {
 namespace detail {
 namespace {
@@ -15,6 +17,7 @@ SplitMatrixPtr read_share(MPI_Comm communicator, const Device& device, const std
   SplitPtr rows = even_split(ranks, 0, 1), cols;
   return together(rows, [&] {
     check_same_backend(rows, device);
+    check_all_can_read(*ranks, path);
     ReadLimits limits = limits_for(type);
     limits.keep = [&](offset_t height, offset_t width, int node) {
       rows = split_for_reading(ranks, height, node);
@@ -31,6 +34,7 @@ SplitMatrixPtr read_share(MPI_Comm communicator, const Device& device, const std
 Block read_share(const mpi::Partition& partition, const std::string& path, Type type) {
   const SplitPtr& split = Access::inner(partition);
   return together(split, [&] {
+    check_all_can_read(*split->ranks(), path);
     const Columns columns = load_columns(path, limits_for(type), split->total(), own_range(*split));
     check_fits(path, columns.values.type, type);
     return Block{.values = sent_to(columns.values, Access::queue(partition.device()), type),
@@ -41,6 +45,12 @@ Block read_share(const mpi::Partition& partition, const std::string& path, Type 
 }
 
 }  // namespace
+
+void check_all_can_read(const Ranks& ranks, const std::string& path) {
+  std::error_code missing;
+  if (ranks.count() > 1 && std::filesystem::is_other(path, missing))
+    fail("{}: every rank reads the whole file, so it cannot be a pipe or a device; save it first", path);
+}
 
 void write_from_ranks(const std::string& path, const Block& block) {
   const SplitPtr& split = block.row_split;

@@ -69,7 +69,9 @@ Array off_diagonal_ratios(const Stored& matrix) {
 Block checked_columns(const ColumnSet& columns, const LinearOperator& like, const Extent& extent,
                       std::string_view name) {
   const offset_t rows = extent.size;
-  if (columns.rows() != rows) fail("{} has {} rows, and the matrix has {}", name, columns.rows(), rows);
+  if (columns.rows() != rows)
+    fail("{} has {} rows, and {} has {}", name, columns.rows(),
+         extent.split ? "the rank's share of the matrix" : "the matrix", rows);
   Block block = copy_of(Access::inner(columns), Order::column_major);
   block.row_split = extent.split;
   if (is_complex(block.values.type) && !is_complex(like.type()))

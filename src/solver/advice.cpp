@@ -24,6 +24,12 @@ std::string proof_of_singularity(const Setup& setup, const Report& report) {
   return {};
 }
 
+/// Where no null space was declared.
+bool maps_constant_to_zero(const Setup& setup) {
+  return setup.sparse() && setup.options().null_space.cols() == 0 && setup.facts().zero_diagonals == 0 &&
+         mean_row_sum(*setup.sparse()) <= 4 * epsilon_of(setup.matrix()->type());
+}
+
 std::string weak_diagonal(const Setup& setup) {
   const RowFacts rows = setup.sparse() ? setup.facts() : RowFacts{.dominant = true};
   if (rows.zero_diagonals > 0)
@@ -35,8 +41,9 @@ std::string weak_diagonal(const Setup& setup) {
 std::string_view something_stronger(const Setup& setup, const Report& report) {
   if (!setup.sparse()) return "a preconditioner nearer to the inverse";
   if (!is_whole(setup.split()))
-    return report.precond == Precond::ilut ? "a longer restart or fewer ranks"
-                                           : "precond amg, or method gmres with precond ilut";
+    return report.precond == Precond::ilut  ? "a longer restart or fewer ranks"
+           : report.precond == Precond::amg ? "more amg-steps, or method gmres with precond ilut"
+                                            : "precond amg, or method gmres with precond ilut";
   if (report.method == Method::direct) return "new factors";
   return report.precond == Precond::ilut ? "a higher ilut-fill, a longer restart or method direct"
                                          : "method gmres with precond ilut, or method direct";
@@ -85,6 +92,11 @@ std::string advice(const Setup& setup, const Report& report, bool at_precision) 
   const bool tried_all = options.method == Method::automatic && options.precond == Precond::automatic &&
                          setup.sparse() && report.iterations != options.max_iters;
   const bool capped = report.reason == Reason::max_iters && !tried_all;
+  if (maps_constant_to_zero(setup))
+    return fmt::format(
+        "{} Every row sums to zero, as in a pure Neumann problem, so the matrix is singular and not every b "
+        "has a solution. Fix one unknown, or declare the constant as the null space.",
+        capped ? what_happened(setup, report) + " Raise max-iters, or check b." : "No solution was found.");
   if (const std::string proof = capped ? "" : proof_of_singularity(setup, report); !proof.empty())
     return fmt::format(
         "{} No solution was found for this b. Check the boundary conditions, and for missing equations.",

@@ -86,6 +86,8 @@ std::vector<Plan> choose_both(const Stored& matrix, const Options& options, offs
 
   std::vector<Plan> plans =
       definite ? for_definite(multigrid, looks_definite, patience) : std::vector<Plan>{};
+  // Across ranks nothing that follows is stronger.
+  if (definite && !is_whole(matrix.height().split)) plans.back().patience = default_max_iters;
   if (!rows.dominant && matrix.height().total() <= small)
     plans.insert(plans.begin(), direct("small, and its diagonal does not dominate", 200));
   if (hermitian)

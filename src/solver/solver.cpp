@@ -36,6 +36,12 @@ void check_fits(const LinearOperator& matrix, const LinearOperator& other, std::
          matrix.cols());
 }
 
+template <class Choice>
+void check_common(const Setup& setup, Choice own, std::string_view name) {
+  if (setup.split() && own != from_each_rank(setup.split(), own)[0])
+    fail("its {} is not that of rank 0, and all ranks must give the same", name);
+}
+
 std::shared_ptr<SolverState> set_up(const OperatorPtr& matrix, const Options& options,
                                     const OperatorPtr& custom) {
   return together(matrix->height().split, [&] {
@@ -47,6 +53,7 @@ std::shared_ptr<SolverState> set_up(const OperatorPtr& matrix, const Options& op
 }
 
 std::shared_ptr<const Setup> updated(const Setup& old, OperatorPtr next, Reuse reuse) {
+  check_common(old, reuse, "Reuse");
   check_fits(*old.matrix(), *next, "the new matrix");
   const auto sparse = std::dynamic_pointer_cast<const Stored>(next);
   if (sparse && old.sparse()) next = old.sparse()->with_values_of(sparse);
@@ -67,6 +74,7 @@ std::vector<Report> checked_solve(const Setup& setup, Mode mode, const Block& b,
 
 Report checked_solve(const Setup& setup, Mode mode, Array b, Array& x, bool x_is_view) {
   const LinearOperator& matrix = *setup.matrix();
+  check_common(setup, mode, "Mode");
   check_same_split(setup.split(), b.split);
   if (b.size != matrix.rows()) fail("b has length {}, and the matrix has {} rows", b.size, matrix.rows());
   check_same_device(*matrix.queue(), *queue_of(b));

@@ -45,9 +45,11 @@ TEST(MpiCommand, HasTheCommandsExitStatuses) {
       on_ranks(folder, 2, "gallery:poisson2d:3 --precond block-jacobi --block-jacobi-offsets 0,3,6,9").status,
       0);
   EXPECT_EQ(on_ranks(folder, 2, "gallery:poisson2d:30 --max-iters 2").status, 1);
+  shell(folder, "mkfifo pipe");
   folder.write("bad.mtx", "%%MatrixMarket matrix coordinate real general\n2 2 2\n1 1 1\n2 2 x\n");
   for (const auto& [arguments, cause] : {std::pair{"bad.mtx", "spargo: bad.mtx:4"},
                                          {"gallery:poisson2d:3 -o no/x.mtx", "no/x.mtx"},
+                                         {"gallery:poisson2d:3 -b pipe", "cannot be a pipe"},
                                          {"gallery:poisson2d:3 --nonsense", "--nonsense"}}) {
     const Finished refused = on_ranks(folder, 2, arguments);
     EXPECT_EQ(refused.status, 2);

@@ -41,8 +41,17 @@ TEST(ErrorsOnOneRank, ReachAllAndLeaveThemAbleToGoOn) {
       },
       "no mesh");
   expect_everywhere([&] { Solver<double>(A, {.rtol = is_last() ? -1 : 1e-8}); }, "rtol");
-  if (rank_count() > 1)
+  if (rank_count() > 1) {
     expect_everywhere([&] { Solver<double>(A, {.rtol = is_last() ? 1e-6 : 1e-8}); }, "the same");
+    expect_everywhere([&] { Solver<double>(A).update(A, is_last() ? Reuse::nothing : Reuse::everything); },
+                      "Reuse");
+    expect_everywhere([&] { Solver<double>(A).solve(b, x, is_last() ? Mode::adjoint : Mode::plain); },
+                      "Mode");
+    expect_everywhere([&] { mpi::read_vector<double>(rows, "/dev/null"); }, "pipe");
+  }
+  expect_everywhere([&] { spargo::write_vector("part.mtx", b); }, "mpi::write_vector");
+  expect_everywhere([&] { spargo::write_dense("part.mtx", mpi::dense_matrix<double>(rows, 2)); },
+                    "mpi::write_dense");
 
   Triplets broken = matrix;
   broken.add(97, 2, nan);

@@ -104,6 +104,11 @@ TEST(DistributedMultigrid, ElasticityAndNewValues) {
   const std::int64_t without_modes = checked_solve(rows, matrix, options).iterations;
   options.amg.coordinates = DenseMatrix<double>(Device("cpu"), rows.size() / 3, 3, places, Order::row_major);
   EXPECT_LT(checked_solve(rows, matrix, options).iterations, without_modes);
+  Options on_last{.precond = Precond::amg};
+  const mpi::Partition last(MPI_COMM_WORLD, rank_device(), own_rank() == rank_count() - 1 ? 24 : 0);
+  on_last.amg.coordinates =
+      DenseMatrix<double>(Device("cpu"), last.size() / 3, 3, narrowed<double>(seeded(last.size())));
+  checked_solve(last, generated("elasticity3d:2"), on_last);
 
   auto A = spread(rows, rows, matrix);
   Solver<double> solver(A, options);
@@ -149,6 +154,18 @@ TEST(DistributedSolves, CallersOperatorsAndAMonitorOnOneRank) {
   const Report report = Solver<double>(A, options).solve(b, x = 0.0);
   EXPECT_EQ(report.reason, Reason::stopped);
   EXPECT_EQ(report.iterations, 3);
+}
+
+TEST(DistributedDerivatives, AJacobianOperatorSpansTheRanks) {
+  const Triplets matrix = generated("poisson2d:10");
+  for (const mpi::Partition& rows : partitions_of(100)) {
+    const auto A = spread(rows, rows, matrix);
+    const Vector<double> u = spread(rows, seeded(100)), b = mpi::vector(rows, 1.0);
+    const auto function = [&](const DualVector<double>& at, DualVector<double>& f) { f = A * at + exp(at); };
+    Vector<double> x;
+    EXPECT_TRUE(Solver<double>(jacobian_operator(function, u)).solve(b, x).converged());
+    EXPECT_LT(norm2(b - A * x - exp(u) * x).get(), 2e-7);
+  }
 }
 
 TEST(DistributedDerivatives, ForwardMeetsItsEquationAndAgreesWithReverse) {

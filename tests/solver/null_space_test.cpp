@@ -23,6 +23,20 @@ Triplets neumann(int side, double drift = 0) {
 
 double sum_of(const Values& x) { return std::abs(std::accumulate(x.begin(), x.end(), Complex())); }
 
+TEST(NullSpaceOnHost, AFailureSuggestsTheConstant) {
+  const Device cpu("cpu");
+  const auto advice = [&](const Triplets& matrix) {
+    Vector<double> x;
+    return Solver<double>(matrix.on<double>(cpu), {.precond = Precond::jacobi, .max_iters = 2})
+        .solve({cpu, matrix.rows, 1.0}, x)
+        .message;
+  };
+  Triplets matrix = neumann(5);
+  EXPECT_NE(advice(matrix).find("declare the constant"), std::string::npos);
+  matrix.add(0, 0, 1);
+  EXPECT_EQ(advice(matrix).find("declare the constant"), std::string::npos);
+}
+
 TEST_P(NullSpace, PureNeumannProblems) {
   std::mt19937 random(70);
   const Triplets matrix = neumann(12);

@@ -15,7 +15,7 @@ Block body_modes(const Stored& matrix, int block, const Block& coordinates) {
                            Order::row_major);
   if (block > 1) evaluate(modes.values, 0.0);
   const auto part = [&](offset_t mode, offset_t unknown) {
-    return slice(column_of(modes, mode), unknown, nodes, block);
+    return slice(column_of(modes, mode), std::min(unknown, modes.rows), nodes, block);
   };
   const auto centred = [&](offset_t axis) {
     const Array along = column_of(coordinates, axis);
@@ -45,18 +45,19 @@ int common_node(const Stored& matrix) {
 NearNullSpace near_null_space(const Stored& matrix, const Array& diagonal, const Options& options) {
   const AmgOptions& amg = options.amg;
   const offset_t rows = matrix.rows(), nodes = amg.coordinates.rows(), axes = amg.coordinates.cols();
+  const std::string_view holder = diagonal.split ? "the rank's share of the matrix" : "the matrix";
   if (axes > 0 && (nodes * axes != rows || amg.block_size.value_or(axes) != axes))
-    fail("amg.coordinates is {} x {}, which gives {} unknowns in nodes of {}; the matrix has {} rows{}",
-         nodes, axes, nodes * axes, axes, rows,
+    fail("amg.coordinates is {} x {}, which gives {} unknowns in nodes of {}; {} has {} rows{}", nodes, axes,
+         nodes * axes, axes, holder, rows,
          amg.block_size ? fmt::format(" in nodes of {}", *amg.block_size) : "");
   const int block = axes > 0         ? static_cast<int>(axes)
                     : amg.block_size ? *amg.block_size
                                      : common_node(matrix);
   if (rows % block != 0)
-    fail("amg.block_size is {}, which does not divide the matrix's {} rows", block, rows);
+    fail("amg.block_size is {}, which does not divide the {} rows of {}", block, rows, holder);
 
   const auto given = [&](const ColumnSet& columns, std::string_view name) {
-    const Block modes = checked_columns(columns, matrix, matrix.height(), name);
+    Block modes = checked_columns(columns, matrix, matrix.height(), name);
     // Their squares must stay in range.
     for (offset_t j = 0; j < modes.cols; ++j) {
       const Array mode = column_of(modes, j),
@@ -66,14 +67,14 @@ NearNullSpace near_null_space(const Stored& matrix, const Array& diagonal, const
     }
     return modes;
   };
-  Block modes = amg.near_null_space.cols() > 0 ? given(amg.near_null_space, "amg.near_null_space")
-                : axes > 0
-                    ? body_modes(matrix, block,
-                                 checked_columns(amg.coordinates, matrix, extent_like(diagonal.split, nodes),
-                                                 "amg.coordinates"))
-                : options.null_space.cols() >= block && options.null_space.cols() <= most_modes
-                    ? given(options.null_space, "null_space")
-                    : body_modes(matrix, block, {});
+  const Block modes = amg.near_null_space.cols() > 0 ? given(amg.near_null_space, "amg.near_null_space")
+                      : axes > 0
+                          ? body_modes(matrix, block,
+                                       checked_columns(amg.coordinates, matrix,
+                                                       extent_like(diagonal.split, nodes), "amg.coordinates"))
+                      : options.null_space.cols() >= block && options.null_space.cols() <= most_modes
+                          ? given(options.null_space, "null_space")
+                          : body_modes(matrix, block, {});
   return {block, static_cast<int>(modes.cols), plain_block(modes, Order::row_major).values,
           evaluated(matrix.queue(), abs(diagonal))};
 }

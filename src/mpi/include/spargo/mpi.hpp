@@ -4,7 +4,7 @@
 // takes the matrices. Whatever makes, multiplies, reduces or solves is collective: every rank calls it, in
 // the same order and from one thread. An error in such a call on any rank is thrown on all.
 
-#include <spargo/derivative.hpp>
+#include <spargo/spargo.hpp>
 
 #include <mpi.h>
 
@@ -175,7 +175,8 @@ auto operator*(const Alpha& alpha, const SparseMatrix<T>& matrix) {
   return detail::Scaled<decltype(+alpha), SparseMatrix<T>>{+alpha, matrix};
 }
 
-/// Each rank reads the file, or generates the problem, and keeps an even share of the rows.
+/// Each rank reads the file, or generates the problem, and keeps a nearly even share of the rows,
+/// which partition() gives.
 template <Value T>
 SparseMatrix<T> read_matrix(MPI_Comm communicator, const Device& device, const std::string& path);
 template <Value T>
