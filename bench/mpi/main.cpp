@@ -89,6 +89,7 @@ void measure_scaling(const char* device_name, Precond precond, const char* sourc
     return std::array{after.gathers - before.gathers, after.messages - before.messages,
                       after.bytes - before.bytes};
   };
+  traffic_of(1);  // The first failure's advice checks the symmetry, which the matrix then remembers.
   const auto fewer = traffic_of(2), more = traffic_of(3);
   const auto sent = [&](int k) { return most(static_cast<double>(more[k] - fewer[k])); };
   const double gathers = sent(0), messages = sent(1), bytes = sent(2);
