@@ -37,7 +37,7 @@ void add_lines(const Patch<V>& p, offset_t first) {
 #pragma omp simd
   for (offset_t i = 0; i < p.rows; ++i) {
     V sum = p.y[i];
-#pragma GCC unroll 8
+#pragma GCC unroll 16
     for (int n = 0; n < lines * terms; ++n) sum = mul_add(line[n][i], factor[n], sum);
     p.y[i] = sum;
   }
@@ -46,35 +46,48 @@ void add_lines(const Patch<V>& p, offset_t first) {
 template <class V, int terms>
 void by_columns(Patch<V> p) {
   offset_t j = 0;
-  for (; j + 4 <= p.cols; j += 4) add_lines<V, terms, 4>(p, j);
+  for (; j + 8 <= p.cols; j += 8) add_lines<V, terms, 8>(p, j);
   for (; j < p.cols; ++j) add_lines<V, terms, 1>(p, j);
 }
 
-template <class V, int terms>
-void by_rows(Patch<V> p) {
-  constexpr int lanes = 64 / sizeof(V), ahead = 2048 / sizeof(V);
-  for (offset_t i = 0; i < p.rows; ++i) {
-    V sum[terms][lanes] = {};
-    offset_t j = 0;
-    for (; j + lanes <= p.cols; j += lanes) {
-      __builtin_prefetch(p.a[0] + i * p.pitch + j + ahead);
+/// Rows `first`, `first + gap` and so on.
+template <class V, int terms, int lines>
+void add_rows(const Patch<V>& p, offset_t first, offset_t gap) {
+  constexpr int lanes = 64 / sizeof(V), ahead = 512 / sizeof(V);
+  const auto start = [&](int n) { return (first + n * gap) * p.pitch; };
+  V sum[lines][lanes] = {};
+  offset_t j = 0;
+  for (; j + lanes <= p.cols; j += lanes) {
+#pragma GCC unroll 16
+    for (int n = 0; n < lines; ++n) {
+      __builtin_prefetch(p.a[0] + start(n) + j + ahead);
 #pragma GCC unroll 2
       for (int t = 0; t < terms; ++t) {
 #pragma omp simd
         for (int lane = 0; lane < lanes; ++lane)
-          sum[t][lane] = mul_add(p.a[t][i * p.pitch + j + lane], p.x[t][j + lane], sum[t][lane]);
+          sum[n][lane] = mul_add(p.a[t][start(n) + j + lane], p.x[t][j + lane], sum[n][lane]);
       }
     }
-    V total = p.y[i];
-    for (; j < p.cols; ++j)
-      for (int t = 0; t < terms; ++t) total = mul_add(p.a[t][i * p.pitch + j], p.x[t][j], total);
-    for (int lane = 0; terms > 1 && lane < lanes; ++lane)
-      sum[0][lane] = add(sum[0][lane], sum[terms - 1][lane]);
-#pragma GCC unroll 8
-    for (int width = lanes / 2; width >= 1; width /= 2)
-      for (int lane = 0; lane < width; ++lane) sum[0][lane] = add(sum[0][lane], sum[0][lane + width]);
-    p.y[i] = add(total, sum[0][0]);
   }
+#pragma GCC unroll 16
+  for (int n = 0; n < lines; ++n) {
+    V total = p.y[first + n * gap];
+    for (offset_t k = j; k < p.cols; ++k)
+      for (int t = 0; t < terms; ++t) total = mul_add(p.a[t][start(n) + k], p.x[t][k], total);
+#pragma GCC unroll 16
+    for (int width = lanes / 2; width >= 1; width /= 2)
+      for (int lane = 0; lane < width; ++lane) sum[n][lane] = add(sum[n][lane], sum[n][lane + width]);
+    p.y[first + n * gap] = add(total, sum[n][0]);
+  }
+}
+
+/// One stream from memory is not enough to occupy a core, so it reads several parts of the patch at once.
+template <class V, int terms>
+void by_rows(Patch<V> p) {
+  constexpr int lines = 8;
+  const offset_t gap = p.rows / lines;
+  for (offset_t i = 0; i < gap; ++i) add_rows<V, terms, lines>(p, i, gap);
+  for (offset_t i = gap * lines; i < p.rows; ++i) add_rows<V, terms, 1>(p, i, 0);
 }
 
 template <class V>
