@@ -17,10 +17,7 @@ struct Input {
 
   std::int64_t tangents() const { return std::max(std::ssize(dA), db.cols); }
   bool is_complex() const;
-  detail::RowRange own() const {
-    return split ? detail::RowRange{split->first(), split->first() + split->size()}
-                 : detail::RowRange{0, rows};
-  }
+  detail::RowRange own() const { return split ? own_range(*split) : detail::RowRange{0, rows}; }
 };
 
 /// `single` refuses values that single precision cannot hold.

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <map>
+#include <numeric>
 #include <sstream>
 
 namespace spargo::test {
@@ -97,6 +98,22 @@ Triplets random_system(int rows, bool complex, bool hermitian, std::mt19937& ran
   }
   for (int i = 0; i < rows; ++i) matrix.add(i, i, {diagonal[i], complex && !hermitian ? 0.5 : 0});
   return matrix;
+}
+
+Triplets generated(const std::string& name) {
+  const Coo<double> coo = read_matrix<double>(Device("cpu"), "gallery:" + name).to_coo();
+  const int rows = coo.row_ids.back() + 1;
+  return {rows, rows, coo.row_ids, coo.column_ids, widened(coo.values)};
+}
+
+Values seeded(std::size_t count, bool complex, int seed) {
+  std::mt19937 random(seed);
+  return random_values(count, complex, random);
+}
+
+Complex inner(const Values& a, const Values& b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), Complex(), std::plus(),
+                            [](Complex x, Complex y) { return std::conj(x) * y; });
 }
 
 Folder::Folder() {

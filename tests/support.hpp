@@ -121,6 +121,11 @@ struct Triplets {
 
 /// Diagonally dominant, with a few entries a row at random places. Positive definite where Hermitian.
 Triplets random_system(int rows, bool complex, bool hermitian, std::mt19937& random);
+/// From the gallery.
+Triplets generated(const std::string& name);
+Values seeded(std::size_t count, bool complex = false, int seed = 1);
+/// Conjugates the first.
+Complex inner(const Values& a, const Values& b);
 
 /// Column by column.
 template <class T>

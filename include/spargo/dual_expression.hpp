@@ -191,41 +191,8 @@ class DualScalar : public detail::DualBase<DualScalar<T>, T> {
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
-SPARGO_BINARY(operator+, add)
-SPARGO_BINARY(operator-, sub)
-SPARGO_BINARY(operator*, mul)
-SPARGO_BINARY(operator/, divide)
-SPARGO_UNARY(operator-, negate)
-SPARGO_UNARY(conj, conjugate)
-SPARGO_UNARY(abs, magnitude)
-SPARGO_UNARY(real, real_part)
-SPARGO_UNARY(imag, imag_part)
-SPARGO_UNARY(sqrt, square_root)
-SPARGO_UNARY(exp, exponential)
-SPARGO_UNARY(log, logarithm)
-SPARGO_UNARY(log10, decimal_logarithm)
-SPARGO_BINARY(pow, power)
-SPARGO_UNARY(sin, sine)
-SPARGO_UNARY(cos, cosine)
-SPARGO_UNARY(tan, tangent)
-SPARGO_UNARY(asin, arcsine)
-SPARGO_UNARY(acos, arccosine)
-SPARGO_UNARY(atan, arctangent)
-SPARGO_UNARY(sinh, hyperbolic_sine)
-SPARGO_UNARY(cosh, hyperbolic_cosine)
-SPARGO_UNARY(tanh, hyperbolic_tangent)
-SPARGO_UNARY(ceil, round_up)
-SPARGO_UNARY(floor, round_down)
-SPARGO_BINARY(min, minimum)
-SPARGO_BINARY(max, maximum)
-
-// These look at the values alone, and give a plain formula.
-SPARGO_COMPARISON(operator<, less)
-SPARGO_COMPARISON(operator<=, less_equal)
-SPARGO_COMPARISON(operator>, greater)
-SPARGO_COMPARISON(operator>=, greater_equal)
-SPARGO_COMPARISON(operator==, equal)
-SPARGO_COMPARISON(operator!=, not_equal)
+// The comparisons look at the values alone, and give a plain formula.
+SPARGO_FOR_EACH_FUNCTION(SPARGO_UNARY, SPARGO_BINARY, SPARGO_COMPARISON)
 
 // An extreme has the tangents of the first entry that reaches it.
 SPARGO_REDUCTION(sum, sum, true)

@@ -152,6 +152,45 @@ Expression<std::int32_t> logical(Op op, const A& a, const B& b) {
 }  // namespace detail
 
 // Everything here works entry by entry. A Scalar or a host number stands for every entry.
+#define SPARGO_FOR_EACH_FUNCTION(UNARY, BINARY, COMPARISON)                    \
+  /* Integers wrap around, and dividing one by zero gives 0. */                \
+  BINARY(operator+, add)                                                       \
+  BINARY(operator-, sub)                                                       \
+  BINARY(operator*, mul)                                                       \
+  BINARY(operator/, divide)                                                    \
+  UNARY(operator-, negate)                                                     \
+  UNARY(conj, conjugate)                                                       \
+  UNARY(abs, magnitude)                                                        \
+  UNARY(real, real_part)                                                       \
+  UNARY(imag, imag_part)                                                       \
+  /* These turn integers into doubles. */                                      \
+  UNARY(sqrt, square_root)                                                     \
+  UNARY(exp, exponential)                                                      \
+  UNARY(log, logarithm)                                                        \
+  UNARY(log10, decimal_logarithm)                                              \
+  BINARY(pow, power)                                                           \
+  UNARY(sin, sine)                                                             \
+  UNARY(cos, cosine)                                                           \
+  UNARY(tan, tangent)                                                          \
+  UNARY(asin, arcsine)                                                         \
+  UNARY(acos, arccosine)                                                       \
+  UNARY(atan, arctangent)                                                      \
+  UNARY(sinh, hyperbolic_sine)                                                 \
+  UNARY(cosh, hyperbolic_cosine)                                               \
+  UNARY(tanh, hyperbolic_tangent)                                              \
+  /* Not for complex values. min and max give NaN where either side is NaN. */ \
+  UNARY(ceil, round_up)                                                        \
+  UNARY(floor, round_down)                                                     \
+  BINARY(min, minimum)                                                         \
+  BINARY(max, maximum)                                                         \
+  /* These give a 32-bit 1 or 0. Complex values have only the last two. */     \
+  COMPARISON(operator<, less)                                                  \
+  COMPARISON(operator<=, less_equal)                                           \
+  COMPARISON(operator>, greater)                                               \
+  COMPARISON(operator>=, greater_equal)                                        \
+  COMPARISON(operator==, equal)                                                \
+  COMPARISON(operator!=, not_equal)
+
 // NOLINTBEGIN(bugprone-macro-parentheses): these make declarations.
 #define SPARGO_UNARY(name, op)              \
   template <class X>                        \
@@ -163,47 +202,7 @@ Expression<std::int32_t> logical(Op op, const A& a, const B& b) {
   auto name(const A& a, const B& b) { return detail::expression<detail::Op::op>(a, b); }
 // NOLINTEND(bugprone-macro-parentheses)
 
-// Integers wrap around, and dividing one by zero gives 0.
-SPARGO_BINARY(operator+, add)
-SPARGO_BINARY(operator-, sub)
-SPARGO_BINARY(operator*, mul)
-SPARGO_BINARY(operator/, divide)
-SPARGO_UNARY(operator-, negate)
-SPARGO_UNARY(conj, conjugate)
-SPARGO_UNARY(abs, magnitude)
-SPARGO_UNARY(real, real_part)
-SPARGO_UNARY(imag, imag_part)
-
-// These turn integers into doubles.
-SPARGO_UNARY(sqrt, square_root)
-SPARGO_UNARY(exp, exponential)
-SPARGO_UNARY(log, logarithm)
-SPARGO_UNARY(log10, decimal_logarithm)
-SPARGO_BINARY(pow, power)
-SPARGO_UNARY(sin, sine)
-SPARGO_UNARY(cos, cosine)
-SPARGO_UNARY(tan, tangent)
-SPARGO_UNARY(asin, arcsine)
-SPARGO_UNARY(acos, arccosine)
-SPARGO_UNARY(atan, arctangent)
-SPARGO_UNARY(sinh, hyperbolic_sine)
-SPARGO_UNARY(cosh, hyperbolic_cosine)
-SPARGO_UNARY(tanh, hyperbolic_tangent)
-
-// Not for complex values. min and max give NaN where either side is NaN.
-SPARGO_UNARY(ceil, round_up)
-SPARGO_UNARY(floor, round_down)
-SPARGO_BINARY(min, minimum)
-SPARGO_BINARY(max, maximum)
-
-// These give a 32-bit 1 or 0. Complex values have only the last two.
-SPARGO_BINARY(operator<, less)
-SPARGO_BINARY(operator<=, less_equal)
-SPARGO_BINARY(operator>, greater)
-SPARGO_BINARY(operator>=, greater_equal)
-SPARGO_BINARY(operator==, equal)
-SPARGO_BINARY(operator!=, not_equal)
-
+SPARGO_FOR_EACH_FUNCTION(SPARGO_UNARY, SPARGO_BINARY, SPARGO_BINARY)
 #undef SPARGO_BINARY
 #undef SPARGO_UNARY
 

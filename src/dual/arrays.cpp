@@ -103,17 +103,20 @@ DualArray room_for_duals(const QueuePtr& queue, Type type, const Extent& extent,
           pitch};
 }
 
-DualArray make_dual_array(const Device& device, Type type, offset_t size, int count, bool scalar) {
-  bytes_for(size, 1);
-  DualArray array = room_for_duals(Access::queue(device), type, scalar ? Node::uniform : size, count);
+DualArray zero_duals(const QueuePtr& queue, Type type, const Extent& extent, int count) {
+  DualArray array = room_for_duals(queue, type, extent, count);
   evaluate(all_parts(array), 0);
   return array;
 }
 
+DualArray make_dual_array(const Device& device, Type type, offset_t size, int count, bool scalar) {
+  bytes_for(size, 1);
+  return zero_duals(Access::queue(device), type, scalar ? Node::uniform : size, count);
+}
+
 DualArray make_dual_array(const Array& values, int count) {
   return together(values.split, [&] {
-    DualArray array = room_for_duals(queue_of(values), values.type, extent_of(values), count);
-    evaluate(all_parts(array), 0);
+    DualArray array = zero_duals(queue_of(values), values.type, extent_of(values), count);
     evaluate(array.value, values);
     return array;
   });

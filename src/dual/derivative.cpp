@@ -34,11 +34,9 @@ DualArray right_sides(const LinearOperator& matrix, int count, const DualArray& 
     fail("b has length {}, and the matrix has {} rows", b.value.size, matrix.rows());
   count = common_count(count, b.count);
   check_same_split(matrix.height().split, b.value.split);
-  if (is_unsized(x.value)) {
-    x = room_for_duals(x.value.memory ? queue_of(x.value) : matrix.queue(), matrix.type(), matrix.height(),
-                       count);
-    evaluate(all_parts(x), 0);
-  }
+  if (is_unsized(x.value))
+    x = zero_duals(x.value.memory ? queue_of(x.value) : matrix.queue(), matrix.type(), matrix.height(),
+                   count);
   check_same_split(b.value.split, x.value.split);
   if (x.value.size != matrix.rows())
     fail("x has length {}, and should have length {}", x.value.size, matrix.rows());

@@ -86,8 +86,9 @@ Operator<T> jacobian_operator(std::type_identity_t<DualFunction<T>> function, co
                               std::optional<std::int64_t> rows) {
   if (!function) detail::fail("a Jacobian needs a function");
   const auto product = [function = std::move(function), u](const Vector<T>& x, Vector<T>& y) {
-    DualVector<T> seeded(u, 1), result(y, 1);
-    result.value() = T{};
+    const detail::Array& out = Access::inner(y);
+    DualVector<T> seeded(u, 1), result;
+    Access::inner(result) = zero_duals(queue_of(out), out.type, extent_of(out), 1);
     seeded.tangent(0) = x;
     function(seeded, result);
     detail::check_result(Access::inner(result), y.size(), 1);

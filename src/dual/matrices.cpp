@@ -8,17 +8,9 @@ namespace spargo {
 namespace detail {
 namespace {
 
-offset_t dense_size(offset_t rows, offset_t cols) {
-  offset_t size = 0;
-  if (rows < 0 || cols < 0 || __builtin_mul_overflow(rows, cols, &size))
-    fail("a dense matrix cannot be {} x {}", rows, cols);
-  return size;
-}
-
 DualArray assembled(const Pattern& pattern, const DualArray& given) {
   const Assembly& assembly = *Access::inner(pattern);
-  if (given.value.size != assembly.given)
-    fail("the pattern was given {} entries, and there are {} values", assembly.given, given.value.size);
+  check_value_count(assembly.given, given.value.size);
   const QueuePtr& queue = assembly.structure->queue();
   DualArray values = room_for_duals(queue, given.value.type, pattern.entries(), given.count);
   const auto in_order = [&](const Array& part) {

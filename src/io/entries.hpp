@@ -16,6 +16,8 @@ struct RowRange {
   RowRange within(offset_t rows) const { return {std::min(first, rows), std::min(end, rows)}; }
 };
 
+inline RowRange own_range(const Split& split) { return {split.first(), split.first() + split.size()}; }
+
 /// What a reader refuses beyond the format's own rules, and what it keeps.
 struct ReadLimits {
   /// Where set, NaN is refused, and so is any magnitude above it.

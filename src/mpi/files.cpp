@@ -10,8 +10,6 @@ namespace spargo {
 namespace detail {
 namespace {
 
-RowRange own_range(const Split& split) { return {split.first(), split.first() + split.size()}; }
-
 SplitMatrixPtr read_share(MPI_Comm communicator, const Device& device, const std::string& path, Type type) {
   const std::shared_ptr<Ranks> ranks = Channel::of(communicator);
   SplitPtr rows = even_split(ranks, 0, 1), cols;

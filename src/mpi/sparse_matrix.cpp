@@ -1,4 +1,3 @@
-#include "core/error.hpp"
 #include "mpi/split_assembly.hpp"
 
 namespace spargo::mpi {
@@ -11,8 +10,7 @@ detail::SplitMatrixPtr with_values(const Pattern& pattern, detail::Type type, st
                                    const Fill& fill) {
   const detail::SplitAssembly& assembly = *Access::inner(pattern);
   return together(assembly.structure->rows, [&] {
-    if (count != assembly.given)
-      detail::fail("the pattern was given {} entries, and there are {} values", assembly.given, count);
+    detail::check_value_count(assembly.given, count);
     Array given = make_array(assembly.structure->queue(), type, count);
     fill(given);
     return assembly.matrix(std::move(given));

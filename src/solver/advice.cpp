@@ -103,9 +103,8 @@ std::string advice(const Setup& setup, const Report& report, bool at_precision) 
         proof);
   if (!at_precision && tried_all && !is_whole(setup.split()))
     return "No plan reached the tolerance. Across ranks there is no direct solver, and each rank's factors "
-           "leave "
-           "out what joins it to the others. Try fewer ranks, or an order of rows that keeps neighbours "
-           "together.";
+           "leave out what joins it to the others. Try fewer ranks, or an order of rows that keeps "
+           "neighbours together.";
   if (at_precision || (!capped && (tried_all || method == Method::direct)))
     return fmt::format(
         "{} The matrix is singular and this b has no solution, or it is so ill-conditioned or unevenly "

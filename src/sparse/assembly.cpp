@@ -94,6 +94,10 @@ Assembly assemble_csr(offset_t cols, const Buffer<offset_t>& row_start, const Bu
   return {std::make_shared<Structure>(cols, row_start, column), entries};
 }
 
+void check_value_count(offset_t entries, offset_t values) {
+  if (values != entries) fail("the pattern was given {} entries, and there are {} values", entries, values);
+}
+
 Array in_given_order(const Assembly& assembly, const Array& values) {
   if (!assembly.order && !assembly.repeats) return values;
   Array given = make_array(queue_of(values), values.type, assembly.given);

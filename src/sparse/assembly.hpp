@@ -31,6 +31,8 @@ Buffer<offset_t> checked_offsets(const QueuePtr& queue, const Indices& given, of
 Assembly assemble_coo(offset_t rows, offset_t cols, Buffer<index_t> row, Buffer<index_t> column);
 Assembly assemble_csr(offset_t cols, const Buffer<offset_t>& row_start, const Buffer<index_t>& column);
 
+/// Throws unless there is a value for each entry that a pattern was given.
+void check_value_count(offset_t entries, offset_t values);
 /// The structure's values from the caller's, which are contiguous. May be `given` itself.
 Array assembled_values(const Assembly& assembly, const Array& given);
 /// The transpose of that step: each of the caller's entries gets the value of its place.

@@ -12,8 +12,7 @@ namespace {
 
 /// Room for the caller's values, after a check of their number.
 Array room_for_values(const Pattern& pattern, Type type, offset_t count) {
-  if (count != pattern.given_entries())
-    fail("the pattern was given {} entries, and there are {} values", pattern.given_entries(), count);
+  check_value_count(pattern.given_entries(), count);
   return make_array(pattern.device(), type, count);
 }
 

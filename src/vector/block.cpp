@@ -53,11 +53,15 @@ Array row_of(const Block& block, offset_t index) {
   return column_of(in_mode(block, Mode::transposed), index);
 }
 
-Block make_block(const QueuePtr& queue, Type type, offset_t rows, offset_t cols, Order order) {
+offset_t dense_size(offset_t rows, offset_t cols) {
   offset_t count = 0;
   if (rows < 0 || cols < 0 || __builtin_mul_overflow(rows, cols, &count))
     fail("a dense matrix cannot be {} x {}", rows, cols);
-  return {make_array(queue, type, count), rows, cols, order};
+  return count;
+}
+
+Block make_block(const QueuePtr& queue, Type type, offset_t rows, offset_t cols, Order order) {
+  return {make_array(queue, type, dense_size(rows, cols)), rows, cols, order};
 }
 
 void copy_block(const Block& target, const Block& source) {

@@ -17,6 +17,8 @@ inline offset_t column_step(const Block& block) {
   return block.order == Order::column_major ? block.pitch : 1;
 }
 
+/// The number of entries. Throws for a shape that cannot be.
+offset_t dense_size(offset_t rows, offset_t cols);
 /// Not initialised, with no gaps between its lines.
 Block make_block(const QueuePtr& queue, Type type, offset_t rows, offset_t cols, Order order);
 /// For one shape. The target has no gaps.

@@ -5,12 +5,6 @@ namespace {
 
 ON_EVERY_DEVICE(Derivatives);
 
-Complex inner(const Values& a, const Values& b) {
-  Complex sum = 0;
-  for (std::size_t i = 0; i < a.size(); ++i) sum += std::conj(a[i]) * b[i];
-  return sum;
-}
-
 Values moved(const Parts& parts, int k, double step) {
   Values values = parts[0];
   for (std::size_t i = 0; i < values.size(); ++i) values[i] += step * parts[1 + k][i];

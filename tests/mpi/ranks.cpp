@@ -59,17 +59,6 @@ Triplets dealt(const Triplets& matrix) {
   return own;
 }
 
-Triplets generated(const std::string& name) {
-  const Coo<double> coo = read_matrix<double>(Device("cpu"), "gallery:" + name).to_coo();
-  const int rows = coo.row_ids.back() + 1;
-  return {rows, rows, coo.row_ids, coo.column_ids, widened(coo.values)};
-}
-
-Values seeded(std::size_t count, bool complex, int seed) {
-  std::mt19937 random(seed);
-  return random_values(count, complex, random);
-}
-
 bool is_common(const std::string& text) {
   const Values hashes = joined({static_cast<double>(std::hash<std::string>()(text) >> 12)});
   return std::ranges::count(hashes, hashes[0]) == rank_count();

@@ -39,8 +39,6 @@ mpi::SparseMatrix<T> spread(const mpi::Partition& rows, const mpi::Partition& co
   return {mpi::Pattern::from_coo(rows, cols, own.row, own.column), narrowed<T>(own.value)};
 }
 
-Triplets generated(const std::string& name);
-Values seeded(std::size_t count, bool complex = false, int seed = 1);
 /// Whether all ranks have this text.
 bool is_common(const std::string& text);
 

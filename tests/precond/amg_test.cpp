@@ -12,13 +12,7 @@ namespace {
 ON_EVERY_DEVICE(Multigrid);
 
 Values some_values(std::int64_t count, bool complex = false, int seed = 60) {
-  std::mt19937 random(seed);
-  return random_values(count, complex, random);
-}
-
-Complex inner(const Values& a, const Values& b) {
-  return std::inner_product(a.begin(), a.end(), b.begin(), Complex(), std::plus(),
-                            [](Complex x, Complex y) { return std::conj(x) * y; });
+  return seeded(count, complex, seed);
 }
 
 /// Solves, and holds the answer against the serial product.
@@ -34,9 +28,7 @@ Report solved(const Device& device, const Triplets& matrix, Options options = {}
 }
 
 Triplets gallery(const std::string& name, double factor = 1) {
-  const Coo<double> coo = read_matrix<double>(Device("cpu"), "gallery:" + name).to_coo();
-  const int rows = coo.row_ids.back() + 1;
-  Triplets matrix{rows, rows, coo.row_ids, coo.column_ids, widened(coo.values)};
+  Triplets matrix = generated(name);
   for (Complex& value : matrix.value) value *= factor;
   return matrix;
 }
