@@ -4,6 +4,11 @@
 #include "device/backend.hpp"
 
 #include <algorithm>
+#include <utility>
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
 
 namespace spargo::detail {
 namespace {
@@ -13,16 +18,27 @@ constexpr std::size_t most_kept_blocks = 1024;  // Bounds the search in take.
 
 double megabytes(std::size_t bytes) { return static_cast<double>(bytes) / 1e6; }
 
+/// AddressSanitizer would otherwise take all of a block for usable, also while it is kept.
+void mark_usable([[maybe_unused]] const Context& context, [[maybe_unused]] const Pool::Block& block,
+                 [[maybe_unused]] std::size_t bytes) {
+#ifdef __SANITIZE_ADDRESS__
+  if (!context.is_host()) return;
+  ASAN_POISON_MEMORY_REGION(block.handle, block.bytes);
+  ASAN_UNPOISON_MEMORY_REGION(block.handle, bytes);
+#endif
+}
+
 }  // namespace
 
-Pool::Block Pool::take(const Queue& queue, std::size_t bytes) {
-  if (bytes == 0) return {};
-  bytes = (bytes + granule - 1) / granule * granule;
+Pool::Block Pool::take(const Queue& queue, std::size_t wanted) {
+  if (wanted == 0) return {};
+  const std::size_t bytes = (wanted + granule - 1) / granule * granule;
   const std::lock_guard lock(mutex_);
   const auto refuse = [&](std::string_view why) {
     throw OutOfMemory(fmt::format("{} is out of memory: {:.6g} MB are needed, {:.6g} MB are in use, and {}",
                                   context_.info().name, megabytes(bytes), megabytes(use_.in_use), why));
   };
+  if (until_refusal_ > 0 && --until_refusal_ == 0) refuse("a test refused");
   if (bytes > use_.limit || use_.in_use > use_.limit - bytes)
     refuse(fmt::format("the limit is {:.6g} MB", megabytes(use_.limit)));
 
@@ -51,11 +67,13 @@ Pool::Block Pool::take(const Queue& queue, std::size_t bytes) {
   }
   use_.in_use += block.bytes;
   use_.peak = std::max(use_.peak, use_.in_use);
+  mark_usable(context_, block, wanted);
   return block;
 }
 
 void Pool::give(const Block& block) noexcept {
   if (!block.handle) return;
+  mark_usable(context_, block, 0);
   const std::lock_guard lock(mutex_);
   use_.in_use -= block.bytes;
   try {
@@ -99,6 +117,11 @@ void Pool::set_limit(std::size_t bytes) {
 void Pool::reset_peak() {
   const std::lock_guard lock(mutex_);
   use_.peak = use_.in_use;
+}
+
+std::size_t Pool::refuse_request(std::size_t number) {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(until_refusal_, number);
 }
 
 std::size_t Pool::device_allocations() {

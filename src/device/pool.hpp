@@ -23,7 +23,7 @@ class Pool {
   Pool(Context& context, std::size_t limit) : context_(context) { use_.limit = limit; }
 
   /// Throws OutOfMemory.
-  Block take(const Queue& queue, std::size_t bytes);
+  Block take(const Queue& queue, std::size_t wanted);
   void give(const Block& block) noexcept;
   /// Releases the blocks kept for one queue, or for all.
   void trim(const Queue* queue = nullptr) noexcept;
@@ -33,6 +33,9 @@ class Pool {
   void reset_peak();
   /// How often the device itself was asked for memory.
   std::size_t device_allocations();
+  /// For tests: of the requests from now on, refuses the one with this number, counted from 1. Gives what was
+  /// left of the last such count.
+  std::size_t refuse_request(std::size_t number);
 
  private:
   void shrink_to(std::size_t held) noexcept;
@@ -41,7 +44,7 @@ class Pool {
   std::mutex mutex_;
   std::list<Block> kept_;  // Most recently freed first.
   MemoryUse use_;
-  std::size_t device_allocations_ = 0;
+  std::size_t device_allocations_ = 0, until_refusal_ = 0;
 };
 
 }  // namespace spargo::detail

@@ -1,0 +1,17 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+add_library(spargo_cli OBJECT ${sources})
+set_target_properties(spargo_cli PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_options(spargo_cli PRIVATE -O1)
+target_include_directories(spargo_cli PUBLIC .)
+target_link_libraries(spargo_cli PUBLIC spargo spargo_internal PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+compile_together(spargo_cli "[a-z_]*\\.cpp")
+
+add_executable(spargo_command main.cpp)
+set_target_properties(spargo_command PROPERTIES OUTPUT_NAME spargo)
+target_link_libraries(spargo_command PRIVATE spargo_cli)
+
+if(TARGET spargo_mpi)
+  add_executable(spargo-mpi mpi/main.cpp)
+  target_link_libraries(spargo-mpi PRIVATE spargo_cli spargo_mpi)
+endif()
