@@ -1,5 +1,7 @@
 #pragma once
 
+#include <spargo/report.hpp>
+
 #include "settings.hpp"
 #include "team.hpp"
 
@@ -25,6 +27,8 @@ int run(int argc, char** argv, const Team* ranks);
 /// The status of the work, or else that of its error, which it prints.
 int reporting_errors(const std::function<int()>& work);
 
+/// All columns as one: the first failure's reason, the most iterations, the worst residuals, the total time.
+Report summary_of(const std::vector<Report>& reports);
 /// The device that `auto` means for the command, for a matrix with this many entries.
 std::string automatic_device(std::int64_t entries);
 

@@ -12,6 +12,15 @@ struct Settings {
   std::string smoother = "auto";
   std::optional<std::string> coordinates, near_null_space, null_space;  ///< Files.
   Options options;
+
+  /// The options, with the choices that are named above.
+  Options parsed() const {
+    Options all = options;
+    all.method = parse_method(method);
+    all.precond = parse_precond(precond);
+    all.amg.smoother = parse_smoother(smoother);
+    return all;
+  }
 };
 
 inline constexpr const char* device_help = "auto, cpu, cuda, cuda:N, opencl or opencl:N [auto]";

@@ -80,21 +80,6 @@ Reports solve_as(const Device& device, Input& input, const Options& options, con
   return reports;
 }
 
-/// All columns as one: the first failure's reason, the most iterations, the worst residuals, the total time.
-Report summary_of(const std::vector<Report>& reports) {
-  const auto failed =
-      std::find_if(reports.begin(), reports.end(), [](const Report& r) { return !r.converged(); });
-  Report summary = failed == reports.end() ? reports.front() : *failed;
-  summary.solve_seconds = 0;
-  for (const Report& report : reports) {
-    summary.iterations = std::max(summary.iterations, report.iterations);
-    summary.residual = std::max(summary.residual, report.residual);
-    summary.relative_residual = std::max(summary.relative_residual, report.relative_residual);
-    summary.solve_seconds += report.solve_seconds;
-  }
-  return summary;
-}
-
 Json json_of(const Report& report, bool with_history) {
   Json json = {{"converged", report.converged()},
                {"reason", to_string(report.reason)},
@@ -133,6 +118,20 @@ void Team::write(const std::string& path, const detail::Block& columns) const {
   });
 }
 
+Report summary_of(const std::vector<Report>& reports) {
+  const auto failed =
+      std::find_if(reports.begin(), reports.end(), [](const Report& r) { return !r.converged(); });
+  Report summary = failed == reports.end() ? reports.front() : *failed;
+  summary.solve_seconds = 0;
+  for (const Report& report : reports) {
+    summary.iterations = std::max(summary.iterations, report.iterations);
+    summary.residual = std::max(summary.residual, report.residual);
+    summary.relative_residual = std::max(summary.relative_residual, report.relative_residual);
+    summary.solve_seconds += report.solve_seconds;
+  }
+  return summary;
+}
+
 // Starting a GPU takes about as long as the CPU needs for a thousand iterations at this size.
 std::string automatic_device(std::int64_t entries) {
   constexpr std::int64_t least_for_gpu = 2'000'000;
@@ -145,10 +144,7 @@ ExitStatus solve(const SolveRequest& request, const Team& team) {
   const std::string& precision = settings.precision;
   if (precision != "single" && precision != "double")
     fail("there is no precision '{}'; choose from single, double", precision);
-  Options options = settings.options;
-  options.method = parse_method(settings.method);
-  options.precond = parse_precond(settings.precond);
-  options.amg.smoother = parse_smoother(settings.smoother);
+  Options options = settings.parsed();
   options.history |= request.page.has_value();
   // Whatever can be refused before a long read or a long solve is refused now.
   detail::check_options(options);

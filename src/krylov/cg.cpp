@@ -37,9 +37,12 @@ class Cg final : public Krylov {
     stop_if(body_, equal(beta, 0.0) + less(beta, 0.0), Stop::indefinite);
     count_iteration(body_, sqrt(rr));
 
-    end_.assign(d, d + alpha * p);
+    so_far_ = d + alpha * p;
+    end_.assign(d, so_far_);
     Program::prepare({&begin_, &body_, &end_});
   }
+
+  Term so_far() const override { return so_far_; }
 
  private:
   Outcome iterate(const Goal& goal) override {
@@ -49,6 +52,7 @@ class Cg final : public Krylov {
     return outcome;
   }
 
+  Term so_far_;
   Program begin_ = program(), body_ = loop_body(), end_ = program();
 };
 

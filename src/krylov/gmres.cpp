@@ -46,6 +46,8 @@ class Gmres final : public Krylov {
     Program::prepare({&begin_, &iteration(0), &iteration(std::min(1, length_ - 1))});
   }
 
+  Term so_far() const override { return 0; }
+
  private:
   /// Each starts a cache line.
   Block columns(int count) const {

@@ -47,6 +47,8 @@ class Krylov {
   Program program() const { return Program(system_.queue, scratch_); }
   const Array& residual() const { return r; }
   const Array& correction() const { return d; }
+  /// The same between two iterations.
+  virtual Term so_far() const { return d; }
 
  protected:
   Array vector() const { return make_array(system_.queue, type, extent); }

@@ -94,10 +94,11 @@ Goal Correction::next_goal(offset_t last, bool refining) {
     goal.watch = [&options, progress](offset_t iterations, double estimate) {
       options.progress(progress(iterations, estimate));
     };
-  goal.note = [this, &options, progress](offset_t iterations, double estimate) {
+  goal.note = [this, &options, progress, unit = goal.unit](offset_t iterations, double estimate) {
     const Progress now = progress(iterations, estimate);
     if (options.history) report_.history.push_back(now.relative_residual);
-    return stopped_ = stopped_ || (options.monitor && options.monitor(now));
+    return stopped_ =
+               stopped_ || (options.monitor && options.monitor(Iterate{now, x_ + unit * krylov_->so_far()}));
   };
   return goal;
 }

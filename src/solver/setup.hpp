@@ -106,6 +106,20 @@ class SolverState {
   std::shared_ptr<const Setup> setup_;
 };
 
+/// What a monitor is really given.
+struct Iterate : Progress {
+  Term x;  ///< Valid during the call. With GMRES it is that of the latest restart.
+};
+
+// Solver's calls for any value type, with their checks.
+std::shared_ptr<const Setup> set_up(const OperatorPtr& matrix, const Options& options,
+                                    const OperatorPtr& custom);
+std::shared_ptr<const Setup> updated(const Setup& old, OperatorPtr next, Reuse reuse);
+Report checked_solve(const Setup& setup, Mode mode, Array b, Array& x, bool x_is_view);
+std::vector<Report> checked_solve(const Setup& setup, Mode mode, const Block& b, const Block& x);
+OperatorPtr inverse_of(const std::shared_ptr<const Setup>& setup);
+OperatorPtr preconditioner_of(const Setup& setup);
+
 /// Solves on x's queue. x has the right length, and does not overlap b.
 Report solve(const Setup& setup, Mode mode, const Array& b, const Array& x);
 /// For each column.

@@ -42,14 +42,24 @@ void check_common(const Setup& setup, Choice own, std::string_view name) {
     fail("its {} is not that of rank 0, and all ranks must give the same", name);
 }
 
-std::shared_ptr<SolverState> set_up(const OperatorPtr& matrix, const Options& options,
+}  // namespace
+
+std::shared_ptr<const Setup> set_up(const OperatorPtr& matrix, const Options& options,
                                     const OperatorPtr& custom) {
   return together(matrix->height().split, [&] {
     if (custom) check_fits(*matrix, *custom, "the preconditioner");
     if (custom && options.precond != Precond::automatic && options.precond != Precond::custom)
       fail("the options name precond {}, and a preconditioner was also given", to_string(options.precond));
-    return std::make_shared<SolverState>(std::make_shared<Setup>(matrix, options, custom));
+    return std::make_shared<const Setup>(matrix, options, custom);
   });
+}
+
+OperatorPtr inverse_of(const std::shared_ptr<const Setup>& setup) { return std::make_shared<Inverse>(setup); }
+
+OperatorPtr preconditioner_of(const Setup& setup) {
+  const Preconditioner& built = setup.preconditioner(setup.first_plan());
+  if (!built.op) fail("{}", built.note);
+  return built.op;
 }
 
 std::shared_ptr<const Setup> updated(const Setup& old, OperatorPtr next, Reuse reuse) {
@@ -83,8 +93,6 @@ Report checked_solve(const Setup& setup, Mode mode, Array b, Array& x, bool x_is
   return solve(setup, mode, b, x);
 }
 
-}  // namespace
-
 std::vector<Report> solve(const Setup& setup, Mode mode, const Block& b, const Block& x) {
   std::vector<Report> reports;
   for (offset_t j = 0; j < b.cols; ++j) {
@@ -100,11 +108,13 @@ using detail::Access;
 
 template <Value T>
 Solver<T>::Solver(const Operator<T>& matrix, const Options& options)
-    : inner_(detail::set_up(Access::inner(matrix), options, nullptr)) {}
+    : inner_(std::make_shared<detail::SolverState>(detail::set_up(Access::inner(matrix), options, nullptr))) {
+}
 
 template <Value T>
 Solver<T>::Solver(const Operator<T>& matrix, const Operator<T>& preconditioner, const Options& options)
-    : inner_(detail::set_up(Access::inner(matrix), options, Access::inner(preconditioner))) {}
+    : inner_(std::make_shared<detail::SolverState>(
+          detail::set_up(Access::inner(matrix), options, Access::inner(preconditioner)))) {}
 
 template <Value T>
 Report Solver<T>::solve(const Vector<T>& b, Vector<T>& x, Mode mode) const {
@@ -141,15 +151,12 @@ Precond Solver<T>::precond() const {
 
 template <Value T>
 Operator<T> Solver<T>::preconditioner() const {
-  const auto setup = inner_->get();
-  const detail::Preconditioner& built = setup->preconditioner(setup->first_plan());
-  if (!built.op) detail::fail("{}", built.note);
-  return Access::make<Operator<T>>(built.op);
+  return Access::make<Operator<T>>(detail::preconditioner_of(*inner_->get()));
 }
 
 template <Value T>
 Operator<T> Solver<T>::inverse() const {
-  return Access::make<Operator<T>>(detail::OperatorPtr(std::make_shared<detail::Inverse>(inner_->get())));
+  return Access::make<Operator<T>>(detail::inverse_of(inner_->get()));
 }
 
 #define SPARGO_INSTANTIATE(T) template class Solver<T>;

@@ -85,6 +85,9 @@ struct Applied {
 /// alpha product + beta y, in which a factor of 0 hides even a NaN.
 Term scaled_sum(std::complex<double> alpha, const Term& product, std::complex<double> beta, const Array& y);
 
+/// y = A x now, with checks. An empty y that is no view gets its length.
+void apply_now(const LinearOperator& op, Mode mode, Array x, Array& y, bool y_is_view);
+
 /// Throws unless y = A x fits in that mode. Gives x, or a copy where it overlaps y.
 Block checked_columns(const LinearOperator& op, Mode mode, const Block& x, const Block& y);
 

@@ -68,6 +68,8 @@ Callback::Function on_arrays(typename Operator<T>::Function function) {
       };
 }
 
+}  // namespace
+
 void apply_now(const LinearOperator& op, Mode mode, Array x, Array& y, bool y_is_view) {
   const auto [inputs, split] = mode == Mode::plain ? op.width() : op.height();
   check_same_split(split, x.split);
@@ -79,8 +81,6 @@ void apply_now(const LinearOperator& op, Mode mode, Array x, Array& y, bool y_is
   op.append(program, mode, x, y);
   program.run();
 }
-
-}  // namespace
 
 void LinearOperator::apply_many(Mode mode, const Block& x, const Block& y) const {
   for (offset_t j = 0; j < x.cols; ++j) {

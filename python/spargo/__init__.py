@@ -1,0 +1,56 @@
+"""Solves sparse linear systems, and differentiates their solutions, on GPUs and CPUs.
+
+``x, report = spargo.solve(A, b)`` takes SciPy, NumPy, CuPy or PyTorch objects, and x is of b's kind.
+``spargo.scipy`` has SciPy's own signatures, and ``spargo.torch`` works with autograd.
+"""
+
+import importlib
+from types import ModuleType
+
+from . import _core
+from ._devices import Device, DeviceInfo, MemoryUse, devices
+from ._errors import Error, NotConverged, OutOfMemory
+from ._matrix import SparseMatrix, read_matrix
+from ._operator import Operator
+from ._options import Options, Progress
+from ._report import Attempt, Report
+from ._solver import Gradient, Solver, preconditioner, solve
+from ._triangular import TriangularSolver, solve_triangular
+from ._vector import Scalar, Vector
+
+__version__: str = _core.version()
+
+__all__ = [
+    "Attempt",
+    "Device",
+    "DeviceInfo",
+    "Error",
+    "Gradient",
+    "MemoryUse",
+    "NotConverged",
+    "Operator",
+    "Options",
+    "OutOfMemory",
+    "Progress",
+    "Report",
+    "Scalar",
+    "Solver",
+    "SparseMatrix",
+    "TriangularSolver",
+    "Vector",
+    "devices",
+    "preconditioner",
+    "read_matrix",
+    "solve",
+    "solve_triangular",
+]
+
+# Tracebacks and pickles then name no private module.
+for _name in __all__:
+    globals()[_name].__module__ = __name__
+
+
+def __getattr__(name: str) -> ModuleType:
+    if name in ("scipy", "torch"):
+        return importlib.import_module(f"{__name__}.{name}")
+    raise AttributeError(f"module 'spargo' has no attribute {name!r}")

@@ -1,0 +1,191 @@
+from __future__ import annotations
+
+import os
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _core
+from ._arrays import DTYPES, ON_HOST, DType, applied, borrowed, check_fits, copy_like, library_of, value_dtype
+from ._devices import opened, placed
+from ._errors import Error
+from ._vector import Vector
+
+
+class Entries(NamedTuple):
+    """A matrix in its library's arrays. `first` and `second` are indptr and indices, or row and col."""
+
+    format: str
+    shape: tuple[int, ...]
+    first: Any
+    second: Any
+    values: Any
+
+    @property
+    def dtype(self) -> DType:
+        return library_of(self.values).dtype(self.values)
+
+
+def entries_of(A: Any) -> Entries:
+    if isinstance(A, Entries):
+        return A
+    is_sparse = hasattr(A, "tocoo")
+    if not is_sparse and not hasattr(A, "layout"):
+        A = library_of(A).array(A)
+    shape = tuple(A.shape)
+    if len(shape) != 2:
+        raise Error(f"a matrix has two dimensions, and this one has shape {shape}")
+    if is_sparse:
+        if A.format in ("csr", "csc"):
+            return Entries(A.format, shape, A.indptr, A.indices, A.data)
+        A = A.tocoo()
+        return Entries("coo", shape, A.row, A.col, A.data)
+    if not hasattr(A, "layout"):
+        rows, cols = A.nonzero()
+        return Entries("coo", shape, rows, cols, A[rows, cols])
+    layout = str(A.layout)
+    if layout == "torch.sparse_csr":
+        return Entries("csr", shape, A.crow_indices(), A.col_indices(), A.values())
+    if layout == "torch.sparse_csc":
+        return Entries("csc", shape, A.ccol_indices(), A.row_indices(), A.values())
+    if layout != "torch.sparse_coo":
+        A = A.to_sparse_coo()
+    if A.requires_grad:  # Only these values have a gradient.
+        A = A.coalesce()
+    return Entries("coo", shape, *A._indices(), A.values() if A.requires_grad else A._values())
+
+
+def index_array(indices: Any) -> _core.Array:
+    library = library_of(indices)
+    dtype = np.dtype(np.int32 if library.dtype(indices) == np.int32 else np.int64)
+    return library.borrow(indices, dtype, library.device(indices))
+
+
+class SparseMatrix:
+    """A copy of a matrix on a device. It never changes, and solvers share it.
+
+    ``A @ x`` takes any library's vector or columns. With a `Vector` it is a part of a formula.
+
+    Args:
+        A: A SciPy, CuPy or PyTorch matrix in any format. Repeats add up; a dense one loses its zeros.
+        device: By default a GPU matrix's own, and otherwise "auto".
+        dtype: By default that of A, with integers as float64.
+    """
+
+    __array_ufunc__ = None
+
+    def __init__(self, A: Any, *, device: object = None, dtype: Any = None) -> None:
+        made = as_matrix(A, None, device, dtype, "auto")
+        self._pattern: _core.Pattern = made._pattern
+        self._operator: _core.Operator = made._operator
+
+    def with_values(self, values: Any) -> SparseMatrix:
+        """A matrix that shares this pattern. The values are in the order of ``A.data``, or of ``A.values()``.
+
+        For a format other than CSR, CSC and COO, that is the order of ``A.tocoo()``.
+        """
+        return on_pattern(self._pattern, values, self.dtype)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The rows and the columns."""
+        return self._operator.shape
+
+    @property
+    def nnz(self) -> int:
+        """The stored entries, after repeats are merged."""
+        return self._pattern.entries
+
+    @property
+    def dtype(self) -> DType:
+        """The type of the values."""
+        return DTYPES[self._operator.type]
+
+    @property
+    def device(self) -> str:
+        """The name of its device."""
+        return self._operator.device.name
+
+    def __matmul__(self, x: Any) -> Any:
+        if isinstance(x, Vector):
+            check_fits(x.dtype, self.dtype, "the vector")
+            return x._made(self._operator.times, x)
+        return applied(self._operator, x, "plain")
+
+    def to_scipy(self) -> Any:
+        """A copy on the host, as a ``csr_array``."""
+        return to_scipy(self._operator)
+
+    def __repr__(self) -> str:
+        rows, cols = self.shape
+        return f"<spargo.SparseMatrix {rows} x {cols}, {self.nnz} entries of {self.dtype}, on {self.device}>"
+
+
+def to_scipy(matrix: _core.Operator) -> Any:
+    import scipy.sparse
+
+    offsets, columns, values = (copy_like(ON_HOST, part) for part in matrix.csr())
+    if offsets[-1] < 2**31:
+        offsets = offsets.astype(np.int32)
+    return scipy.sparse.csr_array((values, columns, offsets), shape=matrix.shape)
+
+
+def on_pattern(pattern: _core.Pattern, values: Any, dtype: DType) -> SparseMatrix:
+    if isinstance(values, Vector) and values.tangents:
+        raise Error("a matrix has no tangents; give them to Solver.tangent as dA")
+    matrix = object.__new__(SparseMatrix)
+    matrix._pattern = pattern
+    matrix._operator = pattern.matrix(
+        borrowed(values, dtype, "the array of values", (pattern.given_entries,))
+    )
+    return matrix
+
+
+def matrix_on(entries: Entries, device: _core.Device, dtype: DType) -> SparseMatrix:
+    rows, cols = entries.shape
+    first, second = index_array(entries.first), index_array(entries.second)
+    return on_pattern(
+        _core.Pattern.make(device, entries.format, rows, cols, first, second), entries.values, dtype
+    )
+
+
+def as_matrix(A: Any, b: Any, device: object, dtype: Any, on_host: str | None) -> SparseMatrix:
+    """`b` may be None, and otherwise has a say in the device and the type.
+
+    Where all data is on the host, `on_host` is what "auto" means. None goes by the size, as the command does.
+    """
+    if isinstance(A, SparseMatrix):
+        if device not in (None, "auto") and opened(str(device)).name != A.device:
+            raise Error(f"the SparseMatrix is on {A.device}, not on {device}")
+        if dtype is not None and np.dtype(dtype) != A.dtype:
+            raise Error(f"the SparseMatrix holds {A.dtype}, not {np.dtype(dtype)}")
+        return A
+    entries = entries_of(A)
+    home = library_of(entries.values).device(entries.values)
+    if home.name == "cpu":
+        home = library_of(b).device(b)
+    target = placed(device, home, on_host or _core.automatic_device(entries.values.shape[0]))
+    return matrix_on(entries, target, common_dtype(entries.dtype, b, dtype))
+
+
+def common_dtype(own: DType, b: Any, wanted: Any) -> DType:
+    if wanted is not None:
+        return value_dtype(np.dtype(wanted))
+    return value_dtype(own) if b is None else value_dtype(own, library_of(b).dtype(b))
+
+
+def renewed(old: SparseMatrix, A: Any) -> SparseMatrix:
+    """From a matrix, or from values on the old pattern, with the old type and on the old device."""
+    if isinstance(A, SparseMatrix):
+        return as_matrix(A, None, old.device, old.dtype, None)
+    if len(A.shape if hasattr(A, "shape") else np.shape(A)) == 1:
+        return old.with_values(A)
+    return matrix_on(entries_of(A), old._operator.device, old.dtype)
+
+
+def read_matrix(path: str | os.PathLike[str]) -> Any:
+    """Reads Matrix Market, Harwell-Boeing or Rutherford-Boeing, gzipped or not, as a SciPy ``csr_array``.
+
+    A name such as "gallery:poisson3d:100" gives a generated problem.
+    """
+    return to_scipy(_core.Operator.read(os.fsencode(path)))

@@ -1,0 +1,52 @@
+"""Operators that are Python functions."""
+
+import weakref
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._arrays import DTYPES, ON_HOST, TYPES, DType, borrowed, copy_like, present
+
+
+@dataclass(frozen=True)
+class Operator:
+    """A square matrix or a preconditioner that is given by functions.
+
+    They take a vector of the kind that the solve was given as b, on its device, and return the product.
+    `rmatvec` is the product with the adjoint, for transposed and adjoint solves.
+    """
+
+    shape: tuple[int, int]
+    matvec: Callable[[Any], Any]
+    rmatvec: Callable[[Any], Any] | None = None
+    dtype: Any = np.float64
+
+
+def is_operator(A: Any) -> bool:
+    return hasattr(A, "matvec") or callable(A)
+
+
+def takes_only_numpy(A: Any) -> bool:
+    return any(base.__module__.startswith("scipy.") for base in type(A).__mro__)
+
+
+def calling(function: Callable[[Any], Any], on_host: bool) -> Callable[[_core.Array, _core.Array], None]:
+    def call(x: _core.Array, y: _core.Array) -> None:
+        result = function(copy_like(ON_HOST if on_host else present.get(), x))
+        y.copy_from(borrowed(result, DTYPES[y.type], "the operator's result", (y.size,)))
+
+    return call
+
+
+def from_functions(A: Any, size: int, dtype: DType, device: _core.Device, kept: list[Any]) -> _core.Operator:
+    """`kept` gets the functions. The core holds them weakly, or a cycle through it could not be freed."""
+    on_host = takes_only_numpy(A)
+    plain = calling(getattr(A, "matvec", A), on_host)
+    adjoint = calling(A.rmatvec, on_host) if getattr(A, "rmatvec", None) else None
+    kept += [plain, adjoint]
+    return _core.Operator.from_functions(
+        device, TYPES[dtype], size, weakref.proxy(plain), adjoint and weakref.proxy(adjoint)
+    )

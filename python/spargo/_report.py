@@ -1,0 +1,68 @@
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One plan that a solve turned to: `why` it was chosen, the `reason` it ended, a `note` on its set-up."""
+
+    method: str
+    precond: str
+    why: str
+    reason: str
+    note: str
+    iterations: int
+    relative_residual: float
+
+
+class LevelSize(NamedTuple):
+    rows: int
+    entries: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """The outcome of a solve. Printing it says what was tried, and after a failure what to try next.
+
+    For many right-hand sides it has the first failure's reason, the most iterations, the worst residuals and
+    the total time; `columns` then has a report for each.
+    """
+
+    reason: str
+    message: str
+    iterations: int
+    residual: float
+    """‖b − Ax‖, recomputed for the x that was returned."""
+    relative_residual: float
+    setup_seconds: float
+    solve_seconds: float
+    method: str
+    precond: str
+    device: str
+    shift: float = field(repr=False)
+    """IC(0) factored A + shift × diag(A)."""
+    history: list[float] = field(repr=False)
+    attempts: list[Attempt] = field(repr=False)
+    levels: list[LevelSize] = field(repr=False)
+    """Of precond amg, from the finest."""
+    columns: list["Report"] = field(repr=False)
+    _text: str = field(repr=False)
+
+    @property
+    def converged(self) -> bool:
+        """Whether a recomputed b − Ax met the tolerance."""
+        return self.reason == "converged"
+
+    @property
+    def operator_complexity(self) -> float:
+        """The entries of all levels over those of the finest; 0 where there are none."""
+        return sum(level.entries / self.levels[0].entries for level in self.levels)
+
+    def __str__(self) -> str:
+        return self._text
+
+
+def report_from(fields: dict[str, Any], columns: list[Report]) -> Report:
+    fields["attempts"] = [Attempt(*each) for each in fields["attempts"]]
+    fields["levels"] = [LevelSize(*each) for each in fields["levels"]]
+    return Report(**fields, columns=columns)

@@ -1,0 +1,285 @@
+from __future__ import annotations
+
+import copy
+import weakref
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, Unpack
+
+import numpy as np
+
+from . import _core
+from ._arrays import DTYPES, MODES, DType, borrowed, chosen, library_of, mapped
+from ._devices import placed
+from ._errors import Error, NotConverged
+from ._matrix import SparseMatrix, as_matrix, common_dtype, renewed
+from ._operator import Operator, from_functions, is_operator, takes_only_numpy
+from ._options import COLUMN_SETS, Mode, Options, column_set, flattened, watching
+from ._report import Report, report_from
+from ._vector import Vector
+
+if TYPE_CHECKING:
+    from ._linear_operator import NativeOperator
+
+REUSES = {reuse.name: reuse for reuse in _core.Reuse}
+
+
+@dataclass(frozen=True)
+class Gradient:
+    """The derivatives of a real loss. For a complex number that is ∂/∂re + i ∂/∂im."""
+
+    b: Any
+    """λ, from Aᴴ λ = ∂loss/∂x."""
+    values: Any
+    """−λᵢ conj(xⱼ) for each stored entry, in the order of ``A.data``. None for an operator."""
+    report: Report
+
+
+class Solver:
+    """The set-up for solving with one square matrix, for many right-hand sides or changing values.
+
+    Many threads may solve at once.
+
+    Args:
+        A: A SciPy, CuPy or PyTorch matrix, a `SparseMatrix`, a ``LinearOperator`` or an `Operator`.
+        device: By default that of A. For a matrix on the host it is a GPU from 2 million entries on.
+        dtype: What it solves in. By default that of A, with integers as float64.
+        **options: See `Options`.
+    """
+
+    def __init__(
+        self, A: Any, *, device: object = None, dtype: Any = None, **options: Unpack[Options]
+    ) -> None:
+        self._set_up(A, device, dtype, None, options)
+
+    def _set_up(self, A: Any, device: object, dtype: Any, b: Any, options: Options) -> None:
+        """`b`, where it is known, has a say in the device and the type."""
+        settings = flattened(options)
+        precond = settings.get("precond")
+        self._kept: dict[str, list[Any]] = {"matrix": [], "precond": []}
+        self._matrix: SparseMatrix | None = None
+        if is_operator(A):
+            if not hasattr(A, "shape"):
+                raise Error("a function has no shape; give it one with spargo.Operator(shape, function)")
+            if A.shape[0] != A.shape[1]:
+                raise Error(
+                    f"the operator is {A.shape[0]} x {A.shape[1]}, and only a square one can be solved"
+                )
+            own = common_dtype(np.dtype(A.dtype), b, dtype)
+            target = placed(device, library_of(b).device(b), device_of(A) or device_of(precond) or "cpu")
+            self._operator = adopted(A, A.shape[0], own, target, self._kept["matrix"])
+        else:
+            self._matrix = as_matrix(A, b, device, dtype, device_of(precond))
+            self._operator = self._matrix._operator
+
+        custom = None
+        if precond is not None and not isinstance(precond, str):
+            del settings["precond"]
+            custom = adopted(precond, self.shape[0], self.dtype, self._operator.device, self._kept["precond"])
+        monitor, callback = settings.pop("monitor", None), settings.pop("callback", None)
+        self._watch = watching(monitor, callback) if monitor or callback else None
+        sets = [column_set(settings.pop(name, None), name) for name in COLUMN_SETS]
+        watch = self._watch and weakref.proxy(self._watch)
+        self._solver = _core.Solver.make(self._operator, custom, settings, sets, watch)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """That of the matrix."""
+        return self._operator.shape
+
+    @property
+    def dtype(self) -> DType:
+        """What it solves in."""
+        return DTYPES[self._operator.type]
+
+    @property
+    def device(self) -> str:
+        """The name of its device."""
+        return self._operator.device.name
+
+    @property
+    def method(self) -> str:
+        """The method that a solve will start with."""
+        return self._solver.method
+
+    @property
+    def precond(self) -> str:
+        """The preconditioner that a solve will start with."""
+        return self._solver.precond
+
+    def solve(
+        self, b: Any, x0: Any = None, *, mode: Mode = "plain", check: bool = True
+    ) -> tuple[Any, Report]:
+        """Gives x, of b's kind and shape, and a report.
+
+        Args:
+            b: A vector, or columns. The tangents of a `Vector` give x its tangents.
+            x0: The first guess; by default zero. It is not changed.
+            mode: "transposed" or "adjoint" solves with Aᵀ or Aᴴ.
+            check: False returns the best x of a failed solve, and does not raise `NotConverged`.
+        """
+        core_mode = chosen(mode, MODES, "mode")
+        solver, _kept = self._solver, self._kept  # Another thread may update meanwhile.
+
+        def work(given: _core.Array, x: _core.Array, dtype: DType) -> list[dict[str, Any]]:
+            guess = None if x0 is None else borrowed(x0, dtype, "x0", library_of(b).array(b).shape)
+            return solver.solve(given, x, guess, core_mode)
+
+        x, (*each, whole) = mapped(self._operator, b, "b", core_mode, work)
+        columns = [report_from(fields, []) for fields in each]
+        if len(x.shape) == 2 and not columns:
+            columns = [report_from(dict(whole), [])]
+        report = report_from(whole, columns)
+        if check and not report.converged:
+            raise NotConverged(report, x)
+        return x, report
+
+    def update(self, A: Any, reuse: Literal["nothing", "structure", "everything"] = "structure") -> None:
+        """Takes new values on the same pattern.
+
+        Args:
+            A: A matrix, or only its values in the order of ``A.data``, which saves checking the pattern.
+            reuse: "structure" redoes the preconditioner's numbers; "everything" keeps the old ones.
+        """
+        core_reuse = chosen(reuse, REUSES, "reuse")
+        if is_operator(A) != (self._matrix is None):
+            raise Error("update needs a matrix for a matrix, and an operator for an operator")
+        if self._matrix:
+            matrix = renewed(self._matrix, A)
+            self._solver = self._solver.updated(matrix._operator, core_reuse)
+            self._matrix, self._operator = matrix, matrix._operator
+            return
+        kept: list[Any] = []
+        operator = adopted(A, self.shape[0], self.dtype, self._operator.device, kept)
+        self._solver = self._solver.updated(operator, core_reuse)
+        self._operator, self._kept = operator, self._kept | {"matrix": kept}
+
+    def preconditioner(self) -> NativeOperator:
+        """The present preconditioner, as a SciPy ``LinearOperator``."""
+        from ._linear_operator import NativeOperator
+
+        return NativeOperator(self._solver.preconditioner(), copy.copy(self))
+
+    def inverse(self) -> NativeOperator:
+        """A SciPy ``LinearOperator`` that solves with the present set-up, and gives x, converged or not."""
+        from ._linear_operator import NativeOperator
+
+        return NativeOperator(self._solver.inverse(), copy.copy(self))
+
+    def tangent(self, x: Any, dA: Any = None, db: Any = None, *, check: bool = True) -> tuple[Any, Report]:
+        """Forward mode: gives the change dx of the solution x, from A dx = db − dA x, and a report.
+
+        Args:
+            x: The solution.
+            dA: The change of A: a matrix with any pattern, or values in the order of ``A.data``.
+            db: The change of b, with the shape of x.
+            check: As for `solve`.
+        """
+        if dA is None and db is None:
+            raise Error("a tangent needs dA, db or both")
+        if db is not None:
+            shapes = [tuple(library_of(each).array(each).shape) for each in (db, x)]
+            if shapes[0] != shapes[1]:
+                raise Error(f"db has shape {shapes[0]}, and x has shape {shapes[1]}")
+        if dA is not None:
+            if self._matrix:
+                dA = renewed(self._matrix, dA)
+            else:
+                dA = SparseMatrix(dA, device=self.device, dtype=self.dtype)
+            db = -(dA @ x) if db is None else db - dA @ x
+        return self.solve(db, check=check)
+
+    def gradient(self, x: Any, of_x: Any, *, check: bool = True) -> Gradient:
+        """Reverse mode: the derivatives of a loss for b and for the stored values, by one solve.
+
+        Args:
+            x: The solution, with the solver's present values. Columns add up in the result's `values`.
+            of_x: The derivative of the loss for x.
+            check: As for `solve`.
+        """
+        matrix = self._matrix
+        adjoint, report = self.solve(of_x, mode="adjoint", check=check)
+        if not matrix:
+            return Gradient(adjoint, None, report)
+        if any(isinstance(each, Vector) and each.tangents for each in (x, of_x)):
+            raise Error("a gradient takes vectors with no tangents; give their value")
+        library = library_of(adjoint)
+        device, dtype = library.device(adjoint), library.dtype(adjoint)
+        values = library.empty(adjoint, (matrix._pattern.given_entries,), self.dtype, device)
+        matrix._pattern.gradient(
+            library.borrow(adjoint, dtype, device),
+            borrowed(x, dtype, "x", adjoint.shape),
+            library.borrow(values, self.dtype, device),
+        )
+        return Gradient(adjoint, values, report)
+
+
+def adopted(A: Any, size: int, dtype: DType, device: _core.Device, kept: list[Any]) -> _core.Operator:
+    """Any operator or matrix as one of the core. `kept` gets what must live as long as that does."""
+    if tuple(getattr(A, "shape", (size, size))) != (size, size):
+        raise Error(f"an operator has shape {tuple(A.shape)}, and the system has {size} rows")
+    native: _core.Operator | None = getattr(A, "_native", None)
+    if native and (DTYPES[native.type], native.device.name) == (dtype, device.name):
+        kept.append(A)
+        return native
+    if is_operator(A):
+        return from_functions(A, size, dtype, device, kept)
+    return as_matrix(A, None, device.name, dtype, None)._operator
+
+
+def device_of(A: Any) -> str | None:
+    """Where an operator or a preconditioner works best, if that is known."""
+    if isinstance(A, SparseMatrix):
+        return A.device
+    if native := getattr(A, "_native", None):
+        return str(native.device.name)
+    return "cpu" if is_operator(A) and takes_only_numpy(A) else None
+
+
+def solver_for(A: Any, b: Any, device: object, dtype: Any, options: Options) -> Solver:
+    b = library_of(b).array(b)
+    if callable(A) and not hasattr(A, "shape") and b.shape:
+        A = Operator((b.shape[0], b.shape[0]), A, dtype=library_of(b).dtype(b))
+    solver = object.__new__(Solver)
+    solver._set_up(A, device, dtype, b, options)
+    return solver
+
+
+def solve(
+    A: Any,
+    b: Any,
+    x0: Any = None,
+    *,
+    mode: Mode = "plain",
+    check: bool = True,
+    device: object = None,
+    dtype: Any = None,
+    **options: Unpack[Options],
+) -> tuple[Any, Report]:
+    """Solves A x = b, and gives x, of b's kind and shape, and a report.
+
+    The method and the preconditioner are chosen from the matrix, unless the options name them.
+
+    Args:
+        A: As for `Solver`, or a function that gives A x.
+        b: A NumPy, CuPy or PyTorch vector or columns, or a `Vector`.
+        x0: The first guess; by default zero. It is not changed.
+        mode: "transposed" or "adjoint" solves with Aᵀ or Aᴴ.
+        check: False returns the best x of a failed solve, and does not raise `NotConverged`.
+        device: By default where A or b is. For data on the host it is a GPU from 2 million entries on.
+        dtype: What it solves in. By default the common type of A and b, with integers as float64.
+        **options: See `Options`.
+    """
+    return solver_for(A, b, device, dtype, options).solve(b, x0, mode=mode, check=check)
+
+
+def preconditioner(
+    A: Any, name: str, *, device: object = None, dtype: Any = None, **options: Any
+) -> NativeOperator:
+    """One of spargo's preconditioners, such as "amg" or "ilut", as a SciPy ``LinearOperator``.
+
+    The options are that preconditioner's own: ``preconditioner(A, "ilut", fill=5)``.
+    """
+    all_options: Any = {"method": "gmres", "precond": name}
+    if options:
+        all_options[name.replace("-", "_")] = options
+    return Solver(A, device=device, dtype=dtype, **all_options).preconditioner()

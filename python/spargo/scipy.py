@@ -1,0 +1,239 @@
+"""The solvers of ``scipy.sparse.linalg``, with its signatures and return values.
+
+Convergence is always judged by a recomputed ‖b − Ax‖. NaN or Inf in A or b raises a ValueError.
+"""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+from scipy.sparse.linalg import MatrixRankWarning, aslinearoperator
+
+from ._arrays import library_of
+from ._errors import Error
+from ._operator import is_operator
+from ._options import Options
+from ._report import Report
+from ._solver import solve, solver_for
+from ._triangular import solve_triangular
+
+__all__ = ["MatrixRankWarning", "bicgstab", "cg", "gmres", "minres", "spsolve", "spsolve_triangular"]
+
+Callback = Callable[[Any], object] | None
+
+_MOST_RESTART = 1000
+
+
+def spsolve(A: Any, b: Any, permc_spec: str | None = None, use_umfpack: bool = True) -> Any:
+    """Solves A x = b to near the precision's limit, by whichever method suits A.
+
+    A sparse b with several columns gives a sparse x. Where there is no solution it warns with
+    `MatrixRankWarning`, and x is NaN. `permc_spec` and `use_umfpack` have no effect.
+    """
+    sparse_kind = type(b) if scipy.sparse.issparse(b) else None
+    b = library_of(b).array(b.toarray() if sparse_kind else b)
+    if b.ndim == 2 and b.shape[1] == 1:
+        b, sparse_kind = b[:, 0], None
+    solver = solver_for(A, b, None, None, {"rtol": 1e-14})
+    x, report = solver.solve(b, check=False)
+    if not report.converged and not _is_rounding(A, b, x, report):
+        warnings.warn(f"Matrix is singular or nearly so: {report}", MatrixRankWarning, stacklevel=2)
+        x[...] = np.nan
+    if sparse_kind and b.ndim == 2:
+        is_matrix = isinstance(A, scipy.sparse.spmatrix)
+        x = (scipy.sparse.csc_matrix if is_matrix else scipy.sparse.csc_array)(x)
+        return x.tocsr() if getattr(A, "format", None) == "csr" else x
+    return x
+
+
+def _is_rounding(A: Any, b: Any, x: Any, report: Report) -> bool:
+    """Whether the residual is all that rounding leaves, as it would be after LU, and yet well under b."""
+    scale = float(((abs(A) @ abs(x) + abs(b)) ** 2).sum()) ** 0.5
+    epsilon = float(np.finfo(library_of(x).dtype(x)).eps)
+    return report.residual <= 100 * epsilon * scale and report.relative_residual < 0.5
+
+
+def spsolve_triangular(
+    A: Any,
+    b: Any,
+    lower: bool = True,
+    overwrite_A: bool = False,
+    overwrite_b: bool = False,
+    unit_diagonal: bool = False,
+) -> Any:
+    """Solves A x = b with one triangle of A. A zero on the diagonal raises ``LinAlgError``.
+
+    Neither A nor b is ever overwritten.
+    """
+    try:
+        return solve_triangular(A, b, lower=lower, unit_diagonal=unit_diagonal)
+    except Error as error:
+        if str(error).startswith("the triangle is singular"):
+            raise np.linalg.LinAlgError(str(error)) from None
+        raise
+
+
+def _vector(x: Any) -> Any:
+    x = library_of(x).array(x)
+    if len(x.shape) == 2 and x.shape[1] != 1:
+        raise Error(f"this takes one vector, and the array has shape {tuple(x.shape)}")
+    return x[:, 0] if len(x.shape) == 2 else x
+
+
+def _guess(b: Any, x0: Any, M: Any) -> Any:
+    if isinstance(x0, str) and x0 == "Mb":
+        return b if M is None else M @ b
+    return None if x0 is None else _vector(x0)
+
+
+def _info(report: Report, limit: int) -> int:
+    if report.converged:
+        return 0
+    return max(limit, 1) if report.reason in ("max_iters", "stagnated") else -1
+
+
+def _iterate(A: Any, b: Any, x0: Any, M: Any, options: Options) -> tuple[Any, Report]:
+    options["precond"] = "none" if M is None else M
+    return solve(A, b, _guess(b, x0, M), check=False, **options)
+
+
+def _krylov(
+    method: str,
+    A: Any,
+    b: Any,
+    x0: Any,
+    rtol: float,
+    atol: float,
+    maxiter: int | None,
+    M: Any,
+    callback: Callback,
+) -> tuple[Any, int]:
+    b = _vector(b)
+    limit = len(b) * (5 if method == "minres" else 10) if maxiter is None else int(maxiter)
+    options = Options(method=method, rtol=rtol, atol=atol, max_iters=limit, callback=callback)
+    x, report = _iterate(A, b, x0, M, options)
+    return x, _info(report, report.iterations)
+
+
+def cg(
+    A: Any,
+    b: Any,
+    x0: Any = None,
+    *,
+    rtol: float = 1e-5,
+    atol: float = 0.0,
+    maxiter: int | None = None,
+    M: Any = None,
+    callback: Callback = None,
+) -> tuple[Any, int]:
+    """Conjugate gradients, for a Hermitian definite A.
+
+    Gives x and info: 0 if converged, the iterations if the tolerance was missed, and -1 after a breakdown.
+    """
+    return _krylov("cg", A, b, x0, rtol, atol, maxiter, M, callback)
+
+
+def bicgstab(
+    A: Any,
+    b: Any,
+    x0: Any = None,
+    *,
+    rtol: float = 1e-5,
+    atol: float = 0.0,
+    maxiter: int | None = None,
+    M: Any = None,
+    callback: Callback = None,
+) -> tuple[Any, int]:
+    """BiCGStab, for any A. Gives x and info, as `cg` does."""
+    return _krylov("bicgstab", A, b, x0, rtol, atol, maxiter, M, callback)
+
+
+def gmres(
+    A: Any,
+    b: Any,
+    x0: Any = None,
+    *,
+    rtol: float = 1e-5,
+    atol: float = 0.0,
+    restart: int | None = None,
+    maxiter: int | None = None,
+    M: Any = None,
+    callback: Callback = None,
+    callback_type: str | None = None,
+) -> tuple[Any, int]:
+    """Restarted GMRES, for any A. Gives x and info, as `cg` does; `maxiter` counts restart cycles.
+
+    The callback gets x after each cycle for the type "x", and the relative residual after each iteration for
+    "pr_norm". "legacy", the default with a callback, does so too and makes `maxiter` count iterations.
+    """
+    if callback_type not in (None, "x", "pr_norm", "legacy"):
+        raise Error(f"there is no callback_type {callback_type!r}; choose from x, pr_norm, legacy")
+    kind = callback and (callback_type or "legacy")
+    b = _vector(b)
+    cycles = 10 * len(b) if maxiter is None else int(maxiter)
+    restart = max(min(20 if restart is None else int(restart), len(b), _MOST_RESTART), 1)
+    limit = cycles if kind == "legacy" else cycles * restart
+    options = Options(method="gmres", rtol=rtol, atol=atol, restart=restart, max_iters=limit)
+    if callback and kind == "x" and cycles > 0:
+        options.update(precond="none" if M is None else M, max_iters=restart)
+        solver, x = solver_for(A, b, None, None, options), _guess(b, x0, M)
+        residual = np.inf
+        for _ in range(cycles):
+            x, report = solver.solve(b, x, check=False)
+            if report.iterations > 0:
+                callback(x)
+            if report.reason != "max_iters" or report.residual >= residual:
+                break
+            residual = report.residual
+        return x, _info(report, cycles)
+    if callback:
+        notify = callback
+
+        def monitor(now: Any) -> None:
+            notify(now.relative_residual)
+
+        options["monitor"] = monitor
+    x, report = _iterate(A, b, x0, M, options)
+    return x, _info(report, cycles)
+
+
+def minres(
+    A: Any,
+    b: Any,
+    x0: Any = None,
+    *,
+    rtol: float = 1e-5,
+    shift: float = 0.0,
+    maxiter: int | None = None,
+    M: Any = None,
+    callback: Callback = None,
+    show: bool = False,
+    check: bool = False,
+) -> tuple[Any, int]:
+    """MINRES, for (A − shift I) x = b with a Hermitian A. Gives x and info, as `cg` does.
+
+    `check` raises for an A or M that is not Hermitian, and `show` prints the outcome.
+    """
+    for name, operator in (("matrix", A), ("preconditioner", M)):
+        if check and operator is not None and not _looks_hermitian(aslinearoperator(operator)):
+            raise Error(f"non-symmetric {name}")
+    if shift:
+        identity = scipy.sparse.identity(A.shape[0], A.dtype)
+        A = (
+            aslinearoperator(A) - shift * aslinearoperator(identity)
+            if is_operator(A)
+            else A - shift * identity
+        )
+    x, info = _krylov("minres", A, b, x0, rtol, 0.0, maxiter, M, callback)
+    if show:
+        print(f"minres: info {info}")
+    return x, info
+
+
+def _looks_hermitian(A: Any) -> bool:
+    u, v = np.random.default_rng(0).standard_normal((2, A.shape[0]))
+    Au, Av = A @ u, A @ v
+    size = np.linalg.norm(u) * np.linalg.norm(Av)
+    return bool(abs(np.vdot(u, Av) - np.vdot(Au, v)) <= np.finfo(np.float32).eps * 100 * size)

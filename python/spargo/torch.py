@@ -1,0 +1,157 @@
+"""Sparse solves that PyTorch can differentiate, in reverse and forward mode and to any order."""
+
+import copy
+from dataclasses import dataclass, field, replace
+from typing import Any, Unpack
+
+import torch
+
+from ._arrays import copy_like
+from ._errors import Error
+from ._matrix import SparseMatrix, entries_of
+from ._operator import is_operator
+from ._options import Options
+from ._solver import Solver, solver_for
+
+__all__ = ["solve"]
+
+
+@dataclass
+class _System:
+    """One call's matrix. It is set up when the values are first seen, and then serves all derivatives."""
+
+    source: Any
+    options: Options
+    check: bool
+    positions: list[torch.Tensor] = field(default_factory=list)
+    """The row and the column of each stored value."""
+    solver: Solver | None = None
+
+    def set_up(self, values: torch.Tensor | None, b: torch.Tensor) -> Solver:
+        if self.solver:
+            return self.solver
+        A = self.source
+        if isinstance(A, Solver):
+            solver = copy.copy(A)
+            if values is not None:
+                solver.update(values)
+        else:
+            if values is not None:
+                A = (
+                    A.with_values(values)
+                    if isinstance(A, SparseMatrix)
+                    else entries_of(A)._replace(values=values)
+                )
+            solver = solver_for(A, b, None, None, self.options)
+        if values is not None and solver._matrix and not self.positions:
+            self.positions += [copy_like(b, part) for part in solver._matrix._pattern.positions()]
+        self.solver = solver
+        return solver
+
+
+class _Solve(torch.autograd.Function):  # type: ignore[misc]
+    """x from A x = b, or from Aᴴ x = b."""
+
+    @staticmethod
+    def forward(values: torch.Tensor | None, b: torch.Tensor, system: _System, adjoint: bool) -> torch.Tensor:
+        solver = system.set_up(values, b)
+        return solver.solve(b, mode="adjoint" if adjoint else "plain", check=system.check)[0]
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: tuple[Any, ...], x: torch.Tensor) -> None:
+        values, b, ctx.system, ctx.adjoint = inputs
+        ctx.b_is_real = not b.is_complex()
+        ctx.save_for_backward(values, x)
+        ctx.save_for_forward(values, x)
+
+    @staticmethod
+    def backward(ctx: Any, of_x: torch.Tensor) -> tuple[Any, ...]:
+        values, x = ctx.saved_tensors
+        of_b = _Solve.apply(values, of_x, ctx.system, not ctx.adjoint)
+        of_values = None
+        if ctx.needs_input_grad[0]:
+            rows, cols = ctx.system.positions
+            left, right = (x, of_b) if ctx.adjoint else (of_b, x)
+            # A column at a time, so that nothing is larger than the values.
+            of_values = -sum(
+                u[rows] * v[cols].conj() for u, v in zip(_columns(left), _columns(right), strict=True)
+            )
+            of_values = of_values if values.is_complex() else of_values.real
+        return of_values, of_b.real if ctx.b_is_real else of_b, None, None
+
+    @staticmethod
+    def jvp(ctx: Any, d_values: torch.Tensor | None, db: torch.Tensor | None, *_: None) -> torch.Tensor:
+        values, x = ctx.saved_tensors
+        side = torch.zeros_like(x) if db is None else db
+        if d_values is not None:
+            rows, cols = ctx.system.positions
+            if ctx.adjoint:
+                rows, cols, d_values = cols, rows, d_values.conj()
+            # Unlike index_add, this sums in a fixed order on a GPU.
+            changes = [
+                torch.zeros_like(u).index_put((rows,), d_values * u[cols], accumulate=True)
+                for u in _columns(x)
+            ]
+            side = side - torch.stack(changes, 1).reshape(x.shape)
+        return _Solve.apply(values, side, ctx.system, ctx.adjoint)
+
+    @staticmethod
+    def vmap(
+        info: Any,
+        dims: tuple[int | None, ...],
+        values: torch.Tensor,
+        b: torch.Tensor,
+        system: _System,
+        adjoint: bool,
+    ) -> tuple[torch.Tensor, int]:
+        if dims[0] is None:
+            sides = b.movedim(dims[1], -1)
+            x = _Solve.apply(values, sides.flatten(1), system, adjoint)
+            return x.reshape(sides.shape), sides.ndim - 1
+        sides = [b] * info.batch_size if dims[1] is None else b.unbind(dims[1])
+        each = zip(values.unbind(dims[0]), sides, strict=True)
+        return torch.stack(
+            [_Solve.apply(v, side, replace(system, solver=None), adjoint) for v, side in each]
+        ), 0
+
+
+def _columns(x: torch.Tensor) -> tuple[torch.Tensor, ...]:
+    return (x,) if x.ndim == 1 else x.unbind(1)
+
+
+def solve(
+    A: Any,
+    b: torch.Tensor,
+    values: torch.Tensor | None = None,
+    *,
+    check: bool = True,
+    **options: Unpack[Options],
+) -> torch.Tensor:
+    """Gives x from A x = b, with derivatives for b and for the matrix's stored values.
+
+    Each derivative costs one more solve with the same set-up, and no iteration is recorded.
+
+    Args:
+        A: A sparse tensor, any other matrix, or a `spargo.Solver`. A solver brings its options and all that
+            it knows of the pattern, which saves time in a loop, and is itself left unchanged.
+        b: A vector, or columns, on the CPU or CUDA.
+        values: Replaces the stored values of A, in their order. PyTorch's forward mode and ``torch.func``
+            need this, since they cannot follow a sparse tensor.
+        check: False lets a solve fail, also for a derivative, and does not raise `spargo.NotConverged`.
+        **options: See `spargo.Options`.
+    """
+    if not isinstance(b, torch.Tensor) or not isinstance(values, torch.Tensor | None):
+        raise TypeError("b and values must be tensors")
+    if isinstance(A, Solver) and options:
+        raise Error("a Solver has its own options, so none can be given here")
+    if values is not None and values.ndim != 1:
+        raise Error(f"values must have one dimension, and has shape {tuple(values.shape)}")
+    if is_operator(A):
+        if values is not None:
+            raise Error("an operator has no stored values")
+    elif isinstance(A, torch.Tensor) and values is None:
+        A = entries_of(A)
+        values = A.values
+    elif isinstance(A, torch.Tensor) and A.requires_grad:
+        A = A.detach()
+    return _Solve.apply(values, b, _System(A, options, check), False)

@@ -1,0 +1,41 @@
+#include "binding.hpp"
+#include "commands.hpp"
+
+namespace spargo::python {
+namespace {
+
+void translate(const std::exception_ptr& thrown, void*) {
+  const auto raise = [](const char* name, const Error& error) {
+    PyErr_Format(nb::module_::import_("spargo._errors").attr(name).ptr(), "%s", error.what());
+  };
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const OutOfMemory& error) {
+    raise("OutOfMemory", error);
+  } catch (const Error& error) {
+    raise("Error", error);
+  }
+}
+
+int run_command(const std::vector<nb::bytes>& words) {
+  std::vector<char*> argv;
+  argv.reserve(words.size());
+  for (const nb::bytes& word : words) argv.push_back(const_cast<char*>(word.c_str()));
+  return cli::reporting_errors([&] { return cli::run(static_cast<int>(argv.size()), argv.data(), nullptr); });
+}
+
+}  // namespace
+}  // namespace spargo::python
+
+NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
+  using namespace spargo::python;
+  nb::set_leak_warnings(false);  // Objects that are alive at exit are no fault.
+  nb::register_exception_translator(translate);
+  module.def("version", spargo::version);
+  module.def("run_command", run_command);
+  bind_devices(module);
+  bind_arrays(module);
+  bind_formulas(module);
+  bind_operators(module);
+  bind_solver(module);
+}
