@@ -15,14 +15,16 @@ import spargo
 
 
 def medians(rounds: int, *contenders: Callable[[], object]) -> list[float]:
-    """Seconds, after a round that warms up. The contenders take turns."""
+    """Seconds, after a warm-up. The contenders take turns, and one that takes over 10 s runs once."""
     times: list[list[float]] = [[] for _ in contenders]
     for _ in range(1 + rounds):
         for run, own in zip(contenders, times, strict=True):
+            if own and own[0] > 10:
+                continue
             start = time.perf_counter()
             run()
             own.append(time.perf_counter() - start)
-    return [statistics.median(own[1:]) for own in times]
+    return [statistics.median(own[1:] or own) for own in times]
 
 
 def residual(A: Any, x: Any, b: Any) -> float:
@@ -130,7 +132,7 @@ def main() -> None:
     parser.add_argument("--device", default="cpu", help="for calls")
     parser.add_argument("--libraries", nargs="*", default=[], choices=["torch", "cupy"], help="for calls")
     parser.add_argument("--rounds", type=int, default=5)
-    arguments = parser.parse_args()
+    arguments = parser.parse_intermixed_args()
     suites[arguments.suite](arguments)
 
 
