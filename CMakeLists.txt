@@ -112,6 +112,7 @@ if(SPARGO_BUILD_COMMAND OR SPARGO_BUILD_BENCH OR SPARGO_BUILD_TESTS OR SPARGO_BU
   add_subdirectory(cli)
 endif()
 if(SPARGO_BUILD_PYTHON)
+  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
   add_subdirectory(python)
 endif()
 if(SPARGO_INSTALL)

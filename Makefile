@@ -2,6 +2,7 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
+VENV = $(abspath $(BUILD))/venv
 
 .PHONY: all demo test peers clean configure
 
@@ -15,8 +16,10 @@ demo:
 	$(BUILD)/bin/spargo solve gallery:poisson3d:50
 
 test:
-	scripts/install-packages build test
-	cmake -S . -B $(BUILD) -DSPARGO_BUILD_TESTS=ON $(CMAKE_FLAGS)
+	scripts/install-packages build test python
+	test -d $(VENV) || python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet nanobind numpy scipy pytest
+	cmake -S . -B $(BUILD) -DSPARGO_BUILD_TESTS=ON -DSPARGO_BUILD_PYTHON=ON -DPython_EXECUTABLE=$(VENV)/bin/python $(CMAKE_FLAGS)
 	cmake --build $(BUILD) --parallel $(JOBS)
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
 

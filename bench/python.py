@@ -54,13 +54,11 @@ def calls(arguments: argparse.Namespace) -> None:
             times.append(time.perf_counter() - start - report.solve_seconds - sets_up * report.setup_seconds)
         return 1e6 * statistics.median(times)
 
-    print(
-        f"{'b':8}{'Solver.solve':>14}{'solve, with the import of A':>30}   microseconds; the first should be under 50"
-    )
+    print(f"{'b':8}{'Solver.solve':>14}{'solve, importing A':>22}   µs; the first should be under 50")
     for name, side in sides.items():
         kept = beyond(lambda side=side: solver.solve(side), False)  # type: ignore[misc]
         fresh = beyond(lambda side=side: spargo.solve(A, side, **options), True)  # type: ignore[misc]
-        print(f"{name:8}{kept:14.1f}{fresh:30.1f}")
+        print(f"{name:8}{kept:14.1f}{fresh:22.1f}")
 
 
 def cg(arguments: argparse.Namespace) -> None:
@@ -79,7 +77,7 @@ def cg(arguments: argparse.Namespace) -> None:
         cupy.cuda.get_current_stream().synchronize()
         return x
 
-    contenders = {
+    contenders: dict[str, Callable[[], Any]] = {
         "CuPy cg": theirs,
         "spargo.solve": lambda: spargo.solve(A, b, method="cg", precond="jacobi")[0],
         "Solver.solve": lambda: solver.solve(b)[0],
@@ -119,9 +117,7 @@ def spsolve(arguments: argparse.Namespace) -> None:
     ]
     means = [statistics.geometric_mean(column) for column in zip(*rows, strict=True)]
     target = 1 if arguments.files else 10
-    print(
-        f"geometric mean of {len(rows)}: {means[0]:.2f}, with a target of {target}; spargo.scipy {means[1]:.2f}"
-    )
+    print(f"mean of {len(rows)}: {means[0]:.2f}, with a target of {target}; spargo.scipy {means[1]:.2f}")
 
 
 def main() -> None:

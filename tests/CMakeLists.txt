@@ -1,6 +1,22 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+# The manual's code. Each block must have a test that includes it.
+include(${PROJECT_SOURCE_DIR}/cmake/extract_blocks.cmake)
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+foreach(page IN LISTS pages)
+  extract_blocks(${page} ${CMAKE_CURRENT_BINARY_DIR}/blocks)
+endforeach()
+include_directories(${CMAKE_CURRENT_BINARY_DIR}/blocks)
+foreach(user docs/pages_test.cpp docs/pages_on_cuda.cu mpi/manual_test.cpp package/CMakeLists.txt)
+  file(READ ${user} text)
+  string(REGEX MATCHALL "[A-Za-z_0-9.]+\\.inc" included "${text}")
+  list(REMOVE_ITEM blocks ${included})
+endforeach()
+if(blocks)
+  message(SEND_ERROR "No test includes these blocks of the manual: ${blocks}")
+endif()
+
 file(GLOB sources CONFIGURE_DEPENDS */*_test.cpp)
 list(FILTER sources EXCLUDE REGEX "/mpi/[a-z_]*\\.cpp$")
 add_library(spargo_test_support OBJECT support.cpp)
@@ -11,11 +27,17 @@ add_executable(spargo-tests ${sources})
 target_include_directories(spargo-tests SYSTEM PRIVATE ${SPARGO_OPENCL_HEADERS})
 target_link_libraries(spargo-tests PRIVATE spargo_test_support GTest::gtest_main ZLIB::ZLIB ${CMAKE_DL_LIBS})
 # cuda.h renames the driver's functions with macros, so its one user stays apart.
-compile_together(spargo-tests "cuda_api_test\\.cpp" "(cli|device|io|kernels)/[a-z_]*\\.cpp" "(expression|vector)/[a-z_]*\\.cpp"
+compile_together(spargo-tests "cuda_api_test\\.cpp" "(cli|device|docs|io|kernels)/[a-z_]*\\.cpp" "(expression|vector)/[a-z_]*\\.cpp"
                  "(dual|sparse)/[a-z_]*\\.cpp" "(precond|solver)/[a-z_]*\\.cpp")
 add_executable(spargo-test-global-vector device/global_vector.cpp)
 target_link_libraries(spargo-test-global-vector PRIVATE spargo spargo_internal)
 add_dependencies(spargo-tests spargo_command spargo-test-global-vector)
+
+# Only clang can link the fuzzers. This keeps their source compiling.
+add_library(spargo_fuzz_source OBJECT fuzz/readers.cpp)
+target_compile_definitions(spargo_fuzz_source PRIVATE SPARGO_FUZZED="config")
+target_compile_options(spargo_fuzz_source PRIVATE -O0)
+target_link_libraries(spargo_fuzz_source PRIVATE spargo_cli)
 
 find_path(SPARGO_CUDA_HEADERS nvrtc.h HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)
 if(SPARGO_CUDA_HEADERS)
@@ -77,11 +99,29 @@ if(TARGET spargo_mpi)
 endif()
 
 if(CUDAToolkit_FOUND)
-  add_executable(example-assembly ${PROJECT_SOURCE_DIR}/examples/assembly.cu)
-  set_target_properties(example-assembly PROPERTIES CUDA_STANDARD 20)
-  target_link_libraries(example-assembly PRIVATE spargo::spargo)
-  add_test(NAME example.assembly COMMAND example-assembly)
-  set_tests_properties(example.assembly PROPERTIES SKIP_RETURN_CODE 77)
+  foreach(source ${PROJECT_SOURCE_DIR}/examples/assembly.cu docs/pages_on_cuda.cu)
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(example-${name} ${source})
+    set_target_properties(example-${name} PROPERTIES CUDA_STANDARD 20)
+    target_link_libraries(example-${name} PRIVATE spargo::spargo)
+    add_test(NAME example.${name} COMMAND example-${name})
+    set_tests_properties(example.${name} PROPERTIES SKIP_RETURN_CODE 77)
+  endforeach()
+endif()
+
+if(SPARGO_INSTALL AND NOT SPARGO_SANITIZE)
+  add_test(NAME package.install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/install.sh ${PROJECT_BINARY_DIR}
+                                        $<TARGET_EXISTS:spargo_mpi>)
+endif()
+
+if(SPARGO_BUILD_PYTHON)
+  file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
+  foreach(file IN LISTS python_tests)
+    get_filename_component(name ${file} NAME_WE)
+    add_test(NAME python.${name} COMMAND ${Python_EXECUTABLE} -m pytest -q ${file})
+    set_tests_properties(python.${name} PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python
+                         SKIP_RETURN_CODE 5 FIXTURES_REQUIRED empty_dump TIMEOUT 900)
+  endforeach()
 endif()
 
 if(TARGET spargo-bench)

@@ -3,6 +3,7 @@
 
 #include <spargo/mpi.hpp>
 
+#include "mpi/channel.hpp"
 #include "turn_files.hpp"
 
 #include <fmt/core.h>
@@ -83,9 +84,9 @@ void measure_scaling(const char* device_name, Precond precond, const char* sourc
   const auto traffic_of = [&](int iterations) {
     const Solver<double> solver(A, {.method = Method::cg, .precond = precond, .max_iters = iterations});
     Vector<double> x;
-    const mpi::Traffic before = rows.traffic();
+    const detail::Traffic before = detail::traffic_on(rows);
     solver.solve(b, x);
-    const mpi::Traffic after = rows.traffic();
+    const detail::Traffic after = detail::traffic_on(rows);
     return std::array{after.gathers - before.gathers, after.messages - before.messages,
                       after.bytes - before.bytes};
   };

@@ -3,8 +3,6 @@
 #include <spargo/operator.hpp>
 #include <spargo/pattern.hpp>
 
-#include <string_view>
-
 namespace spargo {
 namespace detail {
 class Matrix;
@@ -114,8 +112,8 @@ class SparseMatrix {
   bool is_symmetric(double tolerance = 0) const;
   bool is_hermitian(double tolerance = 0) const;
 
-  /// Packs the values for products now, as the first product otherwise does, and describes the layout.
-  std::string_view pack() const;
+  /// Packs the values for products now, as the first product otherwise does.
+  void pack() const;
 
   operator Operator<T>() const;
 

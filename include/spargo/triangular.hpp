@@ -27,7 +27,6 @@ class TriangularSolver {
   void update(const SparseMatrix<T>& matrix);
   void update(const SparseMatrix<T>& matrix, const Vector<T>& diagonal);
 
-  bool has_diagonal_apart() const { return diagonal_apart_; }
   /// The rows in the longest chain of dependencies. On a GPU the time of a solve follows it.
   std::int64_t levels() const;
 

@@ -52,7 +52,8 @@ def entries_of(A: Any) -> Entries:
         A = A.to_sparse_coo()
     if A.requires_grad:  # Only these values have a gradient.
         A = A.coalesce()
-    return Entries("coo", shape, *A._indices(), A.values() if A.requires_grad else A._values())
+    rows, cols = A._indices()
+    return Entries("coo", shape, rows, cols, A.values() if A.requires_grad else A._values())
 
 
 def index_array(indices: Any) -> _core.Array:

@@ -177,7 +177,7 @@ def gmres(
     limit = cycles if kind == "legacy" else cycles * restart
     options = Options(method="gmres", rtol=rtol, atol=atol, restart=restart, max_iters=limit)
     if callback and kind == "x" and cycles > 0:
-        options.update(precond="none" if M is None else M, max_iters=restart)
+        options |= {"precond": "none" if M is None else M, "max_iters": restart}
         solver, x = solver_for(A, b, None, None, options), _guess(b, x0, M)
         residual = np.inf
         for _ in range(cycles):

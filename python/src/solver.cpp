@@ -49,8 +49,8 @@ Options options_from(const nb::dict& given) {
 }
 
 AnySolver make_solver(const AnyOperator& matrix, const std::optional<AnyOperator>& custom,
-                      const nb::dict& settings, const std::vector<std::optional<Columns>>& sets,
-                      const nb::object& monitor) {
+                      const nb::typed<nb::dict, nb::str, nb::object>& settings,
+                      const std::vector<std::optional<Columns>>& sets, const nb::object& monitor) {
   Options options = options_from(settings);
   options.progress = check_signals;
   if (!monitor.is_none())

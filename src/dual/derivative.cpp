@@ -139,7 +139,7 @@ DualReport solve(const Solver<T>& solver, const std::type_identity_t<DualVector<
 template <Value T>
 void solve(const TriangularSolver<T>& solver, const std::type_identity_t<DualSparseMatrix<T>>& A,
            const std::type_identity_t<DualVector<T>>& b, DualVector<T>& x, const DualVector<T>& diagonal) {
-  detail::solve_triangle(*Access::inner(solver), solver.has_diagonal_apart(), Access::inner(A.value()),
+  detail::solve_triangle(*Access::inner(solver), Access::has_diagonal_apart(solver), Access::inner(A.value()),
                          Access::inner(A), Access::inner(diagonal), Access::inner(b), Access::inner(x));
 }
 
@@ -152,7 +152,7 @@ Pullback<T>::Pullback(const Solver<T>& solver, const Pattern& pattern, const Vec
 template <Value T>
 Pullback<T>::Pullback(const TriangularSolver<T>& solver, const Pattern& pattern, const Vector<T>& x)
     : inner_(detail::checked({Access::inner(pattern), Access::inner(x), nullptr, Access::inner(solver),
-                              solver.has_diagonal_apart()},
+                              Access::has_diagonal_apart(solver)},
                              Access::inner(solver)->matrix().get())) {}
 
 template <Value T>

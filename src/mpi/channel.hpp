@@ -6,6 +6,12 @@
 
 namespace spargo::detail {
 
+/// What this rank has sent on a communicator.
+struct Traffic {
+  std::int64_t gathers = 0;  ///< Steps in which all ranks hear from all, such as a group of reductions.
+  std::int64_t messages = 0, bytes = 0;  ///< To single ranks, beside those.
+};
+
 /// The library's copy of a communicator. A rank that fails sends all others an alarm, for which every wait
 /// listens. That is why even a gather is made of single messages: a collective call could not be left.
 class Channel final : public Ranks {
@@ -35,7 +41,7 @@ class Channel final : public Ranks {
   /// This rank's number among those that share its memory, and theirs.
   std::pair<int, int> place_on_node();
 
-  const mpi::Traffic& traffic() const { return traffic_; }
+  const Traffic& traffic() const { return traffic_; }
 
  private:
   static constexpr offset_t no_alarm = std::numeric_limits<offset_t>::max();
@@ -59,7 +65,9 @@ class Channel final : public Ranks {
   /// An alarm gives the gathers that its rank had finished, and is heeded by a rank that has finished as
   /// many. So all ranks leave the same call.
   offset_t gathers_ = 0, alarm_ = no_alarm;
-  mpi::Traffic traffic_;
+  Traffic traffic_;
 };
+
+inline Traffic traffic_on(const mpi::Partition& rows) { return Channel::of(Access::inner(rows)).traffic(); }
 
 }  // namespace spargo::detail

@@ -118,7 +118,6 @@ int Partition::owner(std::int64_t row) const {
 }
 
 void Partition::together(const std::function<void()>& work) const { detail::together(inner_, work); }
-Traffic Partition::traffic() const { return Channel::of(inner_).traffic(); }
 
 template <Element T>
 Vector<T> vector(const Partition& partition, T value) {

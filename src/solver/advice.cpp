@@ -45,6 +45,8 @@ std::string_view something_stronger(const Setup& setup, const Report& report) {
            : report.precond == Precond::amg ? "more amg-steps, or method gmres with precond ilut"
                                             : "precond amg, or method gmres with precond ilut";
   if (report.method == Method::direct) return "new factors";
+  if (report.method == Method::cg)
+    return report.precond == Precond::amg ? "precond ic0, or method direct" : "precond amg, or method direct";
   return report.precond == Precond::ilut ? "a higher ilut-fill, a longer restart or method direct"
                                          : "method gmres with precond ilut, or method direct";
 }

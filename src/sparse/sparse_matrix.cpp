@@ -198,8 +198,8 @@ bool SparseMatrix<T>::is_hermitian(double tolerance) const {
 }
 
 template <Value T>
-std::string_view SparseMatrix<T>::pack() const {
-  return inner_->packed().name();
+void SparseMatrix<T>::pack() const {
+  inner_->pack();
 }
 
 template <Value T>

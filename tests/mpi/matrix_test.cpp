@@ -1,3 +1,4 @@
+#include "mpi/channel.hpp"
 #include "mpi/ranks.hpp"
 
 namespace spargo::test {
@@ -96,11 +97,11 @@ TEST(DistributedMatrices, CsrRowsTakeNewValuesAndSendOnlyTheirHalo) {
   EXPECT_EQ(A.local_block().cols(), rows.size());
   EXPECT_EQ(whole(A.diagonal()), Values(144, 4));
   const Vector<double> input = spread(rows, x);
-  const mpi::Traffic before = rows.traffic();
+  const detail::Traffic before = detail::traffic_on(rows);
   const Vector<double> y = A * input;
   const int neighbours = (own_rank() > 0) + (own_rank() + 1 < rank_count());
-  EXPECT_EQ(rows.traffic().messages - before.messages, neighbours);
-  EXPECT_EQ(rows.traffic().bytes - before.bytes, neighbours * 12 * 8);
+  EXPECT_EQ(detail::traffic_on(rows).messages - before.messages, neighbours);
+  EXPECT_EQ(detail::traffic_on(rows).bytes - before.bytes, neighbours * 12 * 8);
   EXPECT_TRUE(near(whole(y), matrix.times(x), 1e-14));
   EXPECT_EQ(norm2(zero * input).get(), 0);
 }

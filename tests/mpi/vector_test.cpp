@@ -1,3 +1,4 @@
+#include "mpi/channel.hpp"
 #include "mpi/ranks.hpp"
 
 #include <numeric>
@@ -84,9 +85,9 @@ TEST(DistributedVectors, AGroupSharesOneMessage) {
     Scalar<double> product(rank_device()), length(rank_device()), ratio(rank_device());
     Group group;
     group.dot(product, x, y).assign(x, 2 * x).norm2(length, x).assign(ratio, product / length);
-    const mpi::Traffic before = rows.traffic();
+    const detail::Traffic before = detail::traffic_on(rows);
     group.run();
-    EXPECT_EQ(rows.traffic().gathers - before.gathers, rank_count() > 1 ? 1 : 0);
+    EXPECT_EQ(detail::traffic_on(rows).gathers - before.gathers, rank_count() > 1 ? 1 : 0);
     EXPECT_EQ(ratio.get(), 10);
 
     DenseMatrix<double> V = mpi::dense_matrix<double>(rows, 2);

@@ -6,8 +6,9 @@ import signal
 
 import numpy as np
 import pytest
-import spargo
 from numpy.testing import assert_allclose, assert_array_equal
+
+import spargo
 
 # Jacobi sweeps on this would take hours.
 ENDLESS = """

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 import scipy.sparse
 import scipy.sparse.linalg as theirs
+from numpy.testing import assert_allclose
+
 import spargo
 import spargo.scipy as ours
-from numpy.testing import assert_allclose
 
 METHODS = ["cg", "bicgstab", "gmres", "minres"]
 A = spargo.read_matrix("gallery:poisson2d:12")

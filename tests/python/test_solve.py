@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 import scipy.sparse
 import scipy.sparse.linalg
-import spargo
 from numpy.testing import assert_allclose, assert_array_equal
+
+import spargo
 
 S = scipy.sparse.csr_array([[4.0, 1], [1, 3]])
 DTYPES = [np.float32, np.float64, np.complex64, np.complex128]

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 import scipy.sparse
-import spargo
 from numpy.testing import assert_allclose
+
+import spargo
 
 torch = pytest.importorskip("torch")
 solve = spargo.torch.solve

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
-import spargo
 from numpy.testing import assert_allclose, assert_array_equal
+
+import spargo
 from spargo import Vector
 from spargo._formula import FUNCTIONS
 

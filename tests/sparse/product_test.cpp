@@ -1,3 +1,4 @@
+#include "sparse/matrix.hpp"
 #include "support.hpp"
 
 #include <omp.h>
@@ -10,10 +11,15 @@ namespace {
 ON_EVERY_DEVICE(Products);
 
 template <class T>
+std::string_view layout_of(const SparseMatrix<T>& A) {
+  return detail::Access::inner(A)->packed().name();
+}
+
+template <class T>
 void expect_product(const Device& device, const Triplets& matrix, std::mt19937& random,
                     const std::vector<std::string_view>& layouts) {
   const SparseMatrix<T> A = matrix.on<T>(device);
-  EXPECT_NE(std::find(layouts.begin(), layouts.end(), A.pack()), layouts.end()) << A.pack();
+  EXPECT_NE(std::find(layouts.begin(), layouts.end(), layout_of(A)), layouts.end()) << layout_of(A);
   const Values x = random_values(matrix.cols, detail::is_complex_v<T>, random);
   // x is a column that does not start its memory, and lies between NaNs.
   DenseMatrix<T> columns(device, matrix.cols, 3, T(nan));
@@ -138,7 +144,8 @@ TEST_P(Products, OnlyStoredEntriesMultiply) {
       for (std::size_t k = 0; k < matrix.value.size(); ++k)
         if (matrix.column[k] == poisoned) touched[matrix.row[k]] = true;
       const std::vector<double> y = Vector<double>(A * Vector<double>(device(), x)).to_host();
-      for (int i = 0; i < 600; ++i) ASSERT_EQ(std::isfinite(y[i]), !touched[i]) << A.pack() << " row " << i;
+      for (int i = 0; i < 600; ++i)
+        ASSERT_EQ(std::isfinite(y[i]), !touched[i]) << layout_of(A) << " row " << i;
     }
   }
 }

@@ -43,6 +43,10 @@ struct Access {
   static bool is_view(const Public& object) {
     return object.view_;
   }
+  template <class Public>
+  static bool has_diagonal_apart(const Public& object) {
+    return object.diagonal_apart_;
+  }
   template <class Public, class... Parts>
   static Public make(Parts&&... parts) {
     return Public(std::forward<Parts>(parts)...);

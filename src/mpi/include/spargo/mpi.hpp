@@ -19,12 +19,6 @@ namespace mpi {
 /// As Device(name), except that a name with no number spreads a node's ranks over its GPUs in turn.
 Device device_for(MPI_Comm communicator, std::string_view name = "auto");
 
-/// What this rank has sent on a communicator.
-struct Traffic {
-  std::int64_t gathers = 0;  ///< Steps in which all ranks hear from all, such as a group of reductions.
-  std::int64_t messages = 0, bytes = 0;  ///< To single ranks, beside those.
-};
-
 /// A handle to which rank holds which rows: each a run, in the order of the ranks. MPI must be running. The
 /// library talks on its own copy of the communicator, so the caller's may be freed.
 class Partition {
@@ -46,7 +40,6 @@ class Partition {
 
   /// Runs the caller's own work. Where that throws on any rank, this throws on all.
   void together(const std::function<void()>& work) const;
-  Traffic traffic() const;
 
  private:
   friend struct detail::Access;

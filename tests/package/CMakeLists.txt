@@ -1,0 +1,15 @@
+# A user's project, with the lines of docs/install.md. BLOCKS is the folder that has those.
+cmake_minimum_required(VERSION 3.22)
+project(user LANGUAGES CXX)
+set(examples ${CMAKE_CURRENT_SOURCE_DIR}/../../examples)
+
+add_executable(my_program ${examples}/newton.cpp)
+if(SPARGO_URL)
+  include(${BLOCKS}/install_3.cmake.inc)
+else()
+  include(${BLOCKS}/install_1.cmake.inc)
+endif()
+if(WITH_MPI)
+  add_executable(my_mpi_program ${examples}/mpi/distributed.cpp)
+  include(${BLOCKS}/install_2.cmake.inc)
+endif()
