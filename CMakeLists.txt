@@ -102,7 +102,7 @@ if(SPARGO_BUILD_MPI AND MPI_FOUND)
   target_compile_options(spargo_mpi PRIVATE ${arithmetic})
   target_link_libraries(spargo_mpi PUBLIC spargo MPI::MPI_CXX PRIVATE $<BUILD_INTERFACE:spargo_internal>)
   compile_together(spargo_mpi "[a-z_]*\\.cpp")
-  elseif(SPARGO_BUILD_MPI)
+elseif(SPARGO_BUILD_MPI)
   message(STATUS "No MPI was found, so spargo::mpi and spargo-mpi are not built")
 endif()
 

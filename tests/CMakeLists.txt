@@ -82,7 +82,11 @@ if(TARGET spargo_mpi)
   add_dependencies(spargo-tests spargo-mpi)
   target_compile_definitions(spargo-tests PRIVATE SPARGO_MPIEXEC="${MPIEXEC_EXECUTABLE}")
   foreach(device cpu opencl cuda)
-    foreach(ranks 1 2 3 4)
+    set(counts 1 2 3 4)
+    if(device STREQUAL opencl)  # On PoCL each rank compiles each new kernel, which takes minutes.
+      set(counts 1 2)
+    endif()
+    foreach(ranks IN LISTS counts)
       add_test(NAME mpi.${device}.${ranks}
                COMMAND ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:spargo-mpi-tests> ${device})
       set_tests_properties(mpi.${device}.${ranks} PROPERTIES PROCESSORS ${ranks} ENVIRONMENT OMP_NUM_THREADS=1
