@@ -6,6 +6,7 @@
 
 import importlib
 from types import ModuleType
+from typing import TYPE_CHECKING
 
 from . import _core
 from ._devices import Device, DeviceInfo, MemoryUse, devices
@@ -13,7 +14,7 @@ from ._errors import Error, NotConverged, OutOfMemory
 from ._matrix import SparseMatrix, read_matrix
 from ._operator import Operator
 from ._options import Options, Progress
-from ._report import Attempt, Report
+from ._report import Attempt, LevelSize, Report
 from ._solver import Gradient, Solver, preconditioner, solve
 from ._triangular import TriangularSolver, solve_triangular
 from ._vector import Scalar, Vector
@@ -26,6 +27,7 @@ __all__ = [
     "DeviceInfo",
     "Error",
     "Gradient",
+    "LevelSize",
     "MemoryUse",
     "NotConverged",
     "Operator",
@@ -49,8 +51,12 @@ __all__ = [
 for _name in __all__:
     globals()[_name].__module__ = __name__
 
+if TYPE_CHECKING:
+    from . import scipy as scipy
+    from . import torch as torch
+else:
 
-def __getattr__(name: str) -> ModuleType:
-    if name in ("scipy", "torch"):
-        return importlib.import_module(f"{__name__}.{name}")
-    raise AttributeError(f"module 'spargo' has no attribute {name!r}")
+    def __getattr__(name: str) -> ModuleType:
+        if name in ("scipy", "torch"):
+            return importlib.import_module(f"{__name__}.{name}")
+        raise AttributeError(f"module 'spargo' has no attribute {name!r}")

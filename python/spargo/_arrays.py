@@ -35,6 +35,11 @@ def chosen(name: str, choices: dict[str, Result], what: str) -> Result:
     return choices[name]
 
 
+def named_dtype(dtype: Any) -> DType:
+    """From NumPy's or PyTorch's way to name one."""
+    return np.dtype(str(dtype).removeprefix("torch.") if type(dtype).__module__ == "torch" else dtype)
+
+
 @functools.cache
 def value_dtype(*dtypes: DType) -> DType:
     """The type that a system with these is solved in."""
@@ -54,7 +59,11 @@ class Library:
     """NumPy, and what the others must do as it does."""
 
     def array(self, x: Any) -> Any:
-        return np.asarray(x)
+        array = np.asarray(x)
+        if array.dtype.kind in "OSU" and not isinstance(x, np.ndarray | list | tuple):
+            hint = "; make it dense with toarray()" if hasattr(x, "toarray") else ""
+            raise Error(f"{type(x).__name__} cannot be read as an array of numbers{hint}")
+        return array
 
     def dtype(self, x: Any) -> DType:
         dtype: DType = x.dtype

@@ -73,6 +73,15 @@ class Device:
         """Returns the memory that is kept for reuse to the system."""
         self._device.trim_memory()
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Device) and other.name == self.name
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def __deepcopy__(self, memo: object) -> "Device":
+        return self
+
     def __str__(self) -> str:
         return self.name
 

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from . import _core
-from ._arrays import DTYPES, TYPES, DType
+from ._arrays import DTYPES, TYPES, DType, named_dtype
 from ._core import Op, Reduction, Term
 from ._errors import Error
 
@@ -181,12 +181,12 @@ class Formula:
 
     @property
     def real(self) -> Self:
-        """The real part."""
+        """The real part, as a copy."""
         return self._unary(Op.real_part)
 
     @property
     def imag(self) -> Self:
-        """The imaginary part."""
+        """The imaginary part, as a copy."""
         return self._unary(Op.imag_part)
 
     def conj(self) -> Self:
@@ -206,6 +206,12 @@ class Formula:
 
     def __abs__(self) -> Self:
         return self._unary(Op.magnitude)
+
+    def __copy__(self) -> Self:
+        return object.__new__(type(self))._hold(self._term.store())
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self.__copy__()
 
     def __pos__(self) -> Self:
         return self.astype(self.dtype)
@@ -244,6 +250,7 @@ class Formula:
 
 
 def element_type(dtype: Any) -> _core.Type:
-    if np.dtype(dtype) not in TYPES:
-        raise Error(f"a vector cannot hold {np.dtype(dtype)}; choose from {', '.join(map(str, TYPES))}")
-    return TYPES[np.dtype(dtype)]
+    dtype = named_dtype(dtype)
+    if dtype not in TYPES:
+        raise Error(f"a vector cannot hold {dtype}; choose from {', '.join(map(str, TYPES))}")
+    return TYPES[dtype]

@@ -6,7 +6,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _core
-from ._arrays import DTYPES, ON_HOST, DType, applied, borrowed, check_fits, copy_like, library_of, value_dtype
+from ._arrays import (
+    DTYPES,
+    ON_HOST,
+    DType,
+    applied,
+    borrowed,
+    check_fits,
+    copy_like,
+    library_of,
+    named_dtype,
+    value_dtype,
+)
 from ._devices import opened, placed
 from ._errors import Error
 from ._vector import Vector
@@ -37,7 +48,8 @@ def entries_of(A: Any) -> Entries:
         raise Error(f"a matrix has two dimensions, and this one has shape {shape}")
     if is_sparse:
         if A.format in ("csr", "csc"):
-            return Entries(A.format, shape, A.indptr, A.indices, A.data)
+            used = A.nnz  # The arrays may have room to spare.
+            return Entries(A.format, shape, A.indptr, A.indices[:used], A.data[:used])
         A = A.tocoo()
         return Entries("coo", shape, A.row, A.col, A.data)
     if not hasattr(A, "layout"):
@@ -113,6 +125,9 @@ class SparseMatrix:
             return x._made(self._operator.times, x)
         return applied(self._operator, x, "plain")
 
+    def __deepcopy__(self, memo: object) -> SparseMatrix:
+        return self
+
     def to_scipy(self) -> Any:
         """A copy on the host, as a ``csr_array``."""
         return to_scipy(self._operator)
@@ -158,8 +173,8 @@ def as_matrix(A: Any, b: Any, device: object, dtype: Any, on_host: str | None) -
     if isinstance(A, SparseMatrix):
         if device not in (None, "auto") and opened(str(device)).name != A.device:
             raise Error(f"the SparseMatrix is on {A.device}, not on {device}")
-        if dtype is not None and np.dtype(dtype) != A.dtype:
-            raise Error(f"the SparseMatrix holds {A.dtype}, not {np.dtype(dtype)}")
+        if dtype is not None and named_dtype(dtype) != A.dtype:
+            raise Error(f"the SparseMatrix holds {A.dtype}, not {named_dtype(dtype)}")
         return A
     entries = entries_of(A)
     home = library_of(entries.values).device(entries.values)
@@ -171,7 +186,7 @@ def as_matrix(A: Any, b: Any, device: object, dtype: Any, on_host: str | None) -
 
 def common_dtype(own: DType, b: Any, wanted: Any) -> DType:
     if wanted is not None:
-        return value_dtype(np.dtype(wanted))
+        return value_dtype(named_dtype(wanted))
     return value_dtype(own) if b is None else value_dtype(own, library_of(b).dtype(b))
 
 
@@ -182,6 +197,17 @@ def renewed(old: SparseMatrix, A: Any) -> SparseMatrix:
     if len(A.shape if hasattr(A, "shape") else np.shape(A)) == 1:
         return old.with_values(A)
     return matrix_on(entries_of(A), old._operator.device, old.dtype)
+
+
+def on_same_pattern(old: SparseMatrix, A: Any) -> SparseMatrix:
+    new = renewed(old, A)
+    if new.shape == old.shape and new.nnz != old.nnz:
+        raise Error(
+            f"update needs the solver's own pattern, which has {old.nnz} entries, and this matrix has "
+            f"{new.nnz}. Sums of SciPy matrices lose their zeros, and so do dense arrays. "
+            "Give only the values, or make a new solver."
+        )
+    return new
 
 
 def read_matrix(path: str | os.PathLike[str]) -> Any:

@@ -9,6 +9,8 @@ import numpy as np
 
 from . import _core
 from ._arrays import DTYPES, ON_HOST, TYPES, DType, borrowed, copy_like, present
+from ._errors import Error
+from ._report import Report
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,10 @@ class Operator:
     rmatvec: Callable[[Any], Any] | None = None
     dtype: Any = np.float64
 
+    def __post_init__(self) -> None:
+        if np.shape(self.shape) != (2,):
+            raise Error(f"an operator's shape is (rows, columns), not {self.shape!r}")
+
 
 def is_operator(A: Any) -> bool:
     return hasattr(A, "matvec") or callable(A)
@@ -36,6 +42,8 @@ def takes_only_numpy(A: Any) -> bool:
 def calling(function: Callable[[Any], Any], on_host: bool) -> Callable[[_core.Array, _core.Array], None]:
     def call(x: _core.Array, y: _core.Array) -> None:
         result = function(copy_like(ON_HOST if on_host else present.get(), x))
+        if isinstance(result, tuple) and any(isinstance(part, Report) for part in result):
+            raise Error("the function gave x and a report; use the solver's inverse() instead of its solve")
         y.copy_from(borrowed(result, DTYPES[y.type], "the operator's result", (y.size,)))
 
     return call

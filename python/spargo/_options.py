@@ -1,6 +1,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, TypedDict, is_typeddict
 
 from . import _core
 from ._arrays import borrowed, copy_like, library_of, present, value_dtype
@@ -93,6 +93,9 @@ class Options(TypedDict, total=False):
     amg: Amg
 
 
+GROUPS = {
+    name: list(kind.__annotations__) for name, kind in Options.__annotations__.items() if is_typeddict(kind)
+}
 COLUMN_SETS = ("null_space", "amg.coordinates", "amg.near_null_space")
 
 
@@ -100,20 +103,19 @@ def flattened(options: Mapping[str, Any]) -> dict[str, Any]:
     """With keys such as "ilut.fill", as the command's settings have."""
     flat = {}
     for name, value in options.items():
-        group = Options.__annotations__.get(name)
-        if group is None:
+        if name not in Options.__annotations__:
             raise TypeError(f"there is no option {name!r}; choose from {', '.join(Options.__annotations__)}")
-        if value is None or not hasattr(group, "__optional_keys__"):
+        if value is None or name not in GROUPS:
             flat[name] = value
             continue
         if not isinstance(value, Mapping):
             raise TypeError(f"{name} must be a dict of its options, and is {value!r}")
         for key in value:
-            if key not in group.__annotations__:
-                raise TypeError(
-                    f"{name} has no option {key!r}; choose from {', '.join(group.__annotations__)}"
-                )
+            if key not in GROUPS[name]:
+                raise TypeError(f"{name} has no option {key!r}; choose from {', '.join(GROUPS[name])}")
             flat[f"{name}.{key}"] = value[key]
+    if isinstance(cap := flat.get("max_iters"), float) and cap.is_integer():
+        flat["max_iters"] = int(cap)
     return {name: value for name, value in flat.items() if value is not None}
 
 

@@ -16,6 +16,8 @@ class Attempt:
 
 
 class LevelSize(NamedTuple):
+    """A matrix of a multigrid hierarchy."""
+
     rows: int
     entries: int
 
@@ -57,6 +59,14 @@ class Report:
     def operator_complexity(self) -> float:
         """The entries of all levels over those of the finest; 0 where there are none."""
         return sum(level.entries / self.levels[0].entries for level in self.levels)
+
+    @property
+    def _is_at_precision(self) -> bool:
+        """Whether each solve converged, or has a small residual that is all rounding."""
+        return all(
+            each.converged or each.message.startswith("The tolerance is below what")
+            for each in self.columns or [self]
+        )
 
     def __str__(self) -> str:
         return self._text

@@ -5,15 +5,13 @@ import weakref
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
-import numpy as np
-
 from . import _core
-from ._arrays import DTYPES, MODES, DType, borrowed, chosen, library_of, mapped
+from ._arrays import DTYPES, MODES, DType, borrowed, check_fits, chosen, library_of, mapped, named_dtype
 from ._devices import placed
 from ._errors import Error, NotConverged
-from ._matrix import SparseMatrix, as_matrix, common_dtype, renewed
+from ._matrix import SparseMatrix, as_matrix, common_dtype, entries_of, on_same_pattern, renewed
 from ._operator import Operator, from_functions, is_operator, takes_only_numpy
-from ._options import COLUMN_SETS, Mode, Options, column_set, flattened, watching
+from ._options import COLUMN_SETS, GROUPS, Mode, Options, column_set, flattened, watching
 from ._report import Report, report_from
 from ._vector import Vector
 
@@ -30,7 +28,7 @@ class Gradient:
     b: Any
     """λ, from Aᴴ λ = ∂loss/∂x."""
     values: Any
-    """−λᵢ conj(xⱼ) for each stored entry, in the order of ``A.data``. None for an operator."""
+    """−λᵢ conj(xⱼ) for each stored entry, in the latest matrix's order. None for an operator."""
     report: Report
 
 
@@ -64,7 +62,7 @@ class Solver:
                 raise Error(
                     f"the operator is {A.shape[0]} x {A.shape[1]}, and only a square one can be solved"
                 )
-            own = common_dtype(np.dtype(A.dtype), b, dtype)
+            own = common_dtype(named_dtype(A.dtype), b, dtype)
             target = placed(device, library_of(b).device(b), device_of(A) or device_of(precond) or "cpu")
             self._operator = adopted(A, A.shape[0], own, target, self._kept["matrix"])
         else:
@@ -137,14 +135,15 @@ class Solver:
         """Takes new values on the same pattern.
 
         Args:
-            A: A matrix, or only its values in the order of ``A.data``, which saves checking the pattern.
+            A: A matrix; or only values, in the order of the latest matrix's ``data``, which saves checking
+                the pattern.
             reuse: "structure" redoes the preconditioner's numbers; "everything" keeps the old ones.
         """
         core_reuse = chosen(reuse, REUSES, "reuse")
         if is_operator(A) != (self._matrix is None):
             raise Error("update needs a matrix for a matrix, and an operator for an operator")
         if self._matrix:
-            matrix = renewed(self._matrix, A)
+            matrix = on_same_pattern(self._matrix, A)
             self._solver = self._solver.updated(matrix._operator, core_reuse)
             self._matrix, self._operator = matrix, matrix._operator
             return
@@ -177,9 +176,7 @@ class Solver:
         if dA is None and db is None:
             raise Error("a tangent needs dA, db or both")
         if db is not None:
-            shapes = [tuple(library_of(each).array(each).shape) for each in (db, x)]
-            if shapes[0] != shapes[1]:
-                raise Error(f"db has shape {shapes[0]}, and x has shape {shapes[1]}")
+            check_same_shape(db, "db", x)
         if dA is not None:
             if self._matrix:
                 dA = renewed(self._matrix, dA)
@@ -188,19 +185,20 @@ class Solver:
             db = -(dA @ x) if db is None else db - dA @ x
         return self.solve(db, check=check)
 
-    def gradient(self, x: Any, of_x: Any, *, check: bool = True) -> Gradient:
+    def gradient(self, x: Any, grad_x: Any, *, check: bool = True) -> Gradient:
         """Reverse mode: the derivatives of a loss for b and for the stored values, by one solve.
 
         Args:
             x: The solution, with the solver's present values. Columns add up in the result's `values`.
-            of_x: The derivative of the loss for x.
+            grad_x: The derivative of the loss for x.
             check: As for `solve`.
         """
         matrix = self._matrix
-        adjoint, report = self.solve(of_x, mode="adjoint", check=check)
+        check_same_shape(grad_x, "grad_x", x)
+        adjoint, report = self.solve(grad_x, mode="adjoint", check=check)
         if not matrix:
             return Gradient(adjoint, None, report)
-        if any(isinstance(each, Vector) and each.tangents for each in (x, of_x)):
+        if any(isinstance(each, Vector) and each.tangents for each in (x, grad_x)):
             raise Error("a gradient takes vectors with no tangents; give their value")
         library = library_of(adjoint)
         device, dtype = library.device(adjoint), library.dtype(adjoint)
@@ -212,6 +210,19 @@ class Solver:
         )
         return Gradient(adjoint, values, report)
 
+    def __deepcopy__(self, memo: object) -> Solver:
+        return copy.copy(self)  # A set-up never changes: an update makes another.
+
+    def __repr__(self) -> str:
+        plan = f"method {self.method}, precond {self.precond}"
+        return f"<spargo.Solver for {self.shape[0]} rows of {self.dtype}, {plan}, on {self.device}>"
+
+
+def check_same_shape(given: Any, name: str, x: Any) -> None:
+    own, wanted = (tuple(library_of(each).array(each).shape) for each in (given, x))
+    if own != wanted:
+        raise Error(f"{name} has shape {own}, and x has shape {wanted}")
+
 
 def adopted(A: Any, size: int, dtype: DType, device: _core.Device, kept: list[Any]) -> _core.Operator:
     """Any operator or matrix as one of the core. `kept` gets what must live as long as that does."""
@@ -221,8 +232,13 @@ def adopted(A: Any, size: int, dtype: DType, device: _core.Device, kept: list[An
     if native and (DTYPES[native.type], native.device.name) == (dtype, device.name):
         kept.append(A)
         return native
+    if isinstance(A, Solver):
+        raise Error("a Solver is no operator; give its inverse() or its preconditioner()")
     if is_operator(A):
         return from_functions(A, size, dtype, device, kept)
+    if not isinstance(A, SparseMatrix):
+        A = entries_of(A)
+        check_fits(A.dtype, dtype, "the preconditioner")
     return as_matrix(A, None, device.name, dtype, None)._operator
 
 
@@ -280,6 +296,9 @@ def preconditioner(
     The options are that preconditioner's own: ``preconditioner(A, "ilut", fill=5)``.
     """
     all_options: Any = {"method": "gmres", "precond": name}
+    group = name.replace("-", "_")
+    if options and group not in GROUPS:
+        raise TypeError(f"{name!r} is not one of the preconditioners that take options: {', '.join(GROUPS)}")
     if options:
-        all_options[name.replace("-", "_")] = options
+        all_options[group] = options
     return Solver(A, device=device, dtype=dtype, **all_options).preconditioner()

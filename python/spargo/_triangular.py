@@ -1,9 +1,10 @@
 from __future__ import annotations
 
+import copy
 from typing import TYPE_CHECKING, Any
 
 from ._arrays import applied, library_of
-from ._matrix import as_matrix, renewed
+from ._matrix import as_matrix, on_same_pattern
 from ._options import Mode
 
 if TYPE_CHECKING:
@@ -41,9 +42,12 @@ class TriangularSolver:
 
     def update(self, A: Any) -> None:
         """Takes a matrix with the same pattern, or only its values, and keeps the analysis."""
-        matrix = renewed(self._matrix, A)
+        matrix = on_same_pattern(self._matrix, A)
         self._inverse = self._analysed.matrix_like(matrix._operator).triangle(*self._kind)
         self._matrix = matrix
+
+    def __deepcopy__(self, memo: object) -> TriangularSolver:
+        return copy.copy(self)
 
     def inverse(self) -> NativeOperator:
         """The triangle's inverse, with the present values, as a SciPy ``LinearOperator``."""

@@ -17,6 +17,7 @@ from ._arrays import (
     borrowed,
     check_fits,
     library_of,
+    named_dtype,
     value_dtype,
 )
 from ._core import Reduction, Term
@@ -53,6 +54,12 @@ class Scalar(Formula, scalar=True):
     def __bool__(self) -> bool:
         return bool(self.item())
 
+    def __round__(self, digits: int | None = None) -> Any:
+        return round(self.item(), digits)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
+        return np.array(self.item(), dtype or self.dtype)
+
     def __format__(self, style: str) -> str:
         return format(self.item(), style)
 
@@ -63,7 +70,10 @@ class Scalar(Formula, scalar=True):
 def in_place(apply: Callable[[Any, Any], Any]) -> Callable[[Vector, Any], Vector]:
     def update(self: Vector, other: Any) -> Vector:
         self._release_readers()
-        self._assign(apply(self, other))
+        result = apply(self, other)
+        if self.dtype.kind in "iu" and result.dtype.kind not in "iu":
+            raise Error(f"the result is {result.dtype}, and a vector of {self.dtype} cannot hold it")
+        self._assign(result)
         return self
 
     return update
@@ -100,7 +110,7 @@ class Vector(Formula, scalar=False):
         own = library.dtype(values)
         if dtype is None:
             dtype = own if own in TYPES and tangents is None else value_dtype(own)
-        core, dtype = element_type(dtype), np.dtype(dtype)
+        core, dtype = element_type(dtype), named_dtype(dtype)
         check_fits(own, dtype, "the array")
         home = library.device(values)
         target = placed(device, home, "auto" if copy and not isinstance(values, Vector) else "cpu")
@@ -143,6 +153,16 @@ class Vector(Formula, scalar=False):
     def shape(self) -> tuple[int]:
         """The length, as NumPy gives it."""
         return (self._term.size,)
+
+    @property
+    def size(self) -> int:
+        """The length."""
+        return self._term.size
+
+    @property
+    def ndim(self) -> int:
+        """Always 1."""
+        return 1
 
     def __len__(self) -> int:
         return self._term.size
@@ -202,6 +222,7 @@ class Vector(Formula, scalar=False):
 
     __iadd__, __isub__ = in_place(operator.add), in_place(operator.sub)
     __imul__, __itruediv__ = in_place(operator.mul), in_place(operator.truediv)
+    __ipow__ = in_place(operator.pow)
 
     def _scalar(self, reduction: Reduction) -> Scalar:
         result: Scalar = self._reduced(reduction)

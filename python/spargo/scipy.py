@@ -12,7 +12,9 @@ import scipy.sparse
 from scipy.sparse.linalg import MatrixRankWarning, aslinearoperator
 
 from ._arrays import library_of
-from ._errors import Error
+from ._errors import Error, NotConverged
+from ._exact import ExactSolver
+from ._matrix import SparseMatrix, as_matrix, common_dtype, entries_of
 from ._operator import is_operator
 from ._options import Options
 from ._report import Report
@@ -24,35 +26,39 @@ __all__ = ["MatrixRankWarning", "bicgstab", "cg", "gmres", "minres", "spsolve", 
 Callback = Callable[[Any], object] | None
 
 _MOST_RESTART = 1000
+_RTOL = {32: 1e-10, 64: 1e-14}  # Of spsolve, by the bits of its result.
 
 
 def spsolve(A: Any, b: Any, permc_spec: str | None = None, use_umfpack: bool = True) -> Any:
-    """Solves A x = b to near the precision's limit, by whichever method suits A.
+    """Solves A x = b until each row's residual is near its rounding, by whichever method suits A.
 
     A sparse b with several columns gives a sparse x. Where there is no solution it warns with
     `MatrixRankWarning`, and x is NaN. `permc_spec` and `use_umfpack` have no effect.
     """
-    sparse_kind = type(b) if scipy.sparse.issparse(b) else None
-    b = library_of(b).array(b.toarray() if sparse_kind else b)
+    is_sparse = scipy.sparse.issparse(b)
+    library = library_of(b)
+    b = library.array(b.toarray() if is_sparse else b)
     if b.ndim == 2 and b.shape[1] == 1:
-        b, sparse_kind = b[:, 0], None
-    solver = solver_for(A, b, None, None, {"rtol": 1e-14})
-    x, report = solver.solve(b, check=False)
-    if not report.converged and not _is_rounding(A, b, x, report):
-        warnings.warn(f"Matrix is singular or nearly so: {report}", MatrixRankWarning, stacklevel=2)
+        b = b[:, 0]
+    source = A if isinstance(A, SparseMatrix) else entries_of(A)
+    dtype = common_dtype(source.dtype, b, None)
+    inner = None if source is A else np.result_type(dtype, np.float64)
+    matrix = as_matrix(source, b, None, inner, None)
+    solver = ExactSolver(matrix, _RTOL[np.finfo(dtype).bits], b.shape[1] if b.ndim == 2 else 1)
+    if b.ndim not in (1, 2) or len(b) != matrix.shape[0]:
+        raise Error(f"b has shape {tuple(b.shape)}, and the matrix has {matrix.shape[0]} rows")
+    x = library.result(b, len(b), dtype, library.device(b))
+    try:
+        for column in [(slice(None), j) for j in range(b.shape[1])] if b.ndim == 2 else [slice(None)]:
+            x[column] = solver.solve(b[column])
+    except NotConverged as failure:
+        warnings.warn(f"Matrix is singular or nearly so: {failure}", MatrixRankWarning, stacklevel=2)
         x[...] = np.nan
-    if sparse_kind and b.ndim == 2:
+    if is_sparse and b.ndim == 2:
         is_matrix = isinstance(A, scipy.sparse.spmatrix)
         x = (scipy.sparse.csc_matrix if is_matrix else scipy.sparse.csc_array)(x)
         return x.tocsr() if getattr(A, "format", None) == "csr" else x
     return x
-
-
-def _is_rounding(A: Any, b: Any, x: Any, report: Report) -> bool:
-    """Whether the residual is all that rounding leaves, as it would be after LU, and yet well under b."""
-    scale = float(((abs(A) @ abs(x) + abs(b)) ** 2).sum()) ** 0.5
-    epsilon = float(np.finfo(library_of(x).dtype(x)).eps)
-    return report.residual <= 100 * epsilon * scale and report.relative_residual < 0.5
 
 
 def spsolve_triangular(

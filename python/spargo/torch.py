@@ -4,11 +4,12 @@ import copy
 from dataclasses import dataclass, field, replace
 from typing import Any, Unpack
 
+import numpy as np
 import torch
 
 from ._arrays import copy_like
-from ._errors import Error
-from ._matrix import SparseMatrix, entries_of
+from ._errors import Error, NotConverged
+from ._matrix import Entries, SparseMatrix, entries_of
 from ._operator import is_operator
 from ._options import Options
 from ._solver import Solver, solver_for
@@ -26,6 +27,7 @@ class _System:
     positions: list[torch.Tensor] = field(default_factory=list)
     """The row and the column of each stored value."""
     solver: Solver | None = None
+    is_derivative: bool = False
 
     def set_up(self, values: torch.Tensor | None, b: torch.Tensor) -> Solver:
         if self.solver:
@@ -55,11 +57,20 @@ class _Solve(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def forward(values: torch.Tensor | None, b: torch.Tensor, system: _System, adjoint: bool) -> torch.Tensor:
         solver = system.set_up(values, b)
-        return solver.solve(b, mode="adjoint" if adjoint else "plain", check=system.check)[0]
+        try:
+            x, report = solver.solve(b, mode="adjoint" if adjoint else "plain", check=False)
+        except Error:
+            if not system.is_derivative or b.isfinite().all():
+                raise
+            return torch.full_like(b, torch.nan)  # Loss scaling counts on seeing an overflow.
+        if system.check and not report._is_at_precision:
+            raise NotConverged(report, x)
+        return x
 
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Any, ...], x: torch.Tensor) -> None:
-        values, b, ctx.system, ctx.adjoint = inputs
+        values, b, system, ctx.adjoint = inputs
+        ctx.system = replace(system, is_derivative=True)
         ctx.b_is_real = not b.is_complex()
         ctx.save_for_backward(values, x)
         ctx.save_for_forward(values, x)
@@ -129,10 +140,11 @@ def solve(
 ) -> torch.Tensor:
     """Gives x from A x = b, with derivatives for b and for the matrix's stored values.
 
-    Each derivative costs one more solve with the same set-up, and no iteration is recorded.
+    Each derivative costs one more solve with the same set-up, and no iteration is recorded. A solve that is
+    as accurate as its precision allows does not raise, even if that misses the tolerance.
 
     Args:
-        A: A sparse tensor, any other matrix, or a `spargo.Solver`. A solver brings its options and all that
+        A: A tensor, any other matrix, or a `spargo.Solver`. A solver brings its options and all that
             it knows of the pattern, which saves time in a loop, and is itself left unchanged.
         b: A vector, or columns, on the CPU or CUDA.
         values: Replaces the stored values of A, in their order. PyTorch's forward mode and ``torch.func``
@@ -150,8 +162,12 @@ def solve(
         if values is not None:
             raise Error("an operator has no stored values")
     elif isinstance(A, torch.Tensor) and values is None:
-        A = entries_of(A)
-        values = A.values
+        if A.layout == torch.strided and A.ndim == 2:  # Its zeros have derivatives too.
+            rows, cols = np.indices(A.shape).reshape(2, -1)
+            values = A.flatten()
+            A = Entries("coo", tuple(A.shape), rows, cols, values)
+        elif A.requires_grad:
+            values = entries_of(A).values
     elif isinstance(A, torch.Tensor) and A.requires_grad:
         A = A.detach()
     return _Solve.apply(values, b, _System(A, options, check), False)

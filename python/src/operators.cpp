@@ -3,7 +3,7 @@
 #include "binding.hpp"
 #include "dual/derivative.hpp"
 #include "io/formats.hpp"
-
+#include "solver/direct.hpp"
 #include "sparse/assembly.hpp"
 #include "vector/indices.hpp"
 
@@ -90,6 +90,12 @@ std::tuple<Columns, Columns, Columns> csr_of(const AnyOperator& op) {
           {matrix->values()}};
 }
 
+AnyOperator magnitudes_of(const AnyOperator& op) {
+  const MatrixPtr matrix = matrix_in(op);
+  const Array sizes = evaluated(matrix->queue(), convert(abs(matrix->values()), real_of(matrix->type())));
+  return {std::make_shared<Matrix>(matrix->structure(), sizes)};
+}
+
 AnyOperator inverse_of_triangle(const AnyOperator& op, bool lower, bool unit) {
   return with_value_type(op.inner->type(), [&]<class T>() {
     const TriangularSolver<T> solver(Access::make<SparseMatrix<T>>(matrix_in(op)),
@@ -153,6 +159,9 @@ void bind_operators(nb::module_& module) {
       .def_prop_ro("device", [](const AnyOperator& op) { return Access::make<Device>(op.inner->queue()); })
       .def("apply", apply_to_columns, without_gil())
       .def("csr", csr_of)
+      .def("magnitudes", magnitudes_of, without_gil())
+      .def(
+          "direct_work", [](const AnyOperator& op) { return direct_work(*matrix_in(op)); }, without_gil())
       .def("triangle", inverse_of_triangle, without_gil())
       .def("times", [](const AnyOperator& op, const DualTerm& x) {
         const MatrixPtr matrix = matrix_in(op);

@@ -18,13 +18,15 @@ constexpr std::size_t most_kept_blocks = 1024;  // Bounds the search in take.
 
 double megabytes(std::size_t bytes) { return static_cast<double>(bytes) / 1e6; }
 
-/// AddressSanitizer would otherwise take all of a block for usable, also while it is kept.
+/// AddressSanitizer would otherwise take all of a block for usable, also while it is kept. It cannot
+/// see a read of what was never written, so those bytes become NaN.
 void mark_usable([[maybe_unused]] const Context& context, [[maybe_unused]] const Pool::Block& block,
                  [[maybe_unused]] std::size_t bytes) {
 #ifdef __SANITIZE_ADDRESS__
   if (!context.is_host()) return;
   ASAN_POISON_MEMORY_REGION(block.handle, block.bytes);
   ASAN_UNPOISON_MEMORY_REGION(block.handle, bytes);
+  std::fill_n(static_cast<unsigned char*>(block.handle), bytes, 0xff);
 #endif
 }
 

@@ -74,11 +74,13 @@ std::shared_ptr<const Setup> updated(const Setup& old, OperatorPtr next, Reuse r
 
 std::vector<Report> checked_solve(const Setup& setup, Mode mode, const Block& b, const Block& x) {
   if (b.cols != x.cols) fail("b has {} columns and x has {}", b.cols, x.cols);
-  for (const auto& [name, block] : {std::pair{"b", &b}, std::pair{"the first guess", &x}})
-    if (const offset_t k = first_not_finite(block->values); k >= 0)
+  for (const auto& [name, given] : {std::pair{"b", &b}, std::pair{"the first guess", &x}}) {
+    const Block block = plain_block(*given, given->order);  // A gap between columns may hold anything.
+    if (const offset_t k = first_not_finite(block.values); k >= 0)
       fail("{} holds NaN or Inf at row {}, column {} (counting from 0)", name,
-           (block->row_split ? block->row_split->first() : 0) + k / row_step(*block) % block->rows,
-           k / column_step(*block) % block->cols);
+           (block.row_split ? block.row_split->first() : 0) + k / row_step(block) % block.rows,
+           k / column_step(block) % block.cols);
+  }
   return solve(setup, mode, overlap(b.values, x.values) ? copy_of(b, b.order) : b, x);
 }
 

@@ -125,3 +125,46 @@ def test_spsolve_triangular(system, random, unit):
             )
     with pytest.raises(np.linalg.LinAlgError, match="row 1"):
         ours.spsolve_triangular(scipy.sparse.csr_array([[1.0, 0], [1, 0]]), [1, 1])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("size", [1e10, 1e30])
+def test_spsolve_is_not_misled_by_penalty_rows(library, size):
+    matrix, side = spargo.read_matrix("gallery:poisson2d:101").tolil(), np.ones(101**2)
+    edge = np.arange(101)
+    matrix[edge, edge] = side[edge] = size
+    found = ours.spsolve(library.matrix(matrix.tocsr()), library.array(side))
+    assert_allclose(library.numpy(found), theirs.spsolve(matrix.tocsc(), side), rtol=1e-9)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("points", [12, 101])
+def test_spsolve_does_not_depend_on_the_scale_of_the_rows(random, points):
+    matrix = spargo.read_matrix(f"gallery:poisson2d:{points}")
+    side = random(points**2) * (np.arange(points**2) % 7 > 0)
+    wanted = theirs.spsolve(matrix, side)
+    for scales in (10 ** (12 * random(points**2)), np.where(side == 0, 1e20, 1)):
+        found = ours.spsolve(scipy.sparse.diags_array(scales) @ matrix, scales * side)
+        assert_allclose(found, wanted, atol=1e-9 * abs(wanted).max())
+
+
+@pytest.mark.filterwarnings("error")
+def test_spsolve_takes_any_matrix_where_rounding_limits_it():
+    line = scipy.sparse.diags_array([-1.0, 2, -1], offsets=[-1, 0, 1], shape=(300, 300), format="csr")
+    wanted = np.arange(1, 301) * np.arange(300, 0, -1) / 6
+    for matrix in (
+        scipy.sparse.csr_matrix(line).todense(),
+        line.toarray().tolist(),
+        spargo.SparseMatrix(line),
+    ):
+        for scale in (1, 1e160):
+            assert_allclose(ours.spsolve(matrix, np.full(300, scale / 3)), scale * wanted)
+
+
+@pytest.mark.parametrize("count", [0, 9])
+def test_spsolve_with_no_or_many_columns(random, count):
+    matrix, columns = spargo.read_matrix("gallery:poisson2d:101"), random(101**2, count)
+    assert_allclose(matrix @ ours.spsolve(matrix, columns), columns, atol=1e-11)
+    if count:
+        with pytest.warns(theirs.MatrixRankWarning, match="singular"):
+            ours.spsolve(scipy.sparse.diags_array(np.arange(101.0**2)), columns)

@@ -1,3 +1,4 @@
+import copy
 import gc
 import pickle
 import weakref
@@ -387,3 +388,40 @@ def test_reading_files(tmp_path):
     path.write_bytes(b"%%MatrixMarket matrix coordinate real general\n1 1 1\n1 1 \xff\n")
     with pytest.raises(spargo.Error, match=r"ä\.mtx:3"):
         spargo.read_matrix(path)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "words"),
+    [
+        (lambda A, b: spargo.solve(A, A), "csr_array cannot be read as an array.*toarray"),
+        (lambda A, b: spargo.solve("gallery:poisson2d:4", b), "str cannot be read"),
+        (lambda A, b: spargo.solve(A, b, precond=lambda r: None), "NoneType cannot be read"),
+        (lambda A, b: spargo.solve(A, b, precond=spargo.Solver(A)), r"inverse\(\)"),
+        (lambda A, b: spargo.solve(A, b, precond=spargo.Solver(A).solve), r"inverse\(\)"),
+        (lambda A, b: spargo.solve(A, b, precond=1j * A), "the preconditioner is complex"),
+        (lambda A, b: spargo.preconditioner(A, "jacobi", omega=3), "'jacobi' is not one of"),
+        (lambda A, b: spargo.Operator(40, abs), r"\(rows, columns\)"),
+        (lambda A, b: spargo.Solver(A).gradient(b, b[1:]), "grad_x has shape"),
+        (lambda A, b: spargo.Solver(A).update(0 * A + scipy.sparse.identity(40)), "has 40. Sums"),
+    ],
+)
+def test_a_mistake_is_named(system, mistake, words):
+    with pytest.raises((spargo.Error, TypeError), match=words):
+        mistake(*system())
+
+
+def test_values_follow_the_latest_matrix_and_a_deep_copy_keeps_its_own():
+    A = scipy.sparse.csr_array([[2.0, 1], [5, 3]])
+    solver = spargo.Solver(A, max_iters=1e4)
+    before = copy.deepcopy(solver)
+    solver.update(A.tocsc())
+    solver.update(2 * A.tocsc().data)
+    assert_allclose(solver.solve([1, 1])[0], [1, -1.5])
+    assert_allclose(before.solve([1, 1])[0], [2, -3])
+    assert copy.deepcopy(spargo.Device("cpu")) == spargo.Device("cpu")
+
+
+def test_room_to_spare_in_csr_arrays():
+    A = scipy.sparse.csr_array(np.diag([1.0, 2]))
+    A.indices, A.data = np.append(A.indices, 7), np.append(A.data, 7)
+    assert_allclose(spargo.solve(A, [1, 1])[0], [1, 0.5])

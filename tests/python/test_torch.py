@@ -106,3 +106,34 @@ def test_lazy_conjugates_and_half_precision(tensors):
     assert_allclose(tensors.numpy(solve(np.eye(2), b.conj())), [1 - 2j, -3j])
     assert_allclose(tensors.numpy(solve(np.eye(2), b.conj().imag)), [-2, -3])
     assert_allclose(tensors.numpy(solve(np.eye(2), b.real.bfloat16())), [1, 0])
+
+
+def test_a_dense_matrix_has_derivatives_at_its_zeros(tensors):
+    A, b = tensors.array([[2.0, 0], [1, 4]]), tensors.array([4.0, 8])
+    for transform in (torch.func.jacrev, torch.func.jacfwd):
+        torch.testing.assert_close(
+            transform(solve, (0, 1))(A, b), transform(torch.linalg.solve, (0, 1))(A, b)
+        )
+
+
+def test_torch_func_with_a_constant_sparse_tensor(tensors):
+    A, b = tensors.array([[2.0, 1], [0, 4]]), tensors.array([4.0, 8])
+    for matrix in (A.to_sparse(), A.to_sparse_csr()):
+        found = torch.func.grad(lambda b, A=matrix: solve(A, b)[0])(b)
+        assert_allclose(tensors.numpy(found), [1 / 2, -1 / 8])
+
+
+def test_single_precision_is_taken_as_far_as_it_goes(tensors):
+    A = spargo.read_matrix("gallery:poisson2d:64")
+    b = tensors.array(np.ones(4096, np.float32))
+    with pytest.raises(spargo.NotConverged, match="single precision"):
+        spargo.solve(A, b, dtype=torch.float32)
+    assert_allclose(tensors.numpy(solve(A.astype(np.float32), b)), spargo.solve(A, np.ones(4096))[0], 1e-3)
+
+
+def test_an_overflow_in_a_derivative_passes_through(tensors):
+    b = tensors.array([1.0, 2]).requires_grad_()
+    (solve(np.eye(2), b) * torch.inf).sum().backward()
+    assert b.grad.isnan().all()
+    with pytest.raises(spargo.Error, match="b holds NaN"):
+        solve(np.eye(2), b * torch.inf)

@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -122,6 +124,8 @@ def test_tangents_pass_through_formulas_products_and_solves(quick_device, system
     db = random(40, 3)
     matrix = spargo.SparseMatrix(A, device=quick_device)
     u = Vector(b, tangents=db, device=quick_device)
+    spoilt = [Vector(np.full(3 * 96 + 40, np.nan), device=quick_device) for _ in range(20)]
+    del spoilt  # The gaps between the next vectors' tangents now hold NaN.
     x, report = spargo.solve(matrix, np.exp(matrix @ u / 20), rtol=1e-12)
     assert (x.tangents, len(report.columns)) == (3, 4)
     wanted = np.linalg.solve(A.toarray(), np.exp(A @ b / 20)[:, None] * (A @ db) / 20)
@@ -148,7 +152,7 @@ def test_a_solve_takes_views_and_gives_functions_vectors(quick_device):
         ("x[3]", IndexError, "no entry 3"),
         ("x[:0].min()", spargo.Error, "no minimum"),
         ("bool(x)", spargo.Error, "neither"),
-        ("x + 'a'", spargo.Error, "one dimension"),
+        ("x + 'a'", spargo.Error, "str cannot be read"),
         ("np.sort(x)", TypeError, "sort"),
         ("x.tangent(0)", IndexError, "no tangent"),
         ("x[:] = Vector(x, tangents=x)", spargo.Error, "tangents differ"),
@@ -162,3 +166,24 @@ def test_misuse_is_named(statement, error, message):
     with pytest.raises(error, match=message):
         exec(statement, {"np": np, "x": x, "Vector": Vector})
     assert_array_equal(x, [1, 2, 3])
+
+
+def test_copies_are_apart(quick_device):
+    x = spargo.Vector([1.0, 2], device=quick_device)
+    for each in (copy.copy(x), copy.deepcopy(x)):
+        each += 1
+        assert list(each) == [2, 3]
+    assert list(x) == [1, 2]
+
+
+def test_in_place_forms_write_through_and_keep_integers_whole(quick_device):
+    x = spargo.Vector([1.0, 2], device=quick_device)
+    view = x[:]
+    x **= 2
+    assert list(view) == [1, 4]
+    assert np.array([x.sum(), x.max()]).dtype == np.float64
+    assert (round(x.sum()), x.size, x.ndim) == (5, 2, 1)
+    whole = spargo.Vector([1, 2], device=quick_device)
+    with pytest.raises(spargo.Error, match="int64 cannot hold"):
+        whole /= 2
+    assert list(whole) == [1, 2]
