@@ -28,7 +28,7 @@ class ExactSolver:
         self.solver = Solver(matrix, rtol=rtol)
         may_pay = columns >= MANY_COLUMNS and matrix.device == "cpu" and self.solver.method != "direct"
         if may_pay and matrix._operator.direct_work() <= PRODUCTS * columns * matrix.nnz:
-            self.solver = Solver(matrix, method="direct", rtol=rtol)
+            self.solver = Solver(matrix, method="direct", rtol=rtol**0.5)  # One step, and then the check.
 
     @functools.cached_property
     def row_sizes(self) -> Any:
@@ -56,7 +56,8 @@ class ExactSolver:
 
     def refined(self, b: Any) -> Any:
         x, first = self.solver.solve(b, check=False)
-        if first.converged and [attempt.method for attempt in first.attempts] in ([], ["direct"]):
+        is_factored = all(attempt.method == "direct" for attempt in first.attempts)
+        if is_factored and first.relative_residual <= self.rtol:
             return x
         sizes, epsilon = self.row_sizes_like(b), float(np.finfo(self.matrix.dtype).eps)
         report = first
