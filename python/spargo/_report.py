@@ -75,4 +75,6 @@ class Report:
 def report_from(fields: dict[str, Any], columns: list[Report]) -> Report:
     fields["attempts"] = [Attempt(*each) for each in fields["attempts"]]
     fields["levels"] = [LevelSize(*each) for each in fields["levels"]]
-    return Report(**fields, columns=columns)
+    report = object.__new__(Report)  # A frozen class's constructor sets the fields slowly.
+    vars(report).update(fields, columns=columns)
+    return report
