@@ -41,6 +41,8 @@ void Compiler::open(const std::string& library, int architecture, int driver_maj
   int major = 0, minor = 0, count = 0;
   check(api_.nvrtcVersion(&major, &minor));
   if (major > driver_major) fail("{} is newer than the driver, which runs CUDA {}", library, driver_major);
+  // NVRTC opens this by name, and the wheel of 13.0 does not tell the loader where it lies.
+  nvrtc.load_neighbour(fmt::format("libnvrtc-builtins.so.{}.{}", major, minor));
   check(api_.nvrtcGetNumSupportedArchs(&count));
   std::vector<int> known(count);
   check(api_.nvrtcGetSupportedArchs(known.data()));
