@@ -82,9 +82,9 @@ target_link_libraries(spargo PRIVATE $<BUILD_INTERFACE:spargo_internal> $<BUILD_
 compile_together(spargo
   "(core|device|device/cpu|kernels)/[a-z_]*\\.cpp"
   "device/cuda/[a-z_]*\\.cpp"
-  "expression/(across_ranks|device_pass|generator|program|simplify|term|totals|transfer)\\.cpp"
+  "expression/(across_ranks|device_pass|generator|parameters|program|simplify|term|totals|transfer)\\.cpp"
   "vector/(block|dense_matrix|dense_on_device|dense_product|group|indices|operator|runs|selection|vector)\\.cpp"
-  "sparse/(assembly|matrix|pattern|product|sparse_matrix|structure|toolbox)\\.cpp"
+  "sparse/(assembly|decouple|matrix|pattern|product|residual|sparse_matrix|structure|toolbox)\\.cpp"
   "sparse/(hubs|long_rows|many_columns|product_on_device|slices)\\.cpp"
   "triangular/(levels|schedule_on_device|triangular|triangular_solver)\\.cpp"
   "precond/amg/[a-z_]*\\.cpp|precond/(chebyshev|polynomial)\\.cpp"

@@ -18,7 +18,7 @@ demo:
 test:
 	scripts/install-packages build test python
 	test -d $(VENV) || python3 -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet nanobind numpy scipy pytest
+	$(VENV)/bin/pip install --quiet nanobind numpy scipy pytest scikit-fem
 	cmake -S . -B $(BUILD) -DSPARGO_BUILD_TESTS=ON -DSPARGO_BUILD_PYTHON=ON -DPython_EXECUTABLE=$(VENV)/bin/python $(CMAKE_FLAGS)
 	cmake --build $(BUILD) --parallel $(JOBS)
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure

@@ -10,9 +10,9 @@ namespace spargo::cli {
 namespace {
 
 constexpr const char* matrix_help =
-    "A Matrix Market, Harwell-Boeing or Rutherford-Boeing file, gzipped or not, or a generated problem such "
-    "as "
-    "gallery:poisson3d:100";
+    "A Matrix Market, Harwell-Boeing, Rutherford-Boeing, SciPy .npz or PETSc binary file, gzipped or not, or "
+    "a "
+    "generated problem such as gallery:poisson3d:100";
 
 void add_solve_options(CLI::App& command, SolveRequest& request) {
   const auto add = [&](const char* flag, auto& target, const char* value, const char* help) {
@@ -20,8 +20,9 @@ void add_solve_options(CLI::App& command, SolveRequest& request) {
   };
   command.add_option("MATRIX", request.matrix, matrix_help)->required()->type_name("");
   add("-b", request.b, "FILE",
-      "Right-hand sides: Matrix Market or a column of numbers [the matrix file's own, else ones]");
-  add("-o", request.output, "FILE", "Write the solution as a Matrix Market array");
+      "Right-hand sides: Matrix Market, .npy, PETSc or columns of text [the matrix file's own, else ones]");
+  add("-o", request.output, "FILE",
+      "Write the solution as a Matrix Market array, or as .npy; - is standard output");
   add("--x0", request.x0, "FILE", "First guess [zero]");
   command.add_option("--dA", request.dA, "A derivative of the matrix; repeat it for each tangent [zero]")
       ->type_name("FILE")

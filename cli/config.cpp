@@ -50,8 +50,16 @@ Settings read_config(const std::string& path) {
   std::ifstream file(path);
   if (!file) detail::fail("{}: cannot open it: {}", path, std::strerror(errno));
   Json config;
+  // Copying or printing a value recurses, so its depth must be bounded.
+  const auto check_depth = [&](int depth, Json::parse_event_t, const Json&) {
+    if (constexpr int deepest = 32; depth > deepest)
+      detail::fail("{}: it is nested over {} deep", path, deepest);
+    return true;
+  };
   try {
-    config = Json::parse(file, nullptr, true, true);
+    config = Json::parse(file, check_depth, true, true);
+  } catch (const Error&) {
+    throw;
   } catch (const std::exception& error) {
     detail::fail("{}: this is not JSON: {}", path, error.what());
   }

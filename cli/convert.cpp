@@ -3,10 +3,12 @@
 #include "commands.hpp"
 #include "io/formats.hpp"
 #include "io/output_file.hpp"
+#include "outputs.hpp"
 
 namespace spargo::cli {
 
-void convert(const std::string& source, const std::string& output) {
+void convert(const std::string& source, const std::string& name) {
+  const std::string output = output_path(name);
   detail::OutputFile::check(output);
   const detail::MatrixPtr matrix = detail::load_problem(source, {}).matrix;
   if (is_complex(matrix->type())) {

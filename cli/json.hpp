@@ -9,8 +9,10 @@ namespace spargo::cli {
 using Json = nlohmann::ordered_json;
 
 /// A file's name may be any bytes, and JSON must be UTF-8.
-inline void print(const Json& json) {
-  std::cout << json.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+inline std::string text_of(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace);
 }
+
+inline void print(const Json& json, std::ostream& out = std::cout) { out << text_of(json) << '\n'; }
 
 }  // namespace spargo::cli

@@ -2,6 +2,7 @@
 
 #include "core/stopwatch.hpp"
 #include "io/output_file.hpp"
+#include "json.hpp"
 
 #include <fmt/core.h>
 
@@ -42,7 +43,7 @@ th { font-weight: 500; }
 
 std::string escaped(std::string_view text) {
   std::string safe;
-  for (const char c : text)
+  for (const char c : Json::parse(text_of(text)).get<std::string>())  // This leaves only UTF-8.
     safe += c == '<' ? "&lt;" : c == '>' ? "&gt;" : c == '&' ? "&amp;" : std::string(1, c);
   return safe;
 }
@@ -187,7 +188,8 @@ void write_page(const std::string& path, const Page& page) {
 )",
       escaped(page.title), style, escaped(page.description), report.converged() ? "good" : "bad",
       report.converged() ? "Converged" : fmt::format("Not converged ({})", to_string(report.reason)),
-      report.iterations, report.iterations == 1 ? "" : "s", report.relative_residual, escaped(report.message),
+      report.iterations, report.iterations == 1 ? "" : "s", report.relative_residual,
+      escaped(report.message + (report.message.empty() ? "" : " ") + report.warning),
       convergence_plot(page.columns, page.target), pattern_picture(page.density),
       choices_table(report) + levels_table(report), escaped(report.device),
       detail::duration(report.setup_seconds), detail::duration(report.solve_seconds)));

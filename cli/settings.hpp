@@ -9,7 +9,7 @@ namespace spargo::cli {
 /// The settings of `spargo solve` that both flags and a config file can give.
 struct Settings {
   std::string device = "auto", method = "auto", precond = "auto", precision = "double";
-  std::string smoother = "auto";
+  std::string smoother = "auto", symmetry = "auto";
   std::optional<std::string> coordinates, near_null_space, null_space;  ///< Files.
   Options options;
 
@@ -19,6 +19,7 @@ struct Settings {
     all.method = parse_method(method);
     all.precond = parse_precond(precond);
     all.amg.smoother = parse_smoother(smoother);
+    all.symmetry = parse_symmetry(symmetry);
     return all;
   }
 };
@@ -35,7 +36,8 @@ void for_each_setting(Settings& settings, const Visit& visit) {
   visit("precond", settings.precond, "P",
         "auto, none, jacobi, block-jacobi, chebyshev, ilu0, ic0, iluk, ilut, block-ilu or amg [auto]");
   visit("rtol", options.rtol, "R",
-        "Stop at |b - Ax| <= max(rtol |b|, atol) [1e-8; 1e-5 in single precision]");
+        "Stop at |b - Ax| <= max(rtol |b|, atol), with rows of every scale solved [1e-8; 1e-5 in single "
+        "precision]");
   visit("atol", options.atol, "A", "[0]");
   visit("max_iters", options.max_iters, "N", "[10000 for each plan that is tried]");
   visit("restart", options.restart, "N", "GMRES's iterations between restarts, up to 1000 [30]");
@@ -43,6 +45,8 @@ void for_each_setting(Settings& settings, const Visit& visit) {
   visit("precision", settings.precision, "P", "single or double [double]");
   visit("null_space", settings.null_space, "FILE",
         "Vectors that the matrix maps to zero, or the word constant");
+  visit("symmetry", settings.symmetry, "S",
+        "auto, general, symmetric or hermitian; a false one is refused [auto]");
   visit("history", options.history, "", "Add each iteration's residual to the JSON report");
 
   const auto blocks = [&](const std::string& name, auto& group, const char* help) {

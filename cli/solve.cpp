@@ -4,8 +4,8 @@
 #include "core/log.hpp"
 #include "core/stopwatch.hpp"
 #include "input.hpp"
-#include "io/output_file.hpp"
 #include "json.hpp"
+#include "outputs.hpp"
 #include "page.hpp"
 #include "solver/setup.hpp"
 
@@ -67,7 +67,7 @@ Reports solve_as(const Device& device, Input& input, const Options& options, con
   const DenseMatrix<T> b = on_device(input.b, input.b.cols);
   DenseMatrix<T> x = on_device(input.x0, b.cols());
   Reports reports{solver.solve(b, x)};
-  if (request.output) team.write(*request.output, Access::inner(x));
+  if (request.output) team.write(output_path(*request.output), Access::inner(x));
   if (input.tangents() == 0) return reports;
 
   // A dx = db − dA x, where each dA has a pattern of its own.
@@ -76,7 +76,7 @@ Reports solve_as(const Device& device, Input& input, const Options& options, con
     sides.column(k) -= Access::make<Expression<T>>(
         joined(input.dA[k])->formula(Mode::plain, column_of(Access::inner(x), 0)));
   reports.tangents = solver.solve(sides, dx);
-  if (request.dx) team.write(*request.dx, Access::inner(dx));
+  if (request.dx) team.write(output_path(*request.dx), Access::inner(dx));
   return reports;
 }
 
@@ -94,6 +94,9 @@ Json json_of(const Report& report, bool with_history) {
                {"device", report.device},
                {"shift", report.shift},
                {"operator_complexity", report.operator_complexity()},
+               {"error_estimate", report.error_estimate ? Json(*report.error_estimate) : Json()},
+               {"warning", report.warning},
+               {"at_precision", report.at_precision},
                {"levels", Json::array()},
                {"attempts", Json::array()}};
   for (const LevelSize& level : report.levels)
@@ -128,6 +131,10 @@ Report summary_of(const std::vector<Report>& reports) {
     summary.residual = std::max(summary.residual, report.residual);
     summary.relative_residual = std::max(summary.relative_residual, report.relative_residual);
     summary.solve_seconds += report.solve_seconds;
+    summary.error_estimate = std::max(summary.error_estimate, report.error_estimate);
+    summary.at_precision &= report.converged() || report.at_precision;
+    if (summary.warning.empty()) summary.warning = report.warning;
+    if (summary.message.empty()) summary.message = report.message;
   }
   return summary;
 }
@@ -151,9 +158,7 @@ ExitStatus solve(const SolveRequest& request, const Team& team) {
   std::optional<Device> device;
   if (settings.device != "auto") device = team.device(settings.device);
   if (request.dx && request.dA.empty() && !request.db) fail("--dx needs --dA or --db");
-  if (request.dx && request.dx == request.output) fail("-o and --dx name the same file, {}", *request.dx);
-  for (const auto& path : {request.output, request.page, request.dx})
-    if (path && team.leads()) detail::OutputFile::check(*path);
+  if (team.leads()) check_outputs(request);
 
   const bool single = precision == "single";
   Input input = read_input(request, single, team);
@@ -182,8 +187,10 @@ ExitStatus solve(const SolveRequest& request, const Team& team) {
   const std::string description = fmt::format("{} x {}, {} entries, {} {}; b is {}", rows, rows, entries,
                                               complex ? "complex" : "real", precision, input.b_source);
   if (request.page && team.leads())
-    write_page(*request.page, {request.matrix, description, *density, summary, reports,
-                               detail::rtol_for(options, single ? detail::Type::f32 : detail::Type::f64)});
+    write_page(output_path(*request.page),
+               {request.matrix, description, *density, summary, reports,
+                detail::rtol_for(options, single ? detail::Type::f32 : detail::Type::f64)});
+  std::ostream& out = writes_to_standard_output(request) ? std::cerr : std::cout;
   if (request.json) {
     Json json = json_of(summary, settings.options.history);
     json.update({{"precision", precision},
@@ -197,21 +204,21 @@ ExitStatus solve(const SolveRequest& request, const Team& team) {
     for (const Report& report : all.tangents)
       json["tangents"].push_back(json_of(report, settings.options.history));
     for (const Report& report : reports) json["columns"].push_back(json_of(report, settings.options.history));
-    print(json);
+    print(json, out);
   } else {
-    std::cout << request.matrix << ": " << description << '\n';
+    out << request.matrix << ": " << description << '\n';
     if (reports.size() > 1)
-      std::cout << fmt::format("{} of {} right-hand sides converged; at worst:\n",
-                               std::count_if(reports.begin(), reports.end(), std::mem_fn(&Report::converged)),
-                               reports.size());
-    std::cout << summary << '\n';
+      out << fmt::format("{} of {} right-hand sides converged; at worst:\n",
+                         std::count_if(reports.begin(), reports.end(), std::mem_fn(&Report::converged)),
+                         reports.size());
+    out << summary << '\n';
     for (std::size_t k = 0; k < all.tangents.size(); ++k)
-      std::cout << fmt::format("tangent {}: {} after {} iteration{}, relative residual {:.2e}\n", k,
-                               to_string(all.tangents[k].reason), all.tangents[k].iterations,
-                               all.tangents[k].iterations == 1 ? "" : "s", all.tangents[k].relative_residual);
-    if (request.dx) std::cout << "dx is in " << *request.dx << '\n';
-    if (request.output) std::cout << "x is in " << *request.output << '\n';
-    if (request.page) std::cout << "the report is in " << *request.page << '\n';
+      out << fmt::format("tangent {}: {} after {} iteration{}, relative residual {:.2e}\n", k,
+                         to_string(all.tangents[k].reason), all.tangents[k].iterations,
+                         all.tangents[k].iterations == 1 ? "" : "s", all.tangents[k].relative_residual);
+    for (const auto& [what, path] :
+         {std::pair{"dx", request.dx}, {"x", request.output}, {"the report", request.page}})
+      if (path && path != "-") out << what << " is in " << *path << '\n';
   }
   return summary.converged() ? success : not_converged;
 }

@@ -19,7 +19,8 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS */*_test.cpp released/*/*_test.cpp)
 list(FILTER sources EXCLUDE REGEX "/mpi/[a-z_]*\\.cpp$")
-add_library(spargo_test_support OBJECT support.cpp)
+add_library(spargo_test_support OBJECT support.cpp assembled.cpp)
+compile_together(spargo_test_support "[a-z_]*\\.cpp")
 target_include_directories(spargo_test_support PUBLIC .)
 target_compile_options(spargo_test_support PUBLIC -ffp-contract=off INTERFACE -O0)
 target_link_libraries(spargo_test_support PUBLIC spargo spargo_internal GTest::gtest nlohmann_json::nlohmann_json)
@@ -31,7 +32,11 @@ compile_together(spargo-tests "cuda_api_test\\.cpp" "(cli|device|docs|io|kernels
                  "(dual|sparse)/[a-z_]*\\.cpp" "(precond|solver)/[a-z_]*\\.cpp")
 add_executable(spargo-test-global-vector device/global_vector.cpp)
 target_link_libraries(spargo-test-global-vector PRIVATE spargo spargo_internal)
-add_dependencies(spargo-tests spargo_command spargo-test-global-vector)
+add_library(spargo_old_opencl SHARED device/old_opencl.cpp)
+set_target_properties(spargo_old_opencl PROPERTIES OUTPUT_NAME OpenCL SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY old_opencl)
+target_link_libraries(spargo_old_opencl PRIVATE spargo_internal)
+target_compile_definitions(spargo-tests PRIVATE SPARGO_OLD_OPENCL="$<TARGET_FILE_DIR:spargo_old_opencl>")
+add_dependencies(spargo-tests spargo_command spargo-test-global-vector spargo_old_opencl)
 
 # Only clang can link the fuzzers. This keeps their source compiling.
 add_library(spargo_fuzz_source OBJECT fuzz/readers.cpp)

@@ -1,16 +1,13 @@
 // spargo-mpi: every rank runs `spargo solve` on its share, and rank 0 speaks.
 
 #include "commands.hpp"
-#include "core/log.hpp"
+#include "core/threads.hpp"
 #include "mpi/files.hpp"
 #include "mpi/partition.hpp"
 #include "mpi/split_matrix.hpp"
 
-#include <omp.h>
-
 #include <iostream>
 #include <sstream>
-#include <thread>
 
 namespace {
 
@@ -22,7 +19,7 @@ class AllRanks final : public cli::Team {
   bool leads() const override { return channel_->rank() == 0; }
   Device device(const std::string& name) const override {
     Device own = mpi::device_for(MPI_COMM_WORLD, name);
-    check_same_backend(share_out(0, 1), own);
+    check_same_backend(even_split(channel_, 0, 1), own);
     return own;
   }
   void check_source(const std::string& path) const override { check_all_can_read(*channel_, path); }
@@ -38,19 +35,28 @@ class AllRanks final : public cli::Team {
   }
 
   int run(int argc, char** argv) const {
-    return together(share_out(0, 1), [&] {
-      share_cores();
+    const SplitPtr all = even_split(channel_, 0, 1);
+    return together(all, [&] {
+      check_same_arguments(all, {argv, argv + argc});
+      limit_threads(channel_->share_of_node().cores);
       return cli::run(argc, argv, this);
     });
   }
 
  private:
-  /// OpenMP would give each rank every core that it is not barred from.
-  void share_cores() const {
-    const int share =
-        static_cast<int>(std::thread::hardware_concurrency()) / channel_->place_on_node().second;
-    if (environment("OMP_NUM_THREADS").empty())
-      omp_set_num_threads(std::clamp(share, 1, omp_get_max_threads()));
+  /// Ranks with other arguments would wait for each other's messages in vain. Each may name its own device.
+  static void check_same_arguments(const SplitPtr& all, std::span<char* const> words) {
+    std::string own = "spargo-mpi";
+    for (std::size_t k = 1; k < words.size(); ++k) {
+      const std::string_view word = words[k];
+      if (word == "--device") {
+        ++k;
+      } else if (!word.starts_with("--device=")) {
+        own.append(" ").append(word);
+      }
+    }
+    if (const std::string first = first_text(all, own); own != first)
+      fail("it was started as '{}', and rank 0 as '{}'; all ranks need the same arguments", own, first);
   }
 
   std::shared_ptr<Channel> channel_ = Channel::of(MPI_COMM_WORLD);

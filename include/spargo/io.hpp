@@ -6,12 +6,13 @@
 
 namespace spargo {
 
-/// Reads Matrix Market, Harwell-Boeing or Rutherford-Boeing, gzipped or not, or makes a problem such as
-/// "gallery:poisson3d:100". The matrix's pattern takes values in the order of to_csr().
+/// Reads Matrix Market, Harwell-Boeing, Rutherford-Boeing, SciPy's .npz or PETSc's binary, gzipped or not, or
+/// makes a problem such as "gallery:poisson3d:100". The matrix's pattern takes values in the order of
+/// to_csr().
 template <Value T>
 SparseMatrix<T> read_matrix(const Device& device, const std::string& path);
 
-/// Reads Matrix Market, or a plain column of numbers.
+/// Reads Matrix Market, NumPy's .npy, PETSc's binary, or columns of numbers as text.
 template <Value T>
 DenseMatrix<T> read_dense(const Device& device, const std::string& path);
 /// The same, for a file with one column or one row.
@@ -31,7 +32,8 @@ struct WriteOptions {
 };
 
 // These write Matrix Market with every digit, gzipped where the path ends in ".gz". The file appears by
-// renaming, so a failed write leaves an older one whole.
+// renaming, so a failed write leaves an older one whole. With no options, a dense matrix or a vector is
+// written as NumPy's array where the path ends in ".npy".
 template <Value T>
 void write_matrix(const std::string& path, const SparseMatrix<T>& matrix, const WriteOptions& options = {});
 template <Value T>

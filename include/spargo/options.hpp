@@ -27,6 +27,9 @@ enum class Precond {
   amg
 };
 
+/// For real values `hermitian` and `symmetric` are the same. `general` makes no use of any symmetry.
+enum class Symmetry { automatic, general, symmetric, hermitian };
+
 /// What Solver::update keeps.
 enum class Reuse {
   nothing,     ///< Set up as a new Solver would.
@@ -44,7 +47,9 @@ struct Progress {
 struct Options {
   Method method = Method::automatic;
   Precond precond = Precond::automatic;
-  /// Converged means ‖b − Ax‖ ≤ max(rtol ‖b‖, atol). By default 1e-8, or 1e-5 in single precision.
+  /// Converged means ‖b − Ax‖ ≤ max(rtol ‖b‖, atol), and the same within a factor of 10 once each row is
+  /// divided by its largest entry. By default 1e-8, or 1e-5 in single precision, or else as far as rounding
+  /// allows.
   std::optional<double> rtol = std::nullopt;
   double atol = 0;
   /// For the whole solve. By default 10,000 for each plan that is tried.
@@ -72,11 +77,15 @@ struct Options {
   /// Vectors that A maps to zero, such as the constant of a pure Neumann problem. x is made orthogonal to
   /// them.
   ColumnSet null_space = {};
+  /// By default it is found from the entries, to within rounding. One that the matrix lacks is refused.
+  Symmetry symmetry = Symmetry::automatic;
 };
 
 /// Names as the command and JSON spell them. The parsers throw an Error that lists the choices.
 std::string_view to_string(Method method);
 std::string_view to_string(Precond precond);
+std::string_view to_string(Symmetry symmetry);
+Symmetry parse_symmetry(std::string_view name);
 Method parse_method(std::string_view name);
 Precond parse_precond(std::string_view name);
 Smoother parse_smoother(std::string_view name);

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <iosfwd>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,7 +13,7 @@ namespace spargo {
 
 /// Why a solve ended.
 enum class Reason {
-  converged,     ///< A recomputed b − Ax met the tolerance.
+  converged,     ///< A recomputed b − Ax met the tolerance, or there was no rtol and x has settled.
   max_iters,     ///< The cap on iterations was reached.
   stagnated,     ///< The residual stopped falling.
   indefinite,    ///< The matrix or the preconditioner had to be definite, and is not.
@@ -45,7 +46,8 @@ struct LevelSize {
 /// The outcome of one solve with one right-hand side.
 struct Report {
   Reason reason = Reason::max_iters;
-  std::string message;  ///< For a failure, what went wrong and what to try.
+  std::string
+      message;  ///< For a failure, what went wrong and what to try. It also says where rtol was waived.
   std::int64_t iterations = 0;
   double residual = 0;           ///< ‖b − Ax‖, recomputed for the x that was returned.
   double relative_residual = 0;  ///< That over ‖b‖; 0 for b = 0.
@@ -60,6 +62,12 @@ struct Report {
   /// Where the options ask for it: the relative residual at the start, then each iteration's estimate.
   std::vector<double> history;
   std::vector<LevelSize> levels;  ///< Of precond amg, from the finest.
+  /// Where rounding bars the tolerance, and refinement shows that x has settled: about ‖error‖ / ‖x‖.
+  std::optional<double> error_estimate;
+  /// Why x may be wrong although it counts as converged.
+  std::string warning;
+  /// Whether the solve failed only because the tolerance is below what the precision allows.
+  bool at_precision = false;
 
   /// The entries of all levels over those of the finest; 0 where there are none.
   double operator_complexity() const;

@@ -24,7 +24,8 @@ class Solver {
   /// One report for each column.
   std::vector<Report> solve(const DenseMatrix<T>& b, DenseMatrix<T>& x, Mode mode = Mode::plain) const;
 
-  /// Takes new values on the same pattern. A preconditioner that the caller supplied is always kept.
+  /// Takes new values on the same pattern, or a part of it. A preconditioner that the caller supplied is
+  /// always kept.
   void update(const Operator<T>& matrix, Reuse reuse = Reuse::structure);
 
   /// What a solve will start with.
@@ -33,7 +34,8 @@ class Solver {
 
   /// The preconditioner of the current set-up. Throws where that failed.
   Operator<T> preconditioner() const;
-  /// Solves from a zero guess with the current set-up, and passes on the result, converged or not.
+  /// Solves from a zero guess with the current set-up, and passes on the result; with a warning where that
+  /// did not converge.
   Operator<T> inverse() const;
 
  private:

@@ -55,10 +55,16 @@ def check_fits(given: DType, wanted: DType, name: str) -> None:
         raise Error(f"{name} is complex, and {wanted} cannot hold it")
 
 
+def is_jax_sparse(x: Any) -> bool:
+    return type(x).__module__.startswith("jax.experimental.sparse")
+
+
 class Library:
     """NumPy, and what the others must do as it does."""
 
     def array(self, x: Any) -> Any:
+        if type(x) is not np.ndarray and is_jax_sparse(x):  # NumPy would read it one entry at a time.
+            raise Error("a sparse JAX array can only be the matrix; make it dense with todense()")
         array = np.asarray(x)
         if array.dtype.kind in "OSU" and not isinstance(x, np.ndarray | list | tuple):
             hint = "; make it dense with toarray()" if hasattr(x, "toarray") else ""

@@ -14,13 +14,19 @@ from ._arrays import (
     borrowed,
     check_fits,
     copy_like,
+    is_jax_sparse,
     library_of,
     named_dtype,
     value_dtype,
 )
 from ._devices import opened, placed
+from ._entry_order import EntryOrder
 from ._errors import Error
 from ._vector import Vector
+
+REORDERED = (
+    "The matrix's entries have been reordered in place since it was given, as SciPy does when it sorts"
+)
 
 
 class Entries(NamedTuple):
@@ -31,15 +37,30 @@ class Entries(NamedTuple):
     first: Any
     second: Any
     values: Any
+    owner: Any = None
+    """The SciPy or CuPy matrix whose own arrays these are."""
 
     @property
     def dtype(self) -> DType:
         return library_of(self.values).dtype(self.values)
 
 
+def entries_of_jax(A: Any) -> Entries:
+    """They pass through the host."""
+    if hasattr(A, "to_bcoo"):
+        A = A.to_bcoo()
+    if not hasattr(A, "n_batch") or (A.ndim, A.n_batch, A.n_dense) != (2, 0, 0):
+        raise Error(f"a JAX matrix must be a BCOO or BCSR with two sparse dimensions, and this is {A!r}")
+    indices, values = np.asarray(A.indices), np.asarray(A.data)
+    used = (indices < A.shape).all(axis=1)  # JAX pads with indices past the end.
+    return Entries("coo", tuple(A.shape), indices[used, 0], indices[used, 1], values[used])
+
+
 def entries_of(A: Any) -> Entries:
     if isinstance(A, Entries):
         return A
+    if is_jax_sparse(A):
+        return entries_of_jax(A)
     is_sparse = hasattr(A, "tocoo")
     if not is_sparse and not hasattr(A, "layout"):
         A = library_of(A).array(A)
@@ -49,9 +70,9 @@ def entries_of(A: Any) -> Entries:
     if is_sparse:
         if A.format in ("csr", "csc"):
             used = A.nnz  # The arrays may have room to spare.
-            return Entries(A.format, shape, A.indptr, A.indices[:used], A.data[:used])
-        A = A.tocoo()
-        return Entries("coo", shape, A.row, A.col, A.data)
+            return Entries(A.format, shape, A.indptr, A.indices[:used], A.data[:used], A)
+        coo = A.tocoo()
+        return Entries("coo", shape, coo.row, coo.col, coo.data, A if A.format == "coo" else None)
     if not hasattr(A, "layout"):
         rows, cols = A.nonzero()
         return Entries("coo", shape, rows, cols, A[rows, cols])
@@ -80,7 +101,7 @@ class SparseMatrix:
     ``A @ x`` takes any library's vector or columns. With a `Vector` it is a part of a formula.
 
     Args:
-        A: A SciPy, CuPy or PyTorch matrix in any format. Repeats add up; a dense one loses its zeros.
+        A: A SciPy, CuPy, PyTorch or JAX matrix in any format. Repeats add up; a dense one loses its zeros.
         device: By default a GPU matrix's own, and otherwise "auto".
         dtype: By default that of A, with integers as float64.
     """
@@ -91,13 +112,23 @@ class SparseMatrix:
         made = as_matrix(A, None, device, dtype, "auto")
         self._pattern: _core.Pattern = made._pattern
         self._operator: _core.Operator = made._operator
+        self._order: EntryOrder | None = made._order
 
     def with_values(self, values: Any) -> SparseMatrix:
         """A matrix that shares this pattern. The values are in the order of ``A.data``, or of ``A.values()``.
 
         For a format other than CSR, CSC and COO, that is the order of ``A.tocoo()``.
         """
-        return on_pattern(self._pattern, values, self.dtype)
+        if self._order and self._order.has_changed():
+            if (owner := self._order.owner_of(values)) is None:
+                raise Error(
+                    f"{REORDERED}, so these values may be in either order. Give the matrix itself, or call "
+                    "its sum_duplicates() before it is first given."
+                )
+            return matrix_on(owner, self._operator.device, self.dtype)
+        matrix = on_pattern(self._pattern, values, self.dtype)
+        matrix._order = self._order
+        return matrix
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -150,19 +181,21 @@ def on_pattern(pattern: _core.Pattern, values: Any, dtype: DType) -> SparseMatri
     if isinstance(values, Vector) and values.tangents:
         raise Error("a matrix has no tangents; give them to Solver.tangent as dA")
     matrix = object.__new__(SparseMatrix)
-    matrix._pattern = pattern
+    matrix._pattern, matrix._order = pattern, None
     matrix._operator = pattern.matrix(
         borrowed(values, dtype, "the array of values", (pattern.given_entries,))
     )
     return matrix
 
 
-def matrix_on(entries: Entries, device: _core.Device, dtype: DType) -> SparseMatrix:
+def matrix_on(A: Any, device: _core.Device, dtype: DType) -> SparseMatrix:
+    entries = entries_of(A)
     rows, cols = entries.shape
     first, second = index_array(entries.first), index_array(entries.second)
-    return on_pattern(
-        _core.Pattern.make(device, entries.format, rows, cols, first, second), entries.values, dtype
-    )
+    pattern = _core.Pattern.make(device, entries.format, rows, cols, first, second)
+    matrix = on_pattern(pattern, entries.values, dtype)
+    matrix._order = EntryOrder.of(entries.owner, pattern)
+    return matrix
 
 
 def as_matrix(A: Any, b: Any, device: object, dtype: Any, on_host: str | None) -> SparseMatrix:
@@ -196,22 +229,11 @@ def renewed(old: SparseMatrix, A: Any) -> SparseMatrix:
         return as_matrix(A, None, old.device, old.dtype, None)
     if len(A.shape if hasattr(A, "shape") else np.shape(A)) == 1:
         return old.with_values(A)
-    return matrix_on(entries_of(A), old._operator.device, old.dtype)
-
-
-def on_same_pattern(old: SparseMatrix, A: Any) -> SparseMatrix:
-    new = renewed(old, A)
-    if new.shape == old.shape and new.nnz != old.nnz:
-        raise Error(
-            f"update needs the solver's own pattern, which has {old.nnz} entries, and this matrix has "
-            f"{new.nnz}. Sums of SciPy matrices lose their zeros, and so do dense arrays. "
-            "Give only the values, or make a new solver."
-        )
-    return new
+    return matrix_on(A, old._operator.device, old.dtype)
 
 
 def read_matrix(path: str | os.PathLike[str]) -> Any:
-    """Reads Matrix Market, Harwell-Boeing or Rutherford-Boeing, gzipped or not, as a SciPy ``csr_array``.
+    """Reads Matrix Market, Harwell-Boeing, Rutherford-Boeing, .npz or PETSc's binary as a ``csr_array``.
 
     A name such as "gallery:poisson3d:100" gives a generated problem.
     """

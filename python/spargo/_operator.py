@@ -8,7 +8,18 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arrays import DTYPES, ON_HOST, TYPES, DType, borrowed, copy_like, present
+from ._arrays import (
+    DTYPES,
+    ON_HOST,
+    TYPES,
+    DType,
+    borrowed,
+    copy_like,
+    library_of,
+    named_dtype,
+    present,
+    value_dtype,
+)
 from ._errors import Error
 from ._report import Report
 
@@ -35,6 +46,18 @@ def is_operator(A: Any) -> bool:
     return hasattr(A, "matvec") or callable(A)
 
 
+def dtype_of_operator(A: Any, b: Any) -> DType:
+    """Where it names none, a product with zeros tells, as in SciPy. `b` may be None."""
+    if getattr(A, "dtype", None) is not None:
+        return named_dtype(A.dtype)
+    library = library_of(b)
+    zeros = np.zeros(A.shape[1], np.float64 if b is None else value_dtype(library.dtype(b)))
+    if b is not None and not takes_only_numpy(A):
+        zeros = copy_like(b, borrowed(zeros, zeros.dtype, "zeros", zeros.shape))
+    product = getattr(A, "matvec", A)(zeros)
+    return library_of(product).dtype(library_of(product).array(product))
+
+
 def takes_only_numpy(A: Any) -> bool:
     return any(base.__module__.startswith("scipy.") for base in type(A).__mro__)
 
@@ -53,7 +76,7 @@ def from_functions(A: Any, size: int, dtype: DType, device: _core.Device, kept: 
     """`kept` gets the functions. The core holds them weakly, or a cycle through it could not be freed."""
     on_host = takes_only_numpy(A)
     plain = calling(getattr(A, "matvec", A), on_host)
-    adjoint = calling(A.rmatvec, on_host) if getattr(A, "rmatvec", None) else None
+    adjoint = calling(A.rmatvec, on_host) if getattr(A, "rmatvec", None) is not None else None
     kept += [plain, adjoint]
     return _core.Operator.from_functions(
         device, TYPES[dtype], size, weakref.proxy(plain), adjoint and weakref.proxy(adjoint)

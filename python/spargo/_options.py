@@ -1,6 +1,9 @@
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypedDict, is_typeddict
+
+import numpy as np
 
 from . import _core
 from ._arrays import borrowed, copy_like, library_of, present, value_dtype
@@ -70,13 +73,17 @@ class Options(TypedDict, total=False):
     precond: Any
     """A name such as "amg" or "ilut"; or a function, operator or matrix that approximates the inverse."""
     rtol: float | None
-    """Converged means ‖b − Ax‖ ≤ max(rtol ‖b‖, atol). By default 1e-8, or 1e-5 in single precision."""
+    """Converged means ‖b − Ax‖ ≤ max(rtol ‖b‖, atol), and the same within a factor of 10 once each row is
+    divided by its largest entry. By default 1e-8, or 1e-5 in single precision, or else as far as rounding
+    allows."""
     atol: float | None
     max_iters: int | None
     restart: int | None
     omega: float | None
     null_space: Any
-    """A vector or columns that A maps to zero."""
+    """A vector or columns that A maps to zero, or "constant"."""
+    symmetry: str | None
+    """"auto", "general", "symmetric" or "hermitian". One that the matrix lacks is refused."""
     history: bool
     """Fills in `Report.history`."""
     monitor: Callable[[Progress], object] | None
@@ -99,6 +106,11 @@ GROUPS = {
 COLUMN_SETS = ("null_space", "amg.coordinates", "amg.near_null_space")
 
 
+def iteration_cap(count: Any) -> int:
+    """Infinity, or any count that no solve reaches, as one that the core can hold."""
+    return int(min(count, 2**62))
+
+
 def flattened(options: Mapping[str, Any]) -> dict[str, Any]:
     """With keys such as "ilut.fill", as the command's settings have."""
     flat = {}
@@ -114,14 +126,19 @@ def flattened(options: Mapping[str, Any]) -> dict[str, Any]:
             if key not in GROUPS[name]:
                 raise TypeError(f"{name} has no option {key!r}; choose from {', '.join(GROUPS[name])}")
             flat[f"{name}.{key}"] = value[key]
-    if isinstance(cap := flat.get("max_iters"), float) and cap.is_integer():
-        flat["max_iters"] = int(cap)
+    if isinstance(cap := flat.get("max_iters"), float | np.floating) and (cap == math.inf or cap % 1 == 0):
+        flat["max_iters"] = iteration_cap(cap)
     return {name: value for name, value in flat.items() if value is not None}
 
 
-def column_set(given: Any, name: str) -> _core.Array | None:
+def column_set(given: Any, name: str, rows: int) -> _core.Array | None:
     if given is None:
         return None
+    if isinstance(given, str):
+        if (name, given) != ("null_space", "constant"):
+            choices = ', or "constant"' if name == "null_space" else ""
+            raise Error(f"{name} must be a vector or columns{choices}, and is {given!r}")
+        given = np.ones(rows, np.float32)
     library = library_of(given)
     given = library.array(given)
     if len(given.shape) not in (1, 2) or 0 in given.shape[1:]:
@@ -133,8 +150,8 @@ def watching(
     monitor: Callable[[Progress], object] | None, callback: Callable[[Any], object] | None
 ) -> Callable[[int, float, _core.Term], bool]:
     def watch(iterations: int, residual: float, x: _core.Term) -> bool:
-        if callback:
+        if callback is not None:
             callback(copy_like(present.get(), x.store()))
-        return bool(monitor and monitor(Progress(iterations, residual)))
+        return monitor is not None and bool(monitor(Progress(iterations, residual)))
 
     return watch

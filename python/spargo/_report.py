@@ -49,24 +49,22 @@ class Report:
     """Of precond amg, from the finest."""
     columns: list["Report"] = field(repr=False)
     _text: str = field(repr=False)
+    error_estimate: float | None = field(default=None, repr=False)
+    """Where rounding bars the tolerance, and refinement shows that x has settled: about ‖error‖ / ‖x‖."""
+    warning: str = field(default="", repr=False)
+    """Why x may be wrong although it counts as converged."""
+    at_precision: bool = field(default=False, repr=False)
+    """Whether the solve failed only because the tolerance is below what the precision allows."""
 
     @property
     def converged(self) -> bool:
-        """Whether a recomputed b − Ax met the tolerance."""
+        """Whether a recomputed b − Ax met the tolerance, or there was no rtol and x has settled."""
         return self.reason == "converged"
 
     @property
     def operator_complexity(self) -> float:
         """The entries of all levels over those of the finest; 0 where there are none."""
         return sum(level.entries / self.levels[0].entries for level in self.levels)
-
-    @property
-    def _is_at_precision(self) -> bool:
-        """Whether each solve converged, or has a small residual that is all rounding."""
-        return all(
-            each.converged or each.message.startswith("The tolerance is below what")
-            for each in self.columns or [self]
-        )
 
     def __str__(self) -> str:
         return self._text

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from . import _core
-from ._arrays import DTYPES, MODES, DType, borrowed, check_fits, chosen, library_of, mapped, named_dtype
+from ._arrays import DTYPES, MODES, DType, borrowed, check_fits, chosen, library_of, mapped
 from ._devices import placed
-from ._errors import Error, NotConverged
-from ._matrix import SparseMatrix, as_matrix, common_dtype, entries_of, on_same_pattern, renewed
-from ._operator import Operator, from_functions, is_operator, takes_only_numpy
+from ._errors import Error, NotConverged, warn, warn_if_failed
+from ._matrix import REORDERED, SparseMatrix, as_matrix, common_dtype, entries_of, renewed
+from ._operator import Operator, dtype_of_operator, from_functions, is_operator, takes_only_numpy
 from ._options import COLUMN_SETS, GROUPS, Mode, Options, column_set, flattened, watching
 from ._report import Report, report_from
 from ._vector import Vector
@@ -38,7 +38,7 @@ class Solver:
     Many threads may solve at once.
 
     Args:
-        A: A SciPy, CuPy or PyTorch matrix, a `SparseMatrix`, a ``LinearOperator`` or an `Operator`.
+        A: A SciPy, CuPy, PyTorch or JAX matrix, a `SparseMatrix`, a ``LinearOperator`` or an `Operator`.
         device: By default that of A. For a matrix on the host it is a GPU from 2 million entries on.
         dtype: What it solves in. By default that of A, with integers as float64.
         **options: See `Options`.
@@ -49,8 +49,13 @@ class Solver:
     ) -> None:
         self._set_up(A, device, dtype, None, options)
 
-    def _set_up(self, A: Any, device: object, dtype: Any, b: Any, options: Options) -> None:
-        """`b`, where it is known, has a say in the device and the type."""
+    def _set_up(
+        self, A: Any, device: object, dtype: Any, b: Any, options: Options, rows_as_given: bool = False
+    ) -> None:
+        """`b`, where it is known, has a say in the device and the type.
+
+        With `rows_as_given`, as in SciPy's methods, no row is eliminated and only ‖b − Ax‖ is tested.
+        """
         settings = flattened(options)
         precond = settings.get("precond")
         self._kept: dict[str, list[Any]] = {"matrix": [], "precond": []}
@@ -62,7 +67,7 @@ class Solver:
                 raise Error(
                     f"the operator is {A.shape[0]} x {A.shape[1]}, and only a square one can be solved"
                 )
-            own = common_dtype(named_dtype(A.dtype), b, dtype)
+            own = common_dtype(dtype_of_operator(A, b), b, dtype)
             target = placed(device, library_of(b).device(b), device_of(A) or device_of(precond) or "cpu")
             self._operator = adopted(A, A.shape[0], own, target, self._kept["matrix"])
         else:
@@ -74,10 +79,10 @@ class Solver:
             del settings["precond"]
             custom = adopted(precond, self.shape[0], self.dtype, self._operator.device, self._kept["precond"])
         monitor, callback = settings.pop("monitor", None), settings.pop("callback", None)
-        self._watch = watching(monitor, callback) if monitor or callback else None
-        sets = [column_set(settings.pop(name, None), name) for name in COLUMN_SETS]
+        self._watch = None if monitor is None and callback is None else watching(monitor, callback)
+        sets = [column_set(settings.pop(name, None), name, self.shape[0]) for name in COLUMN_SETS]
         watch = self._watch and weakref.proxy(self._watch)
-        self._solver = _core.Solver.make(self._operator, custom, settings, sets, watch)
+        self._solver = _core.Solver.make(self._operator, custom, settings, sets, watch, rows_as_given)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -129,21 +134,24 @@ class Solver:
         report = report_from(whole, columns)
         if check and not report.converged:
             raise NotConverged(report, x)
+        if isinstance(x, Vector) and x.tangents:
+            for tangent in columns[1:]:
+                warn_if_failed(tangent, "a tangent")
         return x, report
 
     def update(self, A: Any, reuse: Literal["nothing", "structure", "everything"] = "structure") -> None:
         """Takes new values on the same pattern.
 
         Args:
-            A: A matrix; or only values, in the order of the latest matrix's ``data``, which saves checking
-                the pattern.
+            A: A matrix, which may lack some of the entries; or only values, in the order of the latest
+                matrix's ``data``, which saves checking the pattern.
             reuse: "structure" redoes the preconditioner's numbers; "everything" keeps the old ones.
         """
         core_reuse = chosen(reuse, REUSES, "reuse")
         if is_operator(A) != (self._matrix is None):
             raise Error("update needs a matrix for a matrix, and an operator for an operator")
         if self._matrix:
-            matrix = on_same_pattern(self._matrix, A)
+            matrix = renewed(self._matrix, A)
             self._solver = self._solver.updated(matrix._operator, core_reuse)
             self._matrix, self._operator = matrix, matrix._operator
             return
@@ -159,7 +167,7 @@ class Solver:
         return NativeOperator(self._solver.preconditioner(), copy.copy(self))
 
     def inverse(self) -> NativeOperator:
-        """A SciPy ``LinearOperator`` that solves with the present set-up, and gives x, converged or not."""
+        """A SciPy ``LinearOperator`` that solves with the present set-up, and warns where that fails."""
         from ._linear_operator import NativeOperator
 
         return NativeOperator(self._solver.inverse(), copy.copy(self))
@@ -183,7 +191,9 @@ class Solver:
             else:
                 dA = SparseMatrix(dA, device=self.device, dtype=self.dtype)
             db = -(dA @ x) if db is None else db - dA @ x
-        return self.solve(db, check=check)
+        dx, report = self.solve(db, check=check)
+        warn_if_failed(report, "a tangent")
+        return dx, report
 
     def gradient(self, x: Any, grad_x: Any, *, check: bool = True) -> Gradient:
         """Reverse mode: the derivatives of a loss for b and for the stored values, by one solve.
@@ -196,10 +206,13 @@ class Solver:
         matrix = self._matrix
         check_same_shape(grad_x, "grad_x", x)
         adjoint, report = self.solve(grad_x, mode="adjoint", check=check)
+        warn_if_failed(report, "a gradient")
         if not matrix:
             return Gradient(adjoint, None, report)
         if any(isinstance(each, Vector) and each.tangents for each in (x, grad_x)):
             raise Error("a gradient takes vectors with no tangents; give their value")
+        if matrix._order and matrix._order.has_changed():
+            warn(f"{REORDERED}, and the gradient has their earlier order. Call update with the matrix first.")
         library = library_of(adjoint)
         device, dtype = library.device(adjoint), library.dtype(adjoint)
         values = library.empty(adjoint, (matrix._pattern.given_entries,), self.dtype, device)
@@ -251,12 +264,14 @@ def device_of(A: Any) -> str | None:
     return "cpu" if is_operator(A) and takes_only_numpy(A) else None
 
 
-def solver_for(A: Any, b: Any, device: object, dtype: Any, options: Options) -> Solver:
-    b = library_of(b).array(b)
-    if callable(A) and not hasattr(A, "shape") and b.shape:
+def solver_for(
+    A: Any, b: Any, device: object, dtype: Any, options: Options, rows_as_given: bool = False
+) -> Solver:
+    b = None if b is None else library_of(b).array(b)
+    if callable(A) and not hasattr(A, "shape") and b is not None and b.shape:
         A = Operator((b.shape[0], b.shape[0]), A, dtype=library_of(b).dtype(b))
     solver = object.__new__(Solver)
-    solver._set_up(A, device, dtype, b, options)
+    solver._set_up(A, device, dtype, b, options, rows_as_given)
     return solver
 
 
@@ -301,4 +316,6 @@ def preconditioner(
         raise TypeError(f"{name!r} is not one of the preconditioners that take options: {', '.join(GROUPS)}")
     if options:
         all_options[group] = options
-    return Solver(A, device=device, dtype=dtype, **all_options).preconditioner()
+    # Only these two gain by eliminating fixed unknowns. The others would be built twice.
+    rows_as_given = name not in ("amg", "ic0")
+    return solver_for(A, None, device, dtype, all_options, rows_as_given).preconditioner()

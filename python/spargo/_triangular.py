@@ -4,7 +4,7 @@ import copy
 from typing import TYPE_CHECKING, Any
 
 from ._arrays import applied, library_of
-from ._matrix import as_matrix, on_same_pattern
+from ._matrix import as_matrix, renewed
 from ._options import Mode
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class TriangularSolver:
         dtype: Any = None,
     ) -> None:
         self._matrix = as_matrix(A, None, device, dtype, "cpu")
-        self._analysed = self._matrix._pattern
+        self._analysed = self._matrix._operator
         self._kind = bool(lower), bool(unit_diagonal)
         self._inverse = self._matrix._operator.triangle(*self._kind)
 
@@ -41,10 +41,11 @@ class TriangularSolver:
         return applied(self._inverse, b, mode, "b")
 
     def update(self, A: Any) -> None:
-        """Takes a matrix with the same pattern, or only its values, and keeps the analysis."""
-        matrix = on_same_pattern(self._matrix, A)
-        self._inverse = self._analysed.matrix_like(matrix._operator).triangle(*self._kind)
-        self._matrix = matrix
+        """Takes a matrix on the same pattern or a part of it, or only its values, and keeps the analysis."""
+        matrix = renewed(self._matrix, A)
+        analysed = self._analysed.with_values_of(matrix._operator)
+        self._inverse = analysed.triangle(*self._kind)
+        self._matrix, self._analysed = matrix, analysed
 
     def __deepcopy__(self, memo: object) -> TriangularSolver:
         return copy.copy(self)

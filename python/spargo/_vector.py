@@ -281,7 +281,11 @@ class Vector(Formula, scalar=False):
             raise BufferError("a vector on OpenCL cannot be shared; use to_numpy()")
         return (DLPACK_CUDA, int(index)) if backend == "cuda" else (DLPACK_CPU, 0)
 
-    def __dlpack__(self, *, stream: int | None = None, **others: Any) -> Any:
+    def __dlpack__(self, *, stream: int | None = None, copy: bool | None = None, **others: Any) -> Any:
+        if others.get("dl_device") == (DLPACK_CPU, 0) and self.device != "cpu" and copy is not False:
+            return self.to_numpy().__dlpack__(**others)
+        if copy:
+            return self.copy().__dlpack__(stream=stream, **others)
         where = self.__dlpack_device__()
         self._release_readers()
         array = self._stored()

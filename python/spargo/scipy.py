@@ -1,6 +1,7 @@
 """The solvers of ``scipy.sparse.linalg``, with its signatures and return values.
 
-Convergence is always judged by a recomputed ‖b − Ax‖. NaN or Inf in A or b raises a ValueError.
+Convergence of the Krylov methods is judged by a recomputed ‖b − Ax‖ alone. NaN or Inf in A or b
+raises a ValueError.
 """
 
 import warnings
@@ -12,13 +13,13 @@ import scipy.sparse
 from scipy.sparse.linalg import MatrixRankWarning, aslinearoperator
 
 from ._arrays import library_of
-from ._errors import Error, NotConverged
+from ._errors import Error, NotConverged, SingularTriangle
 from ._exact import ExactSolver
 from ._matrix import SparseMatrix, as_matrix, common_dtype, entries_of
 from ._operator import is_operator
-from ._options import Options
+from ._options import Options, iteration_cap
 from ._report import Report
-from ._solver import solve, solver_for
+from ._solver import solver_for
 from ._triangular import solve_triangular
 
 __all__ = ["MatrixRankWarning", "bicgstab", "cg", "gmres", "minres", "spsolve", "spsolve_triangular"]
@@ -75,10 +76,8 @@ def spsolve_triangular(
     """
     try:
         return solve_triangular(A, b, lower=lower, unit_diagonal=unit_diagonal)
-    except Error as error:
-        if str(error).startswith("the triangle is singular"):
-            raise np.linalg.LinAlgError(str(error)) from None
-        raise
+    except SingularTriangle as error:
+        raise np.linalg.LinAlgError(str(error)) from None
 
 
 def _vector(x: Any) -> Any:
@@ -90,7 +89,9 @@ def _vector(x: Any) -> Any:
 
 def _guess(b: Any, x0: Any, M: Any) -> Any:
     if isinstance(x0, str) and x0 == "Mb":
-        return b if M is None else M @ b
+        if M is None:
+            return b
+        return M.matvec(b) if hasattr(M, "matvec") else (np.asarray(M) if isinstance(M, np.matrix) else M) @ b
     return None if x0 is None else _vector(x0)
 
 
@@ -102,7 +103,7 @@ def _info(report: Report, limit: int) -> int:
 
 def _iterate(A: Any, b: Any, x0: Any, M: Any, options: Options) -> tuple[Any, Report]:
     options["precond"] = "none" if M is None else M
-    return solve(A, b, _guess(b, x0, M), check=False, **options)
+    return solver_for(A, b, None, None, options, rows_as_given=True).solve(b, _guess(b, x0, M), check=False)
 
 
 def _krylov(
@@ -117,7 +118,7 @@ def _krylov(
     callback: Callback,
 ) -> tuple[Any, int]:
     b = _vector(b)
-    limit = len(b) * (5 if method == "minres" else 10) if maxiter is None else int(maxiter)
+    limit = len(b) * (5 if method == "minres" else 10) if maxiter is None else iteration_cap(maxiter)
     options = Options(method=method, rtol=rtol, atol=atol, max_iters=limit, callback=callback)
     x, report = _iterate(A, b, x0, M, options)
     return x, _info(report, report.iterations)
@@ -176,15 +177,15 @@ def gmres(
     """
     if callback_type not in (None, "x", "pr_norm", "legacy"):
         raise Error(f"there is no callback_type {callback_type!r}; choose from x, pr_norm, legacy")
-    kind = callback and (callback_type or "legacy")
+    kind = None if callback is None else callback_type or "legacy"
     b = _vector(b)
-    cycles = 10 * len(b) if maxiter is None else int(maxiter)
+    cycles = 10 * len(b) if maxiter is None else iteration_cap(maxiter)
     restart = max(min(20 if restart is None else int(restart), len(b), _MOST_RESTART), 1)
-    limit = cycles if kind == "legacy" else cycles * restart
+    limit = cycles if kind == "legacy" else iteration_cap(cycles * restart)
     options = Options(method="gmres", rtol=rtol, atol=atol, restart=restart, max_iters=limit)
-    if callback and kind == "x" and cycles > 0:
+    if callback is not None and kind == "x" and cycles > 0:
         options |= {"precond": "none" if M is None else M, "max_iters": restart}
-        solver, x = solver_for(A, b, None, None, options), _guess(b, x0, M)
+        solver, x = solver_for(A, b, None, None, options, rows_as_given=True), _guess(b, x0, M)
         residual = np.inf
         for _ in range(cycles):
             x, report = solver.solve(b, x, check=False)
@@ -194,7 +195,7 @@ def gmres(
                 break
             residual = report.residual
         return x, _info(report, cycles)
-    if callback:
+    if callback is not None:
         notify = callback
 
         def monitor(now: Any) -> None:
@@ -226,7 +227,7 @@ def minres(
         if check and operator is not None and not _looks_hermitian(aslinearoperator(operator)):
             raise Error(f"non-symmetric {name}")
     if shift:
-        identity = scipy.sparse.identity(A.shape[0], A.dtype)
+        identity = scipy.sparse.identity(A.shape[0], getattr(A, "dtype", None) or np.float64)
         A = (
             aslinearoperator(A) - shift * aslinearoperator(identity)
             if is_operator(A)

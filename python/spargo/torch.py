@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from ._arrays import copy_like
-from ._errors import Error, NotConverged
+from ._errors import Error, NotConverged, warn_if_failed
 from ._matrix import Entries, SparseMatrix, entries_of
 from ._operator import is_operator
 from ._options import Options
@@ -63,8 +63,12 @@ class _Solve(torch.autograd.Function):  # type: ignore[misc]
             if not system.is_derivative or b.isfinite().all():
                 raise
             return torch.full_like(b, torch.nan)  # Loss scaling counts on seeing an overflow.
-        if system.check and not report._is_at_precision:
+        if report.converged or report.at_precision:
+            return x
+        if system.check:
             raise NotConverged(report, x)
+        if system.is_derivative:
+            warn_if_failed(report, "a derivative")
         return x
 
     @staticmethod
@@ -150,6 +154,7 @@ def solve(
         values: Replaces the stored values of A, in their order. PyTorch's forward mode and ``torch.func``
             need this, since they cannot follow a sparse tensor.
         check: False lets a solve fail, also for a derivative, and does not raise `spargo.NotConverged`.
+            A derivative then warns.
         **options: See `spargo.Options`.
     """
     if not isinstance(b, torch.Tensor) or not isinstance(values, torch.Tensor | None):

@@ -7,6 +7,7 @@
 
 #include "core/error.hpp"
 #include "dual/node.hpp"
+#include "gil.hpp"
 #include "vector/linear_operator.hpp"
 
 #include <nanobind/nanobind.h>
@@ -21,7 +22,7 @@ namespace spargo::python {
 namespace nb = nanobind;
 using namespace detail;
 
-using without_gil = nb::call_guard<nb::gil_scoped_release>;
+using without_gil = nb::call_guard<ReleasedGil>;
 
 /// Python's one kind of array: a vector, a scalar, or columns. Its tangents are the columns after the first.
 using Columns = DualArray;
@@ -34,10 +35,7 @@ inline Block block_of(const Columns& columns) { return parts_of(columns, 0, 1 + 
 
 /// A reference that any thread may let go of.
 inline std::shared_ptr<nb::object> shared(nb::object object) {
-  return {new nb::object(std::move(object)), [](nb::object* dying) {
-            const nb::gil_scoped_acquire gil;
-            delete dying;
-          }};
+  return {new nb::object(std::move(object)), [](nb::object* dying) { with_gil([&] { delete dying; }); }};
 }
 
 /// The same pointer, which also keeps `owner` alive.

@@ -1,5 +1,6 @@
 #include "binding.hpp"
 #include "commands.hpp"
+#include "core/log.hpp"
 
 namespace spargo::python {
 namespace {
@@ -12,12 +13,21 @@ void translate(const std::exception_ptr& thrown, void*) {
     std::rethrow_exception(thrown);
   } catch (const OutOfMemory& error) {
     raise("OutOfMemory", error);
+  } catch (const SingularTriangle& error) {
+    raise("SingularTriangle", error);
   } catch (const Error& error) {
     raise("Error", error);
   }
 }
 
+void warn_in_python(const std::string& text) {
+  with_gil([&] {
+    nb::module_::import_("spargo._errors").attr("warn")(nb::steal(PyUnicode_DecodeFSDefault(text.c_str())));
+  });
+}
+
 int run_command(const std::vector<nb::bytes>& words) {
+  set_warning_handler(nullptr);
   std::vector<char*> argv;
   argv.reserve(words.size());
   for (const nb::bytes& word : words) argv.push_back(const_cast<char*>(word.c_str()));
@@ -31,6 +41,8 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   using namespace spargo::python;
   nb::set_leak_warnings(false);  // Objects that are alive at exit are no fault.
   nb::register_exception_translator(translate);
+  spargo::detail::set_warning_handler(warn_in_python);
+  watch_exit();
   module.def("version", spargo::version);
   module.def("run_command", run_command);
   bind_devices(module);

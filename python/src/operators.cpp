@@ -90,6 +90,15 @@ std::tuple<Columns, Columns, Columns> csr_of(const AnyOperator& op) {
           {matrix->values()}};
 }
 
+AnyOperator with_values_of(const AnyOperator& old, const AnyOperator& next) {
+  const MatrixPtr matrix = on_structure_of(*matrix_in(old), matrix_in(next));
+  if (!matrix)
+    fail(
+        "update needs a matrix with the solver's own pattern, or a part of it; make a new solver for "
+        "another");
+  return {matrix};
+}
+
 AnyOperator magnitudes_of(const AnyOperator& op) {
   const MatrixPtr matrix = matrix_in(op);
   const Array sizes = evaluated(matrix->queue(), convert(abs(matrix->values()), real_of(matrix->type())));
@@ -113,8 +122,7 @@ AnyOperator from_functions(const Device& device, Type type, offset_t size, const
     const auto calling = [](const nb::object& function) -> typename Operator<T>::Function {
       if (function.is_none()) return nullptr;
       return [kept = shared(function)](const Vector<T>& x, Vector<T>& y) {
-        const nb::gil_scoped_acquire gil;
-        (*kept)(Columns{Access::inner(x)}, Columns{Access::inner(y)});
+        with_gil([&] { (*kept)(Columns{Access::inner(x)}, Columns{Access::inner(y)}); });
       };
     };
     const Operator<T> op(device, size, size, calling(plain), nullptr, calling(adjoint));
@@ -150,7 +158,7 @@ void bind_operators(nb::module_& module) {
       .def_static("read",
                   [](const nb::bytes& path) {
                     const std::string source(path.c_str(), path.size());
-                    const nb::gil_scoped_release released;
+                    const ReleasedGil released;
                     return AnyOperator{load_problem(source, {}).matrix};
                   })
       .def_prop_ro("shape",
@@ -162,6 +170,7 @@ void bind_operators(nb::module_& module) {
       .def("magnitudes", magnitudes_of, without_gil())
       .def(
           "direct_work", [](const AnyOperator& op) { return direct_work(*matrix_in(op)); }, without_gil())
+      .def("with_values_of", with_values_of, without_gil())
       .def("triangle", inverse_of_triangle, without_gil())
       .def("times", [](const AnyOperator& op, const DualTerm& x) {
         const MatrixPtr matrix = matrix_in(op);
@@ -173,16 +182,7 @@ void bind_operators(nb::module_& module) {
       .def_static("make", pattern_from, without_gil())
       .def_prop_ro("given_entries", &Pattern::given_entries)
       .def_prop_ro("entries", &Pattern::entries)
-      .def(
-          "matrix_like",
-          [](const Pattern& pattern, const AnyOperator& other) {
-            const MatrixPtr matrix = matrix_in(other);
-            const StructurePtr& own = Access::inner(pattern)->structure;
-            if (!same_positions(*own, *matrix->structure()))
-              fail("update needs a matrix with the solver's own pattern; make a new solver for another");
-            return AnyOperator{std::make_shared<Matrix>(own, matrix->values())};
-          },
-          without_gil())
+      .def_prop_ro("is_in_csr_order", [](const Pattern& pattern) { return !Access::inner(pattern)->order; })
       .def("positions", positions_in, without_gil())
       .def("matrix", matrix_with, without_gil())
       .def("gradient", gradient_into, without_gil());

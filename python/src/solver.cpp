@@ -21,8 +21,9 @@ void check_signals(const Progress&) {
   thread_local Stopwatch since;
   if (since.seconds() < 0.1) return;
   since = {};
-  const nb::gil_scoped_acquire gil;
-  if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  with_gil([] {
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  });
 }
 
 template <class T>
@@ -50,21 +51,26 @@ Options options_from(const nb::dict& given) {
 
 AnySolver make_solver(const AnyOperator& matrix, const std::optional<AnyOperator>& custom,
                       const nb::typed<nb::dict, nb::str, nb::object>& settings,
-                      const std::vector<std::optional<Columns>>& sets, const nb::object& monitor) {
+                      const std::vector<std::optional<Columns>>& sets, const nb::object& monitor,
+                      bool rows_as_given) {
   Options options = options_from(settings);
   options.progress = check_signals;
   if (!monitor.is_none())
     options.monitor = [kept = shared(monitor)](const Progress& now) {
-      const nb::gil_scoped_acquire gil;
-      return nb::cast<bool>(
-          (*kept)(now.iterations, now.relative_residual, DualTerm(static_cast<const Iterate&>(now).x)));
+      bool stop = false;
+      with_gil([&] {
+        stop = nb::cast<bool>(
+            (*kept)(now.iterations, now.relative_residual, DualTerm(static_cast<const Iterate&>(now).x)));
+      });
+      return stop;
     };
-  const nb::gil_scoped_release released;
+  const ReleasedGil released;
   ColumnSet* const targets[] = {&options.null_space, &options.amg.coordinates, &options.amg.near_null_space};
   for (std::size_t k = 0; k < std::size(targets); ++k)
     if (const auto& set = sets.at(k))
       Access::inner(*targets[k]) = copy_of(block_of(*set), Order::column_major);
-  return {set_up(matrix.inner, options, custom ? custom->inner : nullptr)};
+  return {set_up(matrix.inner, options, custom ? custom->inner : nullptr,
+                 rows_as_given ? Rows::as_given : Rows::examined)};
 }
 
 std::vector<Report> solve_columns(const Setup& setup, const Columns& given, const Columns& result,
@@ -117,6 +123,9 @@ nb::dict fields_of(const Report& report) {
   fields["history"] = report.history;
   fields["attempts"] = attempts;
   fields["levels"] = levels;
+  fields["error_estimate"] = report.error_estimate;
+  fields["warning"] = report.warning;
+  fields["at_precision"] = report.at_precision;
   fields["_text"] = text.str();
   return fields;
 }
@@ -133,7 +142,8 @@ void bind_solver(nb::module_& module) {
     return solver.setup->plans()[solver.setup->first_plan()];
   };
   nb::class_<AnySolver>(module, "Solver")
-      .def_static("make", make_solver, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg().none())
+      .def_static("make", make_solver, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg().none(),
+                  nb::arg())
       .def_prop_ro("method", [=](const AnySolver& solver) { return to_string(first(solver).method); })
       .def_prop_ro("precond", [=](const AnySolver& solver) { return to_string(first(solver).precond); })
       .def(
@@ -142,8 +152,10 @@ void bind_solver(nb::module_& module) {
             return AnySolver{updated(*solver.setup, matrix.inner, reuse)};
           },
           without_gil())
-      .def("preconditioner",
-           [](const AnySolver& solver) { return AnyOperator{preconditioner_of(*solver.setup)}; })
+      .def(
+          "preconditioner",
+          [](const AnySolver& solver) { return AnyOperator{preconditioner_of(*solver.setup)}; },
+          without_gil())
       .def("inverse", [](const AnySolver& solver) { return AnyOperator{inverse_of(solver.setup)}; })
       .def(
           "solve",
@@ -151,7 +163,7 @@ void bind_solver(nb::module_& module) {
              Mode mode) {
             std::vector<Report> reports;
             {
-              const nb::gil_scoped_release released;
+              const ReleasedGil released;
               reports = solve_columns(*solver.setup, b, x, guess, mode);
             }
             nb::list all;

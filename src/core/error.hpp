@@ -8,6 +8,12 @@
 
 namespace spargo::detail {
 
+/// A triangle with a zero on its diagonal. SciPy has an error of its own for that.
+class SingularTriangle : public Error {
+ public:
+  using Error::Error;
+};
+
 template <class... Args>
 [[noreturn]] void fail(fmt::format_string<Args...> message, Args&&... args) {
   throw Error(fmt::format(message, std::forward<Args>(args)...));

@@ -52,6 +52,7 @@ std::ostream& operator<<(std::ostream& out, const Report& report) {
   if (!report.levels.empty())
     out << fmt::format(" rows; operator complexity {:.2f}", report.operator_complexity());
   if (!report.message.empty()) out << '\n' << report.message;
+  if (!report.warning.empty()) out << "\nWarning: " << report.warning;
   return out;
 }
 

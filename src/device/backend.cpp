@@ -2,8 +2,8 @@
 
 #include "core/error.hpp"
 #include "core/log.hpp"
+#include "core/process.hpp"
 #include "core/stopwatch.hpp"
-#include "core/threads.hpp"
 #include "device/disk_cache.hpp"
 
 namespace spargo::detail {
@@ -26,7 +26,7 @@ Context::Context(DeviceInfo info, const Capabilities& capabilities)
 }
 
 QueuePtr Context::queue_for(std::optional<void*> native) {
-  const std::lock_guard lock(queues_mutex_);
+  const UpdateLock lock(queues_mutex_);
   std::erase_if(queues_, [](const auto& known) { return known.expired(); });
   for (const auto& known : queues_)
     if (QueuePtr queue = known.lock(); queue && queue->native() == native) return queue;
@@ -50,6 +50,7 @@ bool Context::has_module(const std::string& key) {
 
 std::unique_ptr<Module> Context::build(std::string_view name, const std::string& source) {
   refuse_after_fork();
+  const DriverCall call;
   dump_source(name, capabilities_.dialect == Dialect::cuda ? ".cu" : ".cl", source);
   const std::string key = compiler_identity() + '\n' + source;
   if (const auto binary = read_cached(Cached::kernel, key)) {

@@ -40,7 +40,8 @@ struct Capabilities {
   bool starts_early = false;
   int compute_units = 1;
   int largest_group = 1024;
-  Tuning tuning = {};  ///< The context fills it in.
+  int parameter_bytes = std::numeric_limits<int>::max();  ///< Of all of a kernel's parameters.
+  Tuning tuning = {};                                     ///< The context fills it in.
 };
 
 /// A back end's own handle to a compiled kernel.
@@ -140,7 +141,7 @@ class Context : public std::enable_shared_from_this<Context> {
   Pool pool_;
   std::mutex modules_mutex_;
   std::unordered_map<std::string, Lazy<std::unique_ptr<Module>>> modules_;
-  std::mutex queues_mutex_;
+  Mutex queues_mutex_;
   std::vector<std::weak_ptr<Queue>> queues_;
 };
 
@@ -202,6 +203,8 @@ struct Backend {
   std::vector<DeviceInfo> (*list)();
   std::shared_ptr<Context> (*open)(int index, const DeviceInfo& info);
 };
+
+inline bool suits_auto(const DeviceInfo& info) { return info.available && info.gpu && info.doubles; }
 
 Backend cpu_backend();
 Backend cuda_backend();

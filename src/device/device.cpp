@@ -3,7 +3,7 @@
 
 #include "core/error.hpp"
 #include "core/log.hpp"
-#include "core/threads.hpp"
+#include "core/process.hpp"
 #include "device/backend.hpp"
 
 #include <algorithm>
@@ -17,21 +17,20 @@ namespace {
 
 std::array<Backend, 3> backends() { return {cuda_backend(), opencl_backend(), cpu_backend()}; }
 
-bool suits_auto(const DeviceInfo& info) { return info.gpu && info.doubles; }
-
 /// The devices that something still holds. It is never destroyed, so globals may open a device at exit.
 struct OpenDevices {
   struct Entry {
     std::weak_ptr<Context> context;
     std::weak_ptr<Queue> queue;
   };
-  std::mutex mutex;
+  Mutex mutex;
   std::map<std::string, Entry> by_name;
 };
 
 QueuePtr open(const Backend& backend, int index, const DeviceInfo& info) {
+  if (!info.available) fail("the device '{}' is not available: it is {}", info.name, info.description);
   static auto* const devices = new OpenDevices;
-  const std::lock_guard lock(devices->mutex);
+  const UpdateLock lock(devices->mutex);
   auto& entry = devices->by_name[info.name];
   if (auto queue = entry.queue.lock()) return queue;
   auto context = entry.context.lock();
@@ -54,6 +53,7 @@ QueuePtr open_automatic() {
     }
     for (std::size_t i = 0; i < found.size(); ++i) {
       try {
+        if (!found[i].available) fail("it is {}", found[i].description);
         if (suits_auto(found[i])) return open(backend, static_cast<int>(i), found[i]);
       } catch (const Error& error) {
         log(Level::warn, "auto passes over {}: {}", found[i].name, error.what());
@@ -83,7 +83,8 @@ QueuePtr open_named(std::string_view name) {
   } catch (const Error& error) {
     fail("the device '{}' is not available: {}", name, error.what());
   }
-  const auto best = std::find_if(found.begin(), found.end(), suits_auto);
+  auto best = std::ranges::find_if(found, suits_auto);
+  if (best == found.end()) best = std::ranges::find_if(found, &DeviceInfo::available);
   if (colon == std::string_view::npos && best != found.end()) index = static_cast<int>(best - found.begin());
   if (index >= std::ssize(found))
     fail("there is no device '{}'; the last one is {}", name, found.back().name);

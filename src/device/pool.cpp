@@ -35,7 +35,7 @@ void mark_usable([[maybe_unused]] const Context& context, [[maybe_unused]] const
 Pool::Block Pool::take(const Queue& queue, std::size_t wanted) {
   if (wanted == 0) return {};
   const std::size_t bytes = (wanted + granule - 1) / granule * granule;
-  const std::lock_guard lock(mutex_);
+  const UpdateLock lock(mutex_);
   const auto refuse = [&](std::string_view why) {
     throw OutOfMemory(fmt::format("{} is out of memory: {:.6g} MB are needed, {:.6g} MB are in use, and {}",
                                   context_.info().name, megabytes(bytes), megabytes(use_.in_use), why));
@@ -76,7 +76,7 @@ Pool::Block Pool::take(const Queue& queue, std::size_t wanted) {
 void Pool::give(const Block& block) noexcept {
   if (!block.handle) return;
   mark_usable(context_, block, 0);
-  const std::lock_guard lock(mutex_);
+  const UpdateLock lock(mutex_);
   use_.in_use -= block.bytes;
   try {
     kept_.push_front(block);
@@ -96,7 +96,7 @@ void Pool::shrink_to(std::size_t held) noexcept {
 }
 
 void Pool::trim(const Queue* queue) noexcept {
-  const std::lock_guard lock(mutex_);
+  const UpdateLock lock(mutex_);
   kept_.remove_if([&](const Block& block) {
     if (queue && block.queue != queue) return false;
     context_.release(block.handle);
@@ -106,28 +106,28 @@ void Pool::trim(const Queue* queue) noexcept {
 }
 
 MemoryUse Pool::use() {
-  const std::lock_guard lock(mutex_);
+  const UpdateLock lock(mutex_);
   return use_;
 }
 
 void Pool::set_limit(std::size_t bytes) {
-  const std::lock_guard lock(mutex_);
+  const UpdateLock lock(mutex_);
   use_.limit = bytes;
   shrink_to(bytes);
 }
 
 void Pool::reset_peak() {
-  const std::lock_guard lock(mutex_);
+  const UpdateLock lock(mutex_);
   use_.peak = use_.in_use;
 }
 
 std::size_t Pool::refuse_request(std::size_t number) {
-  const std::lock_guard lock(mutex_);
+  const UpdateLock lock(mutex_);
   return std::exchange(until_refusal_, number);
 }
 
 std::size_t Pool::device_allocations() {
-  const std::lock_guard lock(mutex_);
+  const UpdateLock lock(mutex_);
   return device_allocations_;
 }
 

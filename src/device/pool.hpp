@@ -4,7 +4,8 @@
 
 #include <cstddef>
 #include <list>
-#include <mutex>
+
+#include "core/process.hpp"
 
 namespace spargo::detail {
 
@@ -41,7 +42,7 @@ class Pool {
   void shrink_to(std::size_t held) noexcept;
 
   Context& context_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::list<Block> kept_;  // Most recently freed first.
   MemoryUse use_;
   std::size_t device_allocations_ = 0, until_refusal_ = 0;

@@ -17,8 +17,13 @@ class SharedLibrary {
   }
 
   template <class Function>
-  void find(Function*& function, const char* symbol) const {
+  void find_if_present(Function*& function, const char* symbol) const {
     function = reinterpret_cast<Function*>(dlsym(handle_, symbol));
+  }
+
+  template <class Function>
+  void find(Function*& function, const char* symbol) const {
+    find_if_present(function, symbol);
     if (!function) fail("{} is too old: it lacks {}", name_, symbol);
   }
 

@@ -73,7 +73,7 @@ void solve_triangle(const Triangular& solver, bool diagonal_apart, const MatrixP
 
 std::shared_ptr<const PullbackState> checked(PullbackState state, const Stored* matrix) {
   if (matrix && matrix->height().split) fail("a distributed solve needs an mpi::Pullback");
-  if (!matrix || !same_positions(*matrix->own_block()->structure(), *state.assembly->structure))
+  if (!matrix || !holds(*matrix->own_block()->structure(), *state.assembly->structure))
     fail("a Pullback needs the pattern of the solver's own sparse matrix");
   if (state.x.size != matrix->rows())
     fail("x has length {}, and the matrix has {} rows", state.x.size, matrix->rows());
@@ -87,8 +87,9 @@ std::shared_ptr<const PullbackState> checked(PullbackState state, const Stored* 
 void check_is_solvers(const Stored* own, const StoredPtr& given) {
   if (own == given.get()) return;
   if (own) check_same_split(own->height().split, given->height().split);
-  const MatrixPtr a = own ? own->own_block() : nullptr, b = given->own_block();
-  if (!a || !same_positions(*a->structure(), *b->structure()) || any(not_equal(a->values(), b->values())))
+  const MatrixPtr a = own ? own->own_block() : nullptr,
+                  b = a ? on_structure_of(*a, given->own_block()) : nullptr;
+  if (!b || any(not_equal(a->values(), b->values())))
     fail("the solver does not have this dual matrix's values; first call solver.update(A.value())");
 }
 
@@ -108,6 +109,7 @@ DualReport solve_forward(const Setup& setup, int count,
       if (const offset_t row = first_not_finite(tangent_of(sides, k)); row >= 0)
         fail("tangent {} of b or of A holds NaN or Inf in row {} (counting from 0)", k, row);
     report.tangents = solve(setup, Mode::plain, parts_of(sides, 1, x.count), parts_of(x, 1, x.count));
+    for (const Report& tangent : report.tangents) warn_if_failed(setup, tangent, "a tangent");
     return report;
   });
 }
@@ -168,6 +170,7 @@ Gradient<T> Pullback<T>::gradient(const Vector<T>& of_x) const {
   check_same_device(*queue, *queue_of(Access::inner(of_x)));
   if (setup) {
     result.report = detail::solve(*setup, Mode::adjoint, Access::inner(of_x), lambda);
+    warn_if_failed(*setup, result.report, "a gradient");
   } else {
     Access::make<Operator<T>>(OperatorPtr(triangular)).apply(of_x, result.b, Mode::adjoint);
     result.report.reason = Reason::converged;

@@ -107,8 +107,7 @@ void multiply_dense(const DualProduct& product) {
   const Planes<const V> a(product.a.value, product.a.pitch), x(product.x.value, product.x.pitch);
   const Planes<V> out(pieces.out, pieces.pitch);
 
-#pragma omp parallel for schedule(dynamic) num_threads(threads_for(rows* cols* count / 4))
-  for (offset_t task = 0; task < bands * pieces.count; ++task) {
+  parallel_for_uneven(bands * pieces.count, 1, threads_for(rows * cols * count / 4), [&](offset_t task) {
     const offset_t piece = task / bands, i = task % bands * height, taken = std::min(height, rows - i);
     const offset_t end = std::min(cols, (piece + 1) * pieces.size), y_at = piece * pieces.step + i;
     for (offset_t c = 0; c <= count; ++c) std::fill_n(out[c] + y_at, taken, V{});
@@ -122,7 +121,7 @@ void multiply_dense(const DualProduct& product) {
                                                             std::min(width, end - j),
                                                             shape.pitch});
     }
-  }
+  });
   pieces.add_up();
 }
 
@@ -158,15 +157,16 @@ void multiply_sparse(const DualProduct& product) {
   const offset_t rows = structure.rows(),
                  height = std::clamp<offset_t>(16384 * rows / (structure.entries() + 1), 1, 4096);
   const int count = product.y.count;
-#pragma omp parallel for schedule(dynamic, 4) num_threads(threads_for(structure.entries() * count))
-  for (offset_t begin = 0; begin < rows; begin += height) {
-    for (int first = 1; first <= count;) {
-      const bool is_wide = first + 3 <= count;
-      (is_wide ? four : one)(structure.row_start().data(), structure.column().data(), a, x, y, first, begin,
-                             std::min(rows, begin + height));
-      first += is_wide ? 4 : 1;
-    }
-  }
+  parallel_for_uneven(divide_up(rows, height), 4, threads_for(structure.entries() * count),
+                      [&](offset_t band) {
+                        const offset_t begin = band * height;
+                        for (int first = 1; first <= count;) {
+                          const bool is_wide = first + 3 <= count;
+                          (is_wide ? four : one)(structure.row_start().data(), structure.column().data(), a,
+                                                 x, y, first, begin, std::min(rows, begin + height));
+                          first += is_wide ? 4 : 1;
+                        }
+                      });
 }
 
 }  // namespace

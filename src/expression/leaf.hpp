@@ -11,6 +11,8 @@ namespace spargo::detail {
 /// The entries that the host takes at a time. Every tile starts at a multiple of it.
 inline constexpr int tile_size = 512;
 
+inline constexpr int usual_leaf_parameter_bytes = 64;
+
 /// Where in a program a leaf stands.
 struct LeafSite {
   QueuePtr queue;
@@ -75,6 +77,8 @@ class Leaf {
   virtual offset_t rows() const = 0;
   virtual offset_t cols() const = 0;
   virtual BoundLeaf bind(const LeafSite& site) const = 0;
+  /// A bound on the size of the parameters that `bind` gives a kernel.
+  virtual int parameter_bytes() const { return usual_leaf_parameter_bytes; }
   /// What it reads beside its input, where statements can write to that.
   virtual const Array* storage() const { return nullptr; }
   /// Has a leaf only where those rows are few.

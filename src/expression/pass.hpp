@@ -45,8 +45,9 @@ struct Pass {
 /// Temporary arrays, shared by programs that never run at the same time.
 class Scratch {
  public:
-  /// Leaves take the slots from 0 up. An operator takes its own from `operand` down.
-  static constexpr int partial_sums = -1, solved = -2, operand = -3;
+  /// Leaves take the slots from 0 up. An operator takes its own from `operand` down, and one that
+  /// is wrapped around another takes `extended`.
+  static constexpr int partial_sums = -1, solved = -2, extended = -3, operand = -4;
 
   /// The same array for the same request.
   const Array& get(const QueuePtr& queue, int slot, Type type, offset_t size) {

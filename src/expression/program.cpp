@@ -1,6 +1,7 @@
 #include "expression/program.hpp"
 
 #include "core/error.hpp"
+#include "expression/parameters.hpp"
 #include "expression/simplify.hpp"
 
 #include <algorithm>
@@ -115,16 +116,44 @@ Term Program::with_stored_inputs(const Term& value) {
   return changed ? Term(std::move(changed)) : Term();
 }
 
+bool Program::fits_one_kernel(const Pass* pass, std::initializer_list<const Statement*> more) const {
+  if (queue_->context().is_host()) return true;
+  ParameterCount count;
+  if (pass) count.add(*pass);
+  for (const Statement* statement : more) count.add(*statement);
+  return count.bytes() <= queue_->context().capabilities().parameter_bytes;
+}
+
+// Working up from the operands, it stores a subtree only once that has filled a kernel.
+Term Program::with_few_parameters(const Term& value) {
+  if (value->op == Op::leaf || !value->operands[0]) return value;
+  const auto node = std::make_shared<Node>(*value);
+  node->queue = &queue_;
+  for (Term& operand : node->operands)
+    if (operand) operand = with_few_parameters(operand);
+  Term result(node);
+  const auto bytes_of = [](const Term& term) { return term ? ParameterCount().add(term).bytes() : 0; };
+  constexpr int target_bytes = 48;
+  while (bytes_of(result) + target_bytes > queue_->context().capabilities().parameter_bytes) {
+    Term& largest = *std::ranges::max_element(node->operands, {}, bytes_of);
+    const bool is_scalar = largest->size == Node::uniform;
+    largest = is_scalar ? stored({.memory = nullptr, .type = largest->type, .scalar = true}, largest)
+                        : stored(largest);
+  }
+  return result;
+}
+
 void Program::make_ready(Statement& statement) {
   assert(!prepared_);
   simplify(statement);
   if (totals_) settle_for(statement);
   note_queues(statement.target);
   if (Term changed = with_stored_inputs(statement.value)) statement.value = std::move(changed);
+  if (!fits_one_kernel(nullptr, {&statement})) statement.value = with_few_parameters(statement.value);
 }
 
 void Program::append(Statement statement) {
-  if (!open_ || !can_join(*open_, statement)) {
+  if (!open_ || !can_join(*open_, statement) || !fits_one_kernel(open_, {&statement})) {
     open_ = &items_.emplace_back().pass;
     open_->stop = stop_;
     open_->size = is_scalar_statement(statement) ? 0 : sweep_size(statement);
@@ -146,12 +175,12 @@ void Program::add_pair(Statement first, Statement second) {
   const Array &a = first.target, &b = second.target;
   if (a.scalar || b.scalar || a.size != b.size || a.size == 0 || overlap(a, b) || needs_ranks(first.value) ||
       needs_ranks(second.value) || !can_follow(first, second) || disturbs(a, first.value) ||
-      disturbs(b, second.value)) {
+      disturbs(b, second.value) || !fits_one_kernel(nullptr, {&first, &second})) {
     const Array for_a = stored(a, first.value), for_b = stored(b, second.value);
     assign(a, for_a);
     return assign(b, for_b);
   }
-  if (open_ && !can_join(*open_, second)) end_pass();
+  if (open_ && !(can_join(*open_, second) && fits_one_kernel(open_, {&first, &second}))) end_pass();
   first.with_next = true;
   append(std::move(first));
   append(std::move(second));

@@ -70,6 +70,9 @@ class Program {
 
   /// Empty where nothing changes.
   Term with_stored_inputs(const Term& value);
+  /// Whether the device takes the parameters of the pass, which may be null, with these statements.
+  bool fits_one_kernel(const Pass* pass, std::initializer_list<const Statement*> more) const;
+  Term with_few_parameters(const Term& value);
   void note_queue(const QueuePtr& queue);
   void note_queues(const Array& array);
   void make_ready(Statement& statement);

@@ -6,8 +6,6 @@
 #include "expression/pass.hpp"
 #include "expression/reducers.hpp"
 
-#include <omp.h>
-
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -329,19 +327,20 @@ class Walker {
 
   void run_in_parallel(int threads) {
     Tile* all_tiles = own_tiles(threads);
-#pragma omp parallel num_threads(threads)
-    {
-      Tile* tiles = all_tiles + offset_t{omp_get_thread_num()} * tiles_;
+    const offset_t count = divide_up(pass_.size, tile_size);
+    TurnCounter turns(count, 4);
+    parallel_parts(threads, [&](int part) {
+      Tile* tiles = all_tiles + offset_t{part} * tiles_;
       if (tiles != all_tiles) fill_uniforms(tiles);
-      if (uneven_) {  // NOLINT(bugprone-branch-clone): the schedules differ.
-#pragma omp for schedule(dynamic, 4) nowait
-        for (offset_t first = 0; first < pass_.size; first += tile_size) run_tile(first, tiles);
+      if (uneven_) {
+        turns.take_turns([&](offset_t tile) { run_tile(tile * tile_size, tiles); });
       } else {
-#pragma omp for schedule(static) nowait
-        for (offset_t first = 0; first < pass_.size; first += tile_size) run_tile(first, tiles);
+        const Share share{part, threads};
+        for (offset_t tile = share.begin(count), end = share.end(count); tile < end; ++tile)
+          run_tile(tile * tile_size, tiles);
       }
       drain_stores();
-    }
+    });
   }
 
   void run_tile(offset_t first, Tile* tiles) {

@@ -27,21 +27,25 @@ std::string refusal(double value, std::string_view text) {
                      std::isfinite(value) ? "too large for single precision" : "not a finite number");
 }
 
-Entries::Entries(const TextFile& file, offset_t rows, offset_t cols, offset_t declared, bool complex,
-                 Symmetry symmetry, RowRange kept)
+Entries::Entries(const Origin& origin, offset_t rows, offset_t cols, offset_t declared, bool complex,
+                 FileSymmetry symmetry, RowRange kept)
     : rows_(rows), cols_(cols), parts_(complex ? 2 : 1), symmetry_(symmetry), kept_(kept) {
   const offset_t longer = std::max(rows, cols);
   if (longer > largest_index)
-    file.fail("a {} x {} matrix is too large: the limit is {} rows and columns", rows, cols, largest_index);
-  if (symmetry != Symmetry::general && rows != cols)
-    file.fail("the header says the matrix is symmetric, skew or Hermitian, but it is {} x {}", rows, cols);
+    fail("{}: a {} x {} matrix is too large: the limit is {} rows and columns", origin.place, rows, cols,
+         largest_index);
+  if (symmetry != FileSymmetry::general && rows != cols)
+    fail("{}: the header says the matrix is symmetric, skew or Hermitian, but it is {} x {}", origin.place,
+         rows, cols);
   if (longer > freely_declared && longer / rows_per_entry > declared)
-    file.fail(
-        "{} x {} is too large for {} entries: past {} rows or columns there must be an entry for every {}",
-        rows, cols, declared, freely_declared, rows_per_entry);
+    fail(
+        "{}: {} x {} is too large for {} entries: past {} rows or columns there must be an entry for every "
+        "{}",
+        origin.place, rows, cols, declared, freely_declared, rows_per_entry);
   // Untouched pages cost nothing, so there is room for the mirror image from the start.
   const offset_t shares = std::max<offset_t>(rows / (2 * kept.size() + 1), 1);
-  const offset_t room = file.plausible(declared) * (symmetry == Symmetry::general ? 1 : 2) / shares;
+  const offset_t room =
+      std::min(declared, origin.room) * (symmetry == FileSymmetry::general ? 1 : 2) / shares;
   const QueuePtr host = host_queue();
   row_ = {host, room};
   column_ = {host, room};
@@ -82,20 +86,20 @@ void Entries::drop_zeros() {
 void Entries::sift(offset_t first) {
   if (kept_.first > 0 || kept_.end < rows_)
     keep_where(first, [&](index_t i, index_t j, const double*) {
-      return kept_.has(i) || (symmetry_ != Symmetry::general && kept_.has(j));
+      return kept_.has(i) || (symmetry_ != FileSymmetry::general && kept_.has(j));
     });
 }
 
 void Entries::complete() {
   mirror();
-  symmetry_ = Symmetry::general;
+  symmetry_ = FileSymmetry::general;
   sift(0);
   for (offset_t k = 0; kept_.first > 0 && k < size_; ++k) row()[k] -= static_cast<index_t>(kept_.first);
 }
 
 // The mirror image goes after the stored triangle, in the same order.
 void Entries::mirror() {
-  if (symmetry_ == Symmetry::general) return;
+  if (symmetry_ == FileSymmetry::general) return;
   constexpr offset_t piece = offset_t{1} << 16;
   const offset_t stored = size_;
   std::vector<offset_t> start(divide_up(stored, piece) + 1, stored);
@@ -113,8 +117,8 @@ void Entries::mirror() {
   });
   for (std::size_t p = 1; p < start.size(); ++p) start[p] += start[p - 1];
   resize(start.back());
-  const double signs[2] = {symmetry_ == Symmetry::skew ? -1.0 : 1.0,
-                           symmetry_ == Symmetry::symmetric ? 1.0 : -1.0};
+  const double signs[2] = {symmetry_ == FileSymmetry::skew ? -1.0 : 1.0,
+                           symmetry_ == FileSymmetry::symmetric ? 1.0 : -1.0};
   for_each_mirrored([&, i = row(), j = column(), number = value()](offset_t p, offset_t k, offset_t count) {
     if (k < 0) return;
     const offset_t to = start[p] + count;

@@ -5,7 +5,7 @@
 
 namespace spargo::detail {
 
-enum class Symmetry { general, symmetric, skew, hermitian };
+enum class FileSymmetry { general, symmetric, skew, hermitian };
 
 /// From `first` up to, but not including, `end`.
 struct RowRange {
@@ -38,9 +38,9 @@ std::string refusal(double value, std::string_view text);
 /// A matrix's entries on the host, as a file lists them.
 class Entries {
  public:
-  /// Refuses, at the file's current line, a shape that is impossible or past the limits.
-  Entries(const TextFile& file, offset_t rows, offset_t cols, offset_t declared, bool complex,
-          Symmetry symmetry, RowRange kept = {});
+  /// Refuses a shape that is impossible or past the limits.
+  Entries(const Origin& origin, offset_t rows, offset_t cols, offset_t declared, bool complex,
+          FileSymmetry symmetry, RowRange kept = {});
 
   offset_t rows() const { return rows_; }
   offset_t cols() const { return cols_; }
@@ -74,7 +74,7 @@ class Entries {
 
   offset_t rows_, cols_, size_ = 0;
   int parts_;
-  Symmetry symmetry_;
+  FileSymmetry symmetry_;
   RowRange kept_;
   Buffer<index_t> row_, column_;
   Buffer<double> value_;

@@ -2,6 +2,7 @@
 // finite elements, in the fixed-width fields of Fortran formats.
 
 #include "io/formats.hpp"
+#include "io/fortran_format.hpp"
 #include "io/numbers.hpp"
 
 #include <algorithm>
@@ -10,40 +11,10 @@
 namespace spargo::detail {
 namespace {
 
-/// A format such as (16I5) or (1P,5D16.9).
-struct FortranFormat {
-  offset_t per_line = 1, width = 0;
-  offset_t decimals = 0;  // Implied where a field has no point.
-  offset_t scale = 0;     // A field with no exponent is divided by 10 to this power.
-};
-
 FortranFormat parse_format(const TextFile& file, std::string_view text) {
-  std::string plain = lower_case(text);
-  std::erase_if(plain, [](char c) { return c == ' ' || c == ',' || c == '(' || c == ')'; });
-  std::string_view rest = plain;
-  const auto take = [&](std::string_view letters) {
-    const bool found = !rest.empty() && letters.find(rest[0]) != std::string_view::npos;
-    if (found) rest.remove_prefix(1);
-    return found;
-  };
-  const auto take_number = [&](offset_t otherwise) {
-    const std::string_view digits = rest.substr(0, rest.find_first_not_of("-0123456789"));
-    rest.remove_prefix(digits.size());
-    return parse_integer(digits).value_or(otherwise);
-  };
-  FortranFormat format;
-  format.per_line = take_number(1);
-  if (take("p")) format.scale = std::exchange(format.per_line, take_number(1));
-  const bool known = take("iedfg");
-  take("sn");
-  format.width = take_number(0);
-  if (take(".")) format.decimals = take_number(0);
-  if (take("e")) take_number(0);
-  constexpr offset_t most = 1000;
-  if (!known || !rest.empty() || std::min(format.width, format.per_line) < 1 ||
-      std::max({format.width, format.per_line, format.decimals, format.scale, -format.scale}) > most)
-    file.fail("cannot read the Fortran format {}", quoted(text));
-  return format;
+  std::optional<FortranFormat> format = parse_fortran_format(text);
+  if (!format) file.fail("cannot read the Fortran format {}", quoted(text));
+  return std::move(*format);
 }
 
 /// Splits at blanks, and at a sign that follows a whole exponent, as in 1.0E+00-2.0E+00.
@@ -77,9 +48,10 @@ class Fields {
 
   double real(const ReadLimits& limits) {
     std::string text = next();
+    const FortranField& field = layout()[used_ - 1];
     const bool has_exponent = text.find_first_of("eEdD+-", 1) != std::string::npos;
     const offset_t shift =
-        (text.find('.') == std::string::npos ? format_.decimals : 0) + (has_exponent ? 0 : format_.scale);
+        (text.find('.') == std::string::npos ? field.decimals : 0) + (has_exponent ? 0 : field.scale);
     const std::optional<double> number = parse_real(text);
     if (!number) file_.fail("{}", not_a_number(text));
     const double value = *number / std::pow(10.0, shift);
@@ -88,6 +60,10 @@ class Fields {
   }
 
  private:
+  const std::vector<FortranField>& layout() const {
+    return lines_ > 1 ? format_.later_lines : format_.first_line;
+  }
+
   std::string next() {
     if (used_ == fields_.size()) read_line();
     std::string text(fields_[used_++]);
@@ -101,22 +77,23 @@ class Fields {
     std::optional<std::string_view> line;
     for (fields_.clear(), used_ = 0; fields_.empty(); fields_ = split_numbers(*line))
       if (!(line = file_.next_line())) file_.fail("the file ends in the middle of the {}", section_);
-    const auto is_field = [&](std::string_view word) {
-      return std::ssize(word) <= format_.width && parse_real(word);
-    };
-    if (std::ssize(fields_) <= format_.per_line && std::all_of(fields_.begin(), fields_.end(), is_field))
-      return;
+    ++lines_;
+    bool splits_well = !format_.skips_columns && fields_.size() <= layout().size();
+    for (std::size_t k = 0; splits_well && k < fields_.size(); ++k)
+      splits_well = std::ssize(fields_[k]) <= layout()[k].width && parse_real(fields_[k]);
+    if (splits_well) return;
     fields_.clear();
-    const std::size_t end = line->find_last_not_of(' ') + 1;
-    for (std::size_t at = 0; at < end && std::ssize(fields_) < format_.per_line; at += format_.width)
-      fields_.push_back(line->substr(at, format_.width));
+    const auto end = static_cast<offset_t>(line->find_last_not_of(' ') + 1);
+    for (const FortranField& field : layout())
+      if (field.start < end) fields_.push_back(line->substr(field.start, field.width));
+    if (fields_.empty()) file_.fail("this line of the {} has text only where its format skips", section_);
   }
 
   TextFile& file_;
-  FortranFormat format_;
+  const FortranFormat& format_;
   std::string_view section_;
   std::vector<std::string_view> fields_;
-  std::size_t used_ = 0;
+  std::size_t used_ = 0, lines_ = 0;
 };
 
 class Reader {
@@ -124,18 +101,18 @@ class Reader {
   Reader(TextFile& file, const ReadLimits& limits) : file_(file), limits_(limits) { read_header(); }
 
   Problem read() {
-    const Symmetry symmetry = type_[1] == 's'   ? Symmetry::symmetric
-                              : type_[1] == 'z' ? Symmetry::skew
-                              : type_[1] == 'h' ? Symmetry::hermitian
-                                                : Symmetry::general;
-    Entries entries(file_, rows_, is_elemental() ? rows_ : cols_, indices_, type_[0] == 'c', symmetry,
-                    limits_.kept(rows_, is_elemental() ? rows_ : cols_));
+    const FileSymmetry symmetry = type_[1] == 's'   ? FileSymmetry::symmetric
+                                  : type_[1] == 'z' ? FileSymmetry::skew
+                                  : type_[1] == 'h' ? FileSymmetry::hermitian
+                                                    : FileSymmetry::general;
+    Entries entries(file_.origin(), rows_, is_elemental() ? rows_ : cols_, indices_, type_[0] == 'c',
+                    symmetry, limits_.kept(rows_, is_elemental() ? rows_ : cols_));
     if (is_elemental()) {
       read_elements(entries, symmetry);
     } else {
       TriangleCheck triangles;
       read_columns(entries, indices_, triangles);
-      if (symmetry != Symmetry::general) triangles.check(file_);
+      if (symmetry != FileSymmetry::general) triangles.check(file_);
     }
     read_values(entries, type_[0] == 'p' || type_[0] == 'q' ? nullptr : &formats_[2]);
     const RowRange kept = entries.kept();
@@ -222,7 +199,7 @@ class Reader {
   }
 
   /// Each element is a dense matrix over its variables, by columns; only the lower triangle where symmetric.
-  void read_elements(Entries& entries, Symmetry symmetry) {
+  void read_elements(Entries& entries, FileSymmetry symmetry) {
     const std::vector<offset_t> starts = read_pointers(cols_, indices_);
     Fields fields(file_, formats_[1], "variable indices");
     for (offset_t k = 0; k < starts.back(); ++k) variables_.push_back(fields.index(1, rows_));
@@ -230,7 +207,8 @@ class Reader {
     for (offset_t e = 0; e < cols_; ++e) {
       const offset_t first = starts[e], end = starts[e + 1];
       for (offset_t j = first; j < end; ++j) {
-        const offset_t top = symmetry == Symmetry::general ? first : j + (symmetry == Symmetry::skew ? 1 : 0);
+        const offset_t top =
+            symmetry == FileSymmetry::general ? first : j + (symmetry == FileSymmetry::skew ? 1 : 0);
         for (offset_t i = top; i < end; ++i) entries.add(variables_[i], variables_[j], one);
         if (!is_pattern && entries.size() > element_values_)
           file_.fail("the elements have more values than the {} that were declared", element_values_);
@@ -247,7 +225,7 @@ class Reader {
   /// Any starting guesses and solutions after them are left unread.
   Columns read_right_sides() {
     const offset_t length = sparse_sides_ && is_elemental() ? indices_ : rows_;
-    Entries sides(file_, rows_, side_count_, length, type_[0] == 'c', Symmetry::general);
+    Entries sides(file_.origin(), rows_, side_count_, length, type_[0] == 'c', FileSymmetry::general);
     if (sparse_sides_ && !is_elemental()) {
       TriangleCheck unused;
       read_columns(sides, side_indices_, unused);

@@ -18,7 +18,7 @@ struct LineShape {
   int indices = 0;  // Row, then column.
   int numbers = 1;  // 0 for a pattern, 2 for a complex value.
   offset_t limit[2] = {};
-  Symmetry symmetry = Symmetry::general;
+  FileSymmetry symmetry = FileSymmetry::general;
   std::string_view comment_marks = "%";
 };
 
@@ -145,9 +145,9 @@ class PieceParser {
     }
     piece_.values.push_back(number[0]);
     if (shape_.numbers == 2) piece_.values.push_back(number[1]);
-    if (shape_.symmetry == Symmetry::general || shape_.indices == 0) return true;
+    if (shape_.symmetry == FileSymmetry::general || shape_.indices == 0) return true;
     piece_.triangles.see(index[0], index[1], piece_.lines);
-    if (index[0] == index[1] && shape_.symmetry == Symmetry::skew && (number[0] != 0 || number[1] != 0))
+    if (index[0] == index[1] && shape_.symmetry == FileSymmetry::skew && (number[0] != 0 || number[1] != 0))
       return refuse("a skew-symmetric matrix has a zero diagonal, and this entry is on it");
     return true;
   }
@@ -174,7 +174,7 @@ class ArrayPlaces {
 
  private:
   index_t top(index_t j) const {
-    return shape_.symmetry == Symmetry::general ? 0 : j + (shape_.symmetry == Symmetry::skew ? 1 : 0);
+    return shape_.symmetry == FileSymmetry::general ? 0 : j + (shape_.symmetry == FileSymmetry::skew ? 1 : 0);
   }
 
   const LineShape& shape_;
@@ -228,7 +228,7 @@ offset_t read_lines(TextFile& file, const LineShape& shape, const ReadLimits& li
 struct Banner {
   bool vector = false, array = false;
   int numbers = 1;
-  Symmetry symmetry = Symmetry::general;
+  FileSymmetry symmetry = FileSymmetry::general;
 };
 
 Banner read_banner(TextFile& file) {
@@ -250,10 +250,11 @@ Banner read_banner(TextFile& file) {
   const int field =
       choice(words[3], "field", {"pattern", "real", "complex", "integer", "double", "unsigned-integer"});
   banner.numbers = field <= 2 ? field : 1;
-  banner.symmetry = static_cast<Symmetry>(
+  banner.symmetry = static_cast<FileSymmetry>(
       choice(words[4], "symmetry", {"general", "symmetric", "skew-symmetric", "hermitian"}));
   if (banner.array && banner.numbers == 0) file.fail("an array has values, so its field cannot be pattern");
-  if (banner.vector && banner.symmetry != Symmetry::general) file.fail("a vector's symmetry must be general");
+  if (banner.vector && banner.symmetry != FileSymmetry::general)
+    file.fail("a vector's symmetry must be general");
   return banner;
 }
 
@@ -276,8 +277,8 @@ std::array<offset_t, 3> read_sizes(TextFile& file, const Banner& banner) {
   }
   const offset_t rows = sizes[0], cols = banner.vector ? 1 : sizes[1];
   if (!banner.array || std::max(rows, cols) > largest_index) return {rows, cols, sizes.back()};
-  if (banner.symmetry == Symmetry::general) return {rows, cols, rows * cols};
-  return {rows, cols, rows * (rows + (banner.symmetry == Symmetry::skew ? -1 : 1)) / 2};
+  if (banner.symmetry == FileSymmetry::general) return {rows, cols, rows * cols};
+  return {rows, cols, rows * (rows + (banner.symmetry == FileSymmetry::skew ? -1 : 1)) / 2};
 }
 
 }  // namespace
@@ -292,7 +293,8 @@ Entries read_matrix_market(TextFile& file, const ReadLimits& limits, bool keep_z
   const Banner banner = read_banner(file);
   const auto [rows, cols, declared] = read_sizes(file, banner);
   const offset_t size_line = file.line();
-  Entries entries(file, rows, cols, declared, banner.numbers == 2, banner.symmetry, limits.kept(rows, cols));
+  Entries entries(file.origin(), rows, cols, declared, banner.numbers == 2, banner.symmetry,
+                  limits.kept(rows, cols));
   const int indices = banner.array ? 0 : banner.vector ? 1 : 2;
   const offset_t listed =
       read_lines(file, {indices, banner.numbers, {rows, cols}, banner.symmetry}, limits, declared, entries);
@@ -305,7 +307,7 @@ Entries read_matrix_market(TextFile& file, const ReadLimits& limits, bool keep_z
 }
 
 Entries read_plain_column(TextFile& file, const ReadLimits& limits) {
-  Entries entries(file, 0, 1, 0, false, Symmetry::general, limits.kept(largest_index, 1));
+  Entries entries(file.origin(), 0, 1, 0, false, FileSymmetry::general, limits.kept(largest_index, 1));
   entries.set_rows(largest_index);
   entries.set_rows(
       read_lines(file, {.limit = {largest_index, 1}, .comment_marks = "%#"}, limits, largest_index, entries));

@@ -2,6 +2,7 @@
 
 #include "core/error.hpp"
 
+#include <unistd.h>
 #include <zlib.h>
 
 #include <cerrno>
@@ -31,16 +32,18 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   const fs::file_status existing = fs::status(path_, error);
   if (!is_stream(path_) && !fs::is_directory(existing)) {
     target_ = fs::exists(existing) ? fs::canonical(path_, error).string() : path_;  // A link stays a link.
-    draft_ = fmt::format("{}.{:08x}.part", target_, std::random_device()());
+    draft_.emplace(fmt::format("{}.{:08x}.part", target_, std::random_device()()));
   }
-  file_ = gzopen((draft_.empty() ? path_ : draft_).c_str(), path_.ends_with(".gz") ? "ab" : "abT");
+  const char* mode = path_.ends_with(".gz") ? "ab" : "abT";
+  // Standard output may be a socket, which cannot be opened by name.
+  file_ = path_ == "/dev/stdout" ? gzdopen(dup(STDOUT_FILENO), mode)
+                                 : gzopen((draft_ ? draft_->path() : path_).c_str(), mode);
   if (!file_) fail_to_write();
-  if (fs::is_regular_file(existing)) fs::permissions(draft_, existing.permissions(), error);
+  if (draft_ && fs::is_regular_file(existing)) fs::permissions(draft_->path(), existing.permissions(), error);
 }
 
 OutputFile::~OutputFile() {
   if (file_) gzclose(file_);
-  if (!draft_.empty()) std::remove(draft_.c_str());
 }
 
 void OutputFile::check(const std::string& path) {
@@ -54,8 +57,8 @@ void OutputFile::write(std::string_view text) {
 
 void OutputFile::commit() {
   if (gzclose(std::exchange(file_, nullptr)) != Z_OK) fail_to_write();
-  if (!draft_.empty() && std::rename(draft_.c_str(), target_.c_str()) != 0) fail_to_write();
-  draft_.clear();
+  if (draft_ && std::rename(draft_->path().c_str(), target_.c_str()) != 0) fail_to_write();
+  draft_.reset();
 }
 
 void OutputFile::fail_to_write() const { fail("{}: cannot write it: {}", path_, std::strerror(errno)); }

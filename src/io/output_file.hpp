@@ -1,5 +1,8 @@
 #pragma once
 
+#include "io/draft.hpp"
+
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -26,7 +29,8 @@ class OutputFile {
  private:
   [[noreturn]] void fail_to_write() const;
 
-  std::string path_, target_, draft_;
+  std::string path_, target_;
+  std::optional<Draft> draft_;
   gzFile_s* file_ = nullptr;
 };
 

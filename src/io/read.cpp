@@ -14,6 +14,46 @@ std::string_view first_words(TextFile& file) {
   file.fail("the file is empty");
 }
 
+Columns as_columns(const std::string& path, Entries entries) {
+  try {
+    return {entries.to_dense(), entries.kept().size(), entries.cols(), entries.rows()};
+  } catch (const OutOfMemory&) {
+    throw;
+  } catch (const Error& error) {
+    fail("{}: {}", path, error.what());
+  }
+}
+
+/// After a matrix, the first vector is its right-hand side, and any others are guesses or solutions.
+Problem load_petsc_problem(InputFile& input, const ReadLimits& limits) {
+  auto [matrix, vectors] = read_petsc(input, limits, false);
+  if (!matrix) fail("{}: this PETSc file holds a vector, and a matrix is needed", input.path());
+  const RowRange kept = matrix->kept();
+  if (vectors.empty() || vectors[0].rows() != matrix->rows()) return {matrix->to_sparse()};
+  return {matrix->to_sparse(), rows_of(as_columns(input.path(), std::move(vectors[0])), kept)};
+}
+
+Columns side_by_side(const std::string& path, std::vector<Entries>& vectors) {
+  const Columns first = as_columns(path, vectors[0]);
+  const offset_t rows = first.rows, cols = std::ssize(vectors);
+  Columns all{make_array(host_queue(), first.values.type, rows * cols), rows, cols};
+  for (offset_t j = 0; j < cols; ++j) {
+    const Array values = as_columns(path, std::move(vectors[j])).values;
+    if (values.size != rows || values.type != all.values.type)
+      fail("{}: its vectors 0 and {} differ in length or type, so they are not columns", path, j);
+    evaluate(slice(all.values, j * rows, rows), values);
+  }
+  return all;
+}
+
+Columns load_petsc_columns(InputFile& input, const ReadLimits& limits) {
+  auto [matrix, vectors] = read_petsc(input, {limits.largest}, true);
+  if (matrix && !vectors.empty()) vectors.erase(vectors.begin() + 1, vectors.end());
+  const Columns all =
+      vectors.empty() ? as_columns(input.path(), std::move(*matrix)) : side_by_side(input.path(), vectors);
+  return rows_of(all, limits.kept(all.rows, all.cols));
+}
+
 Columns read_columns(const Device& device, const std::string& path, Type type) {
   Columns columns = load_columns(path, limits_for(type));
   check_fits(path, columns.values.type, type);
@@ -42,7 +82,10 @@ Problem load_problem(const std::string& source, const ReadLimits& limits) {
   constexpr std::string_view gallery = "gallery:";
   if (source.starts_with(gallery))
     return make_gallery_problem(std::string_view(source).substr(gallery.size()), limits);
-  TextFile file(source);
+  InputFile input(source);
+  if (is_numpy(input.start())) return {read_numpy(input, limits, false).to_sparse()};
+  if (is_petsc(input.start())) return load_petsc_problem(input, limits);
+  TextFile file(std::move(input));
   if (is_matrix_market(first_words(file))) return {read_matrix_market(file, limits, false).to_sparse()};
   // A Harwell-Boeing title may be blank. Then the line that was found is the counts, which are all numbers.
   const std::vector<std::string_view> words = split_words(first_words(file));
@@ -51,16 +94,12 @@ Problem load_problem(const std::string& source, const ReadLimits& limits) {
 }
 
 Columns load_columns(const std::string& path, const ReadLimits& limits) {
-  TextFile file(path);
-  Entries entries = is_matrix_market(first_words(file)) ? read_matrix_market(file, limits, true)
-                                                        : read_plain_column(file, limits);
-  try {
-    return {entries.to_dense(), entries.kept().size(), entries.cols(), entries.rows()};
-  } catch (const OutOfMemory&) {
-    throw;
-  } catch (const Error& error) {
-    fail("{}: {}", path, error.what());
-  }
+  InputFile input(path);
+  if (is_numpy(input.start())) return as_columns(path, read_numpy(input, limits, true));
+  if (is_petsc(input.start())) return load_petsc_columns(input, limits);
+  TextFile file(std::move(input));
+  return as_columns(path, is_matrix_market(first_words(file)) ? read_matrix_market(file, limits, true)
+                                                              : read_plain_columns(file, limits));
 }
 
 Columns load_columns(const std::string& path, ReadLimits limits, offset_t rows, RowRange kept) {

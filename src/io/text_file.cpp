@@ -1,11 +1,6 @@
 #include "io/text_file.hpp"
 
-#include <zlib.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
-#include <filesystem>
 #include <span>
 
 namespace spargo::detail {
@@ -22,27 +17,23 @@ std::string_view foreign_format(std::string_view start) {
   if (start.size() > tar_magic_at && start.substr(tar_magic_at).starts_with("ustar") &&
       start.find('\0') < tar_magic_at)
     return "this is a tar archive; unpack it with `tar xf` and pass the .mtx or .rb file inside";
-  if (start.starts_with("PK\3\4")) return "this is a zip archive; unzip it and pass the matrix file inside";
   if (start.starts_with("MATLAB "))
     return "this is a MATLAB file; download the Matrix Market form instead, or convert it with SciPy's "
            "loadmat "
            "and mmwrite";
   if (start.substr(0, 4096).find('\0') != std::string_view::npos)
-    return "this is binary or UTF-16 data; pass Matrix Market or Harwell-Boeing as plain or gzipped text";
+    return "this is UTF-16 text, or binary data that is neither NumPy's nor PETSc's; pass Matrix Market or "
+           "Harwell-Boeing as plain or gzipped text";
   return "";
 }
 
 }  // namespace
 
-TextFile::TextFile(std::string path) : path_(std::move(path)), file_(gzopen(path_.c_str(), "rb"), gzclose) {
-  if (!file_) detail::fail("{}: cannot open it: {}", path_, std::strerror(errno));
-  std::error_code unknown;
-  if (const auto size = std::filesystem::file_size(path_, unknown); !unknown)
-    file_size_ = static_cast<offset_t>(size);
-  gzbuffer(file_.get(), 1 << 17);
+TextFile::TextFile(InputFile file) : file_(std::move(file)) {
   read(next_, "");
   const std::string_view start(next_.bytes.get(), next_.size);
-  if (const std::string_view what = foreign_format(start); !what.empty()) detail::fail("{}: {}", path_, what);
+  if (const std::string_view what = foreign_format(start); !what.empty())
+    detail::fail("{}: {}", path(), what);
   if (refill() && unread_.starts_with("\xEF\xBB\xBF")) unread_.remove_prefix(3);
 }
 
@@ -53,16 +44,10 @@ TextFile::~TextFile() {
 void TextFile::read(Block& block, std::string_view unfinished_line) {
   if (!block.bytes) block.bytes = std::make_unique_for_overwrite<char[]>(longest_line + block_size + 1);
   char* end = std::copy(unfinished_line.begin(), unfinished_line.end(), block.bytes.get());
-  const int got = gzread(file_.get(), end, block_size);
-  int status = Z_OK;
-  const char* why = gzerror(file_.get(), &status);
-  block.size = unfinished_line.size() + std::max(got, 0);
-  block.last = got < static_cast<int>(block_size) || status != Z_OK;
-  if (status == Z_ERRNO) block.error = fmt::format("cannot read it: {}", std::strerror(errno));
-  if (status != Z_OK && status != Z_ERRNO)
-    block.error = status == Z_BUF_ERROR
-                      ? "the gzip data is truncated; fetch or compress the file again"
-                      : fmt::format("the gzip data is damaged ({})", std::strrchr(why, ':') + 2);
+  const std::size_t got = file_.read(end, block_size);
+  block.size = unfinished_line.size() + got;
+  block.error = file_.error();
+  block.last = got < block_size || !block.error.empty();
   // Lines may also end in a lone CR.
   const std::span<char> text(block.bytes.get(), block.size);
   if (std::find(text.begin(), text.end(), '\n') == text.end())
@@ -103,8 +88,6 @@ std::optional<std::string_view> TextFile::next_line() {
 }
 
 std::string_view TextFile::next_block() { return refill() ? std::exchange(unread_, {}) : ""sv; }
-
-offset_t TextFile::plausible(offset_t declared) const { return std::min(declared, file_size_ / 2); }
 
 std::string quoted(std::string_view text) {
   constexpr std::size_t longest = 60;

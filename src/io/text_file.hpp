@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/error.hpp"
-#include "core/types.hpp"
+#include "io/input_file.hpp"
 
 #include <future>
 #include <memory>
@@ -9,15 +9,19 @@
 #include <string>
 #include <string_view>
 
-struct gzFile_s;
-
 namespace spargo::detail {
+
+/// Where entries are declared.
+struct Origin {
+  std::string place;  ///< For a message.
+  offset_t room;      ///< The most entries that it is safe to make room for beforehand.
+};
 
 /// A text file, gzipped or not, read in blocks of whole lines. It knows which line it is at.
 class TextFile {
  public:
   /// Refuses a file that is an archive or another binary format, and says what it is.
-  explicit TextFile(std::string path);
+  explicit TextFile(InputFile file);
   ~TextFile();
   TextFile(const TextFile&) = delete;
   TextFile& operator=(const TextFile&) = delete;
@@ -31,12 +35,15 @@ class TextFile {
 
   /// The number of the last line that was read, from 1.
   offset_t line() const { return line_; }
-  /// The most items, of at least two characters each, that it is safe to make room for beforehand.
-  offset_t plausible(offset_t declared) const;
+  const std::string& path() const { return file_.path(); }
+  /// The present line. An entry takes at least two characters.
+  Origin origin() const {
+    return {fmt::format("{}:{}", path(), std::max<offset_t>(line_, 1)), file_.size() / 2};
+  }
 
   template <class... Args>
   [[noreturn]] void fail_at(offset_t line, fmt::format_string<Args...> message, Args&&... args) const {
-    detail::fail("{}:{}: {}", path_, std::max<offset_t>(line, 1),
+    detail::fail("{}:{}: {}", path(), std::max<offset_t>(line, 1),
                  fmt::format(message, std::forward<Args>(args)...));
   }
   template <class... Args>
@@ -55,9 +62,7 @@ class TextFile {
   void read(Block& block, std::string_view unfinished_line);
   bool refill();
 
-  std::string path_;
-  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
-  offset_t file_size_ = 0;
+  InputFile file_;
   Block current_, next_;
   std::future<void> reading_;  // Fills next_ while current_ is parsed.
   std::string_view unread_;

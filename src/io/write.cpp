@@ -160,10 +160,33 @@ Content content_of(const Matrix& matrix) {
           false};
 }
 
+bool names_npy(const std::string& path) { return path.ends_with(".npy") || path.ends_with(".npy.gz"); }
+
+void write_npy(const std::string& path, offset_t rows, offset_t cols, Type type,
+               const std::function<void(const std::function<void(const Array&)>&)>& produce) {
+  OutputFile file(path);
+  file.write(npy_header(rows, cols, type));
+  produce([&](const Array& part) {
+    std::string bytes(part.size * size_of(type), '\0');
+    download(part, bytes.data(), part.size);
+    file.write(bytes);
+  });
+  file.commit();
+}
+
+void write_columns(const std::string& path, const Content& content, const WriteOptions& options) {
+  const bool is_plain = options.format == Format::automatic && options.field == Field::automatic &&
+                        options.symmetry == WriteSymmetry::general && !options.vector_object;
+  if (!is_plain || !names_npy(path)) return Writer(path, content, options).write();
+  write_npy(path, content.rows, content.cols, content.values.type,
+            [&](const auto& write) { write(content.values); });
+}
+
 }  // namespace
 
 void write_in_parts(const std::string& path, offset_t rows, offset_t cols, Type type,
                     const std::function<void(const std::function<void(const Array&)>&)>& produce) {
+  if (names_npy(path)) return write_npy(path, rows, cols, type, produce);
   OutputFile file(path);
   file.write(Writer(path, {rows, cols, make_array(host_queue(), type, 0)}, {}).header());
   produce([&](const Array& part) { Writer(path, {part.size, 1, part}, {}).write_lines(file); });
@@ -183,17 +206,16 @@ template <Value T>
 void write_dense(const std::string& path, const DenseMatrix<T>& matrix, const WriteOptions& options) {
   if (Access::inner(matrix).row_split)
     detail::fail("{}: not written: the matrix is distributed; use mpi::write_dense", path);
-  detail::Writer(
+  detail::write_columns(
       path, {matrix.rows(), matrix.cols(), plain_block(Access::inner(matrix), Order::column_major).values},
-      options)
-      .write();
+      options);
 }
 
 template <Value T>
 void write_vector(const std::string& path, const Vector<T>& vector, const WriteOptions& options) {
   if (Access::inner(vector).split)
     detail::fail("{}: not written: the vector is distributed; use mpi::write_vector", path);
-  detail::Writer(path, {vector.size(), 1, Access::inner(vector)}, options).write();
+  detail::write_columns(path, {vector.size(), 1, Access::inner(vector)}, options);
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type.

@@ -9,6 +9,7 @@
 //   #include "precond/jacobi.kernel"
 //   };
 
+#include "core/threads.hpp"
 #include "core/types.hpp"
 
 #include <atomic>
@@ -39,6 +40,9 @@ using c64 = Complex<f64>;
 using std::acos, std::asin, std::asinh, std::atan, std::atan2, std::ceil, std::copysign, std::cos, std::cosh,
     std::exp, std::fabs, std::floor, std::fma, std::fmax, std::fmin, std::hypot, std::log, std::log10,
     std::log1p, std::pow, std::sin, std::sinh, std::sqrt, std::tan, std::tanh;
+
+/// The part of a FOR_EACH that the calling thread takes.
+inline thread_local detail::Share thread_share;
 
 inline int count_bits(u32 word) { return std::popcount(word); }
 inline u32 bits_of_f32(f32 x) { return std::bit_cast<u32>(x); }
@@ -76,7 +80,8 @@ inline void raise_to(int* largest, int value) {
 #define UNROLL
 #define AWAIT(done, row) (void)(done)
 #define TEAM_BARRIER(team)
-#define FOR_EACH(i, count) _Pragma("omp for schedule(static) nowait") for (offset_t i = 0; i < (count); ++i)
+#define FOR_EACH(i, count) \
+  for (offset_t i = thread_share.begin(count), i##_end = thread_share.end(count); i < i##_end; ++i)
 #define ZERO (value_t{})
 #define PASTE_NOW(name, type) name##_##type
 #define PASTE(name, type) PASTE_NOW(name, type)

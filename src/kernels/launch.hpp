@@ -72,8 +72,11 @@ Step bind_kernel(Context& context, const PortableKernel<Parameters...>& kernel, 
   if (context.is_host()) {
     return [function = kernel.on_host, items, ... parameters = parameter_from<Parameters>(args)](Queue&) {
       constexpr offset_t typical_work = 16;
-#pragma omp parallel num_threads(threads_for(items* typical_work))
-      function(parameters...);
+      const int parts = threads_for(items * typical_work);
+      parallel_parts(parts, [&](int part) {
+        dialect::thread_share = {part, parts};
+        function(parameters...);
+      });
     };
   }
   const Kernel& compiled = module_for(context, kernel.file, kernel.type).kernel(kernel.name);

@@ -40,12 +40,11 @@ Buffer<offset_t> order_on_host(const Keys& major, const Keys& minor) {
   const auto before = [=](offset_t a, offset_t b) {
     return second[a] != second[b] ? second[a] < second[b] : a < b;
   };
-#pragma omp parallel for schedule(dynamic, 1024) num_threads(threads_for(count))
-  for (offset_t k = 0; k < limit; ++k) {
+  parallel_for_uneven(limit, 1024, threads_for(count), [&](offset_t k) {
     offset_t* first = order + (k == 0 ? 0 : next[k * parts - 1]);
     offset_t* last = order + next[(k + 1) * parts - 1];
     if (!std::is_sorted(first, last, before)) std::sort(first, last, before);
-  }
+  });
   return result;
 }
 

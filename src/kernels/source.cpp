@@ -42,7 +42,12 @@ std::string prelude(Dialect dialect, const Tuning& tuning) {
 Module& module_for(Context& context, const std::string& key, std::string_view name,
                    const std::function<std::string()>& body) {
   const Capabilities& can = context.capabilities();
-  return context.module(key, name, [&] { return prelude(can.dialect, can.tuning) + body(); });
+  return context.module(key, name, [&] {
+    const std::string text = body();
+    const bool starts_early = text.find("FOLLOW_PREVIOUS") != std::string::npos;
+    return prelude(can.dialect, can.tuning) + (starts_early ? kernel_text("kernels/early_launch") : "") +
+           text;
+  });
 }
 
 Module& module_for(Context& context, std::string_view files, Type type, std::string_view defines) {

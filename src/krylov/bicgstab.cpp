@@ -9,14 +9,14 @@ namespace {
 
 class Bicgstab final : public Krylov {
  public:
-  explicit Bicgstab(const System& system) : Krylov(system) {
+  explicit Bicgstab(const System& system) : Krylov(with_weighted_rows(system)) {
     const Array shadow = vector(), p = vector(), v = vector(), t = vector();
     const Array alpha = scalar(), beta = scalar(), omega = scalar(), rho = scalar(), next_rho = scalar();
     const Array product = scalar(), norm = real_scalar(), rr = real_scalar();
     const double epsilon = epsilon_of(type);
     Array spare_p, spare_s;
 
-    begin_.assign(r, r / unit);
+    begin_.assign(r, weighted(r) / unit);
     // After a breakdown r itself may be the cause, so each restart bends the shadow residual another way.
     const Term bend =
         sin((positions(extent) + 1) * restarts) / std::sqrt(static_cast<double>(extent.total()));

@@ -30,7 +30,7 @@ class Cg final : public Krylov {
     body_.assign(sign, where(less(curvature, 0.0), -1.0F, 1.0F));
     body_.assign(alpha, where(stop, 0.0, rho / curvature));
     body_.assign(r, r - alpha * q);
-    body_.sum(rr, abs_squared(r));
+    body_.sum(rr, abs_squared(weighted(r)));
     body_.sum(next_rho, real(conj(r) * M(body_, r, spare)));
     body_.assign(beta, next_rho / rho);
     body_.assign(rho, next_rho);

@@ -6,7 +6,7 @@
 #include "kernels/launch.hpp"
 #include "krylov/krylov.hpp"
 
-#include <deque>
+#include <map>
 
 namespace spargo::dialect {
 template <class V>
@@ -22,7 +22,7 @@ namespace {
 class Gmres final : public Krylov {
  public:
   explicit Gmres(const System& system)
-      : Krylov(system),
+      : Krylov(with_weighted_rows(system)),
         queue_(system.queue),
         length_(static_cast<int>(std::clamp<offset_t>(extent.total(), 1, system.restart))),
         triangle_(make_array(queue_, type, offset_t{length_} * (length_ + 1) / 2)),
@@ -35,15 +35,9 @@ class Gmres final : public Krylov {
         loss_(real_scalar()),
         next_loss_(real_scalar()),
         along_(real_scalar()),
-        once_(real_scalar()),
-        basis_(columns(length_ + 1)),
-        // A fixed preconditioner is applied once more at the end. Any other must have its results kept.
-        preconditioned_(columns(M.op->is_fixed() ? 0 : length_)) {
-    begin_.assign(column_of(basis_, 0), r / unit);
-    begin_.norm2(norm_, column_of(basis_, 0));
-    begin_.assign(element(g_, 0), norm_);
-    begin_.assign(loss_, 0.0);
-    Program::prepare({&begin_, &iteration(0), &iteration(std::min(1, length_ - 1))});
+        once_(real_scalar()) {
+    grow_basis();
+    Program::prepare({&*begin_, &iteration(0), &iteration(std::min(1, length_ - 1))});
   }
 
   Term so_far() const override { return 0; }
@@ -61,6 +55,28 @@ class Gmres final : public Krylov {
             extent.split};
   }
 
+  /// Most solves end long before a long cycle does, so the basis starts small and grows fourfold.
+  void grow_basis() {
+    const int held = static_cast<int>(basis_.cols) - 1;
+    int steps = length_;
+    while (steps / 4 > std::max(held, 3)) steps /= 4;
+    const Block basis = columns(steps + 1);
+    // A fixed preconditioner is applied once more at the end. Any other must have its results kept.
+    const Block preconditioned = columns(M.op->is_fixed() ? 0 : steps);
+    for (const auto& [from, to] : {std::pair{&basis_, &basis}, std::pair{&preconditioned_, &preconditioned}})
+      if (from->cols > 0) evaluate(slice(to->values, 0, from->values.size), from->values);
+    Program begin = program();
+    begin.assign(column_of(basis, 0), weighted(r) / unit);
+    begin.norm2(norm_, column_of(basis, 0));
+    begin.assign(element(g_, 0), norm_);
+    begin.assign(loss_, 0.0);
+
+    iterations_.clear();
+    begin_ = std::make_unique<Program>(std::move(begin));
+    basis_ = basis;
+    preconditioned_ = preconditioned;
+  }
+
   /// Takes from w its parts along the first h.size basis vectors, whose sizes go to h.
   void orthogonalise(Program& body, const Array& w, const Array& h) const {
     const Block earlier = columns_of(basis_, 0, h.size);
@@ -71,7 +87,7 @@ class Gmres final : public Krylov {
 
   /// Written at first use, since most solves end within their first cycle.
   Program& iteration(int j) {
-    if (j < std::ssize(iterations_)) return iterations_[j];
+    if (const auto known = iterations_.find(j); known != iterations_.end()) return known->second;
     Program body = loop_body();
     const Array v = column_of(basis_, j), w = column_of(basis_, j + 1);
     const Array h = slice(triangle_, offset_t{j} * (j + 1) / 2, j + 1), again = slice(again_, 0, j + 1);
@@ -100,17 +116,19 @@ class Gmres final : public Krylov {
     }));
     body.assign(once_, 1.0);  // For the iterations that are queued past a stop.
     count_iteration(body, element(note_, 1), element(note_, 2));
-    return iterations_.emplace_back(std::move(body));
+    return iterations_.emplace(j, std::move(body)).first->second;
   }
 
   Outcome iterate(const Goal& goal) override {
-    begin_.run();
+    begin_->run();
     Outcome outcome;
     const offset_t most = std::min<offset_t>(length_, goal.budget);
     for (int j = 0; j < most && outcome.stop == Stop::running; ++j) {
+      if (j + 1 == basis_.cols) grow_basis();
       Program& body = iteration(j);
       body.replay(1);
-      if (looks_every_time(body) || j % 4 == 3 || j + 1 == most) outcome = look(goal);
+      const bool basis_is_full = j + 2 == basis_.cols;
+      if (looks_every_time(body) || j % 4 == 3 || j + 1 == most || basis_is_full) outcome = look(goal);
     }
     combine_basis(static_cast<int>(outcome.iterations) - (outcome.stop == Stop::breakdown ? 1 : 0));
     return outcome;
@@ -131,8 +149,8 @@ class Gmres final : public Krylov {
   int length_;
   Array triangle_, cosines_, sines_, g_, note_, norm_, again_, loss_, next_loss_, along_, once_, spare_;
   Block basis_, preconditioned_;
-  Program begin_ = program();
-  std::deque<Program> iterations_;
+  std::unique_ptr<Program> begin_;
+  std::map<int, Program> iterations_;
 };
 
 }  // namespace

@@ -18,7 +18,7 @@ class JacobiMethod final : public Krylov {
     for (const auto& [from, to] : {std::pair{d, other_}, std::pair{other_, d}}) {
       const Term residual = r - A(body_, from, spare);
       body_.assign(to, from + weights * residual);
-      body_.sum(rr, abs_squared(residual));
+      body_.sum(rr, abs_squared(weighted(residual)));
       count_iteration(body_, sqrt(rr));
     }
     Program::prepare({&begin_, &body_});

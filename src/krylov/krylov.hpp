@@ -12,7 +12,15 @@ struct System {
   double omega = 1;
   bool keeps_trail = false;  ///< Whether the goal hears of every iteration.
   bool in_step = false;      ///< Whether it does so before the next one starts.
+  /// Where it has memory, the goal is for the norm of the residual times these. The caller fills them in.
+  Array row_weights = {};
+  bool is_preconditioned = true;  ///< False where M is the identity.
 };
+
+/// For a method whose iterates depend on that norm: the system W A, preconditioned by M W⁻¹.
+System with_weighted_rows(System system);
+/// In every mode, the operator's result times the factors.
+OperatorPtr with_scaled_result(OperatorPtr op, Array factors);
 
 /// Why a method's run ended. The device holds it as a real number.
 enum class Stop { running, reached, budget, indefinite, breakdown, diverged, asked };
@@ -47,13 +55,18 @@ class Krylov {
   Program program() const { return Program(system_.queue, scratch_); }
   const Array& residual() const { return r; }
   const Array& correction() const { return d; }
-  /// The same between two iterations.
+  const Array& row_weights() const { return system_.row_weights; }
+  /// The correction between two iterations.
   virtual Term so_far() const { return d; }
 
  protected:
   Array vector() const { return make_array(system_.queue, type, extent); }
   Array scalar() const { return make_scalar(system_.queue, type); }
   Array real_scalar() const { return make_scalar(system_.queue, real_of(type)); }
+
+  Term weighted(const Term& residual) const {
+    return row_weights().memory ? row_weights() * residual : residual;
+  }
 
   /// A program whose statements do nothing once the run has stopped.
   Program loop_body() const { return Program(system_.queue, scratch_, stop); }

@@ -67,7 +67,7 @@ class Minres final : public Krylov {
     body_.add_pair({w, (v - epsilon * last_w - delta * w) / gamma}, {last_w, w});
     body_.assign(d, d + phi * w);
     body_.assign(r, s * s * r - size_of_q / gamma * phi * u);
-    body_.sum(rr, abs_squared(r));
+    body_.sum(rr, abs_squared(weighted(r)));
     count_iteration(body_, sqrt(rr));
     Program::prepare({&begin_, &body_});
   }

@@ -1,6 +1,10 @@
 #include "mpi/channel.hpp"
 
+#include "core/cgroup.hpp"
 #include "core/error.hpp"
+
+#include <omp.h>
+#include <sched.h>
 
 #include <cassert>
 #include <cstring>
@@ -177,15 +181,28 @@ void Channel::add_up(std::vector<offset_t>& numbers) {
                        static_cast<int>(numbers.size()), MPI_INT64_T, MPI_SUM, 0, communicator_));
 }
 
-std::pair<int, int> Channel::place_on_node() {
+NodeShare Channel::share_of_node() {
+  cpu_set_t allowed;
+  CPU_ZERO(&allowed);
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  std::vector<int> users(CPU_SETSIZE);
+  for (int core = 0; core < CPU_SETSIZE; ++core) users[core] = CPU_ISSET(core, &allowed) ? 1 : 0;
+
   meet();
   MPI_Comm node = MPI_COMM_NULL;
-  std::pair<int, int> place;
+  int place = 0, ranks = 1;
   check_mpi(MPI_Comm_split_type(communicator_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node));
-  check_mpi(MPI_Comm_rank(node, &place.first));
-  check_mpi(MPI_Comm_size(node, &place.second));
+  check_mpi(MPI_Comm_rank(node, &place));
+  check_mpi(MPI_Comm_size(node, &ranks));
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, users.data(), CPU_SETSIZE, MPI_INT, MPI_SUM, node));
   check_mpi(MPI_Comm_free(&node));
-  return place;
+
+  int most_users = 1;
+  for (int core = 0; core < CPU_SETSIZE; ++core)
+    if (CPU_ISSET(core, &allowed)) most_users = std::max(most_users, users[core]);
+  // OpenMP's count also holds where OMP_PROC_BIND has narrowed this thread's own set.
+  const double cores = std::min(1.0 * omp_get_num_procs() / most_users, cgroup_limits().cores / ranks);
+  return {place, std::max(static_cast<int>(cores), 1)};
 }
 
 void Channel::together(const std::function<void()>& work, bool gathers) {

@@ -12,6 +12,12 @@ struct Traffic {
   std::int64_t messages = 0, bytes = 0;  ///< To single ranks, beside those.
 };
 
+/// Where a rank stands among those that share its memory.
+struct NodeShare {
+  int place = 0;
+  int cores = 1;  ///< Of those that it may run on, each is divided among the ranks that may too.
+};
+
 /// The library's copy of a communicator. A rank that fails sends all others an alarm, for which every wait
 /// listens. That is why even a gather is made of single messages: a collective call could not be left.
 class Channel final : public Ranks {
@@ -38,8 +44,7 @@ class Channel final : public Ranks {
   std::vector<offset_t> swapped(const std::vector<offset_t>& numbers);
   /// Leaves the sums over all ranks on rank 0.
   void add_up(std::vector<offset_t>& numbers);
-  /// This rank's number among those that share its memory, and theirs.
-  std::pair<int, int> place_on_node();
+  NodeShare share_of_node();
 
   const Traffic& traffic() const { return traffic_; }
 

@@ -72,7 +72,7 @@ Pullback<T>::Pullback(const Solver<T>& solver, const Pattern& pattern, const Vec
   together(structure.rows, [&] {
     const auto setup = Access::inner(solver)->get();
     const auto* matrix = dynamic_cast<const SplitMatrix*>(setup->sparse());
-    if (!matrix || !matrix->structure()->has_positions_of(structure))
+    if (!matrix || !matrix->structure()->holds(structure))
       fail("a Pullback needs the pattern of the solver's own sparse matrix");
     check_same_split(structure.rows, Access::inner(x).split);
     const Array copy = evaluated(structure.queue(), Access::inner(x));
@@ -91,6 +91,7 @@ Gradient<T> Pullback<T>::gradient(const Vector<T>& of_x) const {
     Array& lambda = Access::inner(result.b);
     fit_result(lambda, false, structure.queue(), structure.rows, "the gradient");
     result.report = detail::solve(*inner_->setup, Mode::adjoint, Access::inner(of_x), lambda);
+    warn_if_failed(*inner_->setup, result.report, "a gradient");
     const Array values = evaluated(structure.queue(), gradient_on(*structure.strip(), lambda, inner_->x));
     result.values = Access::make<Vector<T>>(inner_->assembly->in_given_order(values), false);
     return result;

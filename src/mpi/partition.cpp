@@ -2,6 +2,7 @@
 
 #include "core/error.hpp"
 #include "core/log.hpp"
+#include "core/threads.hpp"
 #include "vector/linear_operator.hpp"
 
 #include <numeric>
@@ -20,7 +21,7 @@ std::string name_for(std::string name, int place) {
   std::vector<std::string> gpus;
   for (const DeviceInfo& info : devices()) {
     const std::string backend = info.name.substr(0, info.name.find(':'));
-    if (!info.gpu || !info.doubles || (name != "auto" && name != backend)) continue;
+    if (!suits_auto(info) || (name != "auto" && name != backend)) continue;
     name = backend;
     gpus.push_back(info.name);
   }
@@ -60,6 +61,10 @@ SplitPtr even_split(const std::shared_ptr<Ranks>& ranks, offset_t total, offset_
 }
 
 SplitPtr split_for_reading(const std::shared_ptr<Ranks>& ranks, offset_t total, offset_t node) {
+  const std::array own = {total, node}, first = from_each_rank(even_split(ranks, 0, 1), own)[0];
+  if (own != first)
+    fail("it reads {} rows in nodes of {}, and rank 0 reads {} in nodes of {}; all ranks need the same files",
+         total, node, first[0], first[1]);
   const offset_t share = total / ranks->count();
   return even_split(ranks, total, std::lcm(node, share >= 50 * 840 ? 840 : share >= 10 * 12 ? 12 : 1));
 }
@@ -80,7 +85,9 @@ using detail::Access, detail::Channel, detail::fail;
 Device device_for(MPI_Comm communicator, std::string_view name) {
   const detail::SplitPtr all = detail::all_of(communicator);
   return together(all, [&] {
-    return Device(detail::name_for(std::string(name), Channel::of(all).place_on_node().first));
+    const detail::NodeShare share = Channel::of(all).share_of_node();
+    detail::limit_threads(share.cores);
+    return Device(detail::name_for(std::string(name), share.place));
   });
 }
 

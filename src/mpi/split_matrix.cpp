@@ -25,6 +25,7 @@ class SplitProduct final : public LinearOperator,
   SplitPtr input_split() const override { return structure_->columns.split(); }
   Term formula(Mode, const Term& x) const override { return leaf_term(shared_from_this(), x); }
   BoundLeaf bind(const LeafSite& site) const override { return own_->bind(site); }
+  int parameter_bytes() const override { return own_->parameter_bytes(); }
 
   const Halo* halo() const override {
     const Route& route = structure_->route;
@@ -127,27 +128,62 @@ int SplitMatrix::longest_row() const {
   return most_over_ranks(structure_->rows, std::max(own_->longest_row(), halo_->longest_row()));
 }
 
-bool SplitMatrix::halo_is_hermitian() const {
+Array SplitMatrix::row_lengths() const {
+  const Array lengths = own_->row_lengths(), in_halo_rows = at_positions(lengths, structure_->halo_rows);
+  evaluate(in_halo_rows, in_halo_rows + halo_->row_lengths());
+  return with_split(lengths, structure_->rows);
+}
+
+RowMagnitudes SplitMatrix::row_magnitudes() const {
+  RowMagnitudes all = own_->row_magnitudes();
+  const Array outer = halo_->row_magnitudes().largest;
+  for (Array* each : {&all.largest, &all.off_diagonal}) {
+    const Array in_halo_rows = at_positions(*each, structure_->halo_rows);
+    evaluate(in_halo_rows, max(in_halo_rows, outer));
+    each->split = structure_->rows;
+  }
+  return all;
+}
+
+Matrix::Comparison SplitMatrix::compare_with(Mode mode, bool find_last) const {
+  const double tolerance = symmetry_tolerance(type());
+  const Array scales = own_part(row_magnitudes().largest);
+  Matrix::Comparison found = own_->compare_with(mode, tolerance, scales, find_last);
+
+  // Each entry of the halo is held against its own row's scale here, and against the other's on the other
+  // rank.
   const OuterEntries own = structure_->outer_entries(), &other = structure_->mirror().entries;
   const auto a = to_complex_host(halo_->values()), b = to_complex_host(mirrored());
+  const auto scales_of = [&](const OuterEntries& entries) {
+    return to_complex_host(evaluated(queue(), at_positions(scales, on_device(queue(), entries.row))));
+  };
+  const auto a_scale = scales_of(own), b_scale = scales_of(other);
   const auto place = [](const OuterEntries& entries, std::size_t k) {
     return k < entries.row.size() ? std::pair{entries.row[k], entries.column[k]}
                                   : std::pair{largest_index, offset_t{0}};
   };
   for (std::size_t i = 0, j = 0; i < a.size() || j < b.size();) {
     const auto order = place(own, i) <=> place(other, j);
-    const std::complex<double> x = std::is_lteq(order) ? a[i++] : 0,
-                               y = std::is_gteq(order) ? std::conj(b[j++]) : 0;
-    if (!(std::abs(x - y) <= hermitian_tolerance(type()) * std::max(std::abs(x), std::abs(y)))) return false;
+    const offset_t row = std::is_lteq(order) ? own.row[i] : other.row[j];
+    const double scale = (std::is_lteq(order) ? a_scale[i] : b_scale[j]).real();
+    const std::complex<double> x = std::is_lteq(order) ? a[i++] : 0, y = std::is_gteq(order) ? b[j++] : 0;
+    const double gap = std::abs(x - (mode == Mode::adjoint ? std::conj(y) : y));
+    if (!(gap <= tolerance * scale)) found = {Match::none, std::max(found.unmatched_row, row)};
+    if (gap != 0) found.match = std::min(found.match, Match::to_rounding);
   }
-  return true;
+  return found;
 }
 
-bool SplitMatrix::is_hermitian() const {
-  return is_hermitian_.get([&] {
-    return same_split(structure_->rows, structure_->columns.split()) &&
-           !on_any_rank(structure_->rows, !(halo_is_hermitian() && own_->is_hermitian()));
+Match SplitMatrix::match_with(Mode mode) const {
+  return (mode == Mode::adjoint || !is_complex(type()) ? adjoint_match_ : transpose_match_).get([&] {
+    if (!same_split(structure_->rows, structure_->columns.split())) return Match::none;
+    return std::ranges::min(from_each_rank(structure_->rows, compare_with(mode, false).match));
   });
+}
+
+offset_t SplitMatrix::last_unmatched_row(Mode mode) const {
+  const offset_t own = compare_with(mode, true).unmatched_row;
+  return most_over_ranks(structure_->rows, own < 0 ? own : structure_->rows->first() + own);
 }
 
 void SplitMatrix::check_finite() const {
@@ -155,6 +191,14 @@ void SplitMatrix::check_finite() const {
   const MatrixPtr all = strip().matrix;
   const auto [row, column] = all->place_of(first_not_finite(all->values()));
   refuse_not_finite(structure_->rows->first() + row, structure_->columns.global({column})[0]);
+}
+
+Array SplitMatrix::accurate_residual(Mode mode, const Array& b, const Array& x) const {
+  const SplitMatrixPtr matrix = in_mode(mode);
+  const SplitStructure& structure = *matrix->structure();
+  const Array own = evaluated(queue(), own_part(x));
+  return matrix->strip().matrix->accurate_residual(Mode::plain, b,
+                                                   structure.columns.around(own, structure.route.carry(own)));
 }
 
 void SplitMatrix::pack() const {
@@ -171,12 +215,31 @@ StoredPtr SplitMatrix::mapped(const std::function<Term(const Term&)>& function) 
                                        evaluated(queue(), function(halo_->values())));
 }
 
+StoredPtr SplitMatrix::decoupled(const Array& diagonal) const {
+  const OuterEntries outer = structure_->outer_entries();
+  const Array of_row = at_positions(diagonal, on_device(queue(), outer.row));
+  const Array of_column =
+      at_positions(structure_->route.carry(diagonal), as_array(structure_->halo->column()));
+  const List is_kept = to_list(equal(of_row, 0.0) * equal(of_column, 0.0));
+  List kept;
+  for (offset_t k = 0; k < std::ssize(is_kept); ++k)
+    if (is_kept[k]) kept.push_back(k);
+  const MatrixPtr own = own_->decoupled(own_part(diagonal))->own_block();
+  const auto structure =
+      std::make_shared<SplitStructure>(structure_->rows, structure_->columns.split(), own->structure(),
+                                       OuterEntries{picked(outer.row, kept), picked(outer.column, kept)});
+  return std::make_shared<SplitMatrix>(
+      structure, own, evaluated(queue(), at_positions(halo_->values(), on_device(queue(), kept))));
+}
+
 StoredPtr SplitMatrix::with_values_of(const StoredPtr& next) const {
   const auto& other = dynamic_cast<const SplitMatrix&>(*next);
   if (other.structure_ == structure_) return next;
-  if (!structure_->has_positions_of(*other.structure_)) return nullptr;
-  return std::make_shared<SplitMatrix>(structure_, on_structure_of(*own_, other.own_),
-                                       contiguous_on(queue(), other.halo_->values()));
+  const std::optional<List> places = structure_->halo_positions_of(*other.structure_);
+  const MatrixPtr own = places ? on_structure_of(*own_, other.own_) : nullptr;
+  if (!own) return nullptr;
+  return std::make_shared<SplitMatrix>(
+      structure_, own, among_zeros(other.halo_->values(), on_device(queue(), *places), halo_->entries()));
 }
 
 }  // namespace spargo::detail

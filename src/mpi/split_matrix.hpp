@@ -44,12 +44,17 @@ class SplitMatrix final : public Stored, public Coarsener, public std::enable_sh
   offset_t entries() const override { return structure_->entries; }
   int longest_row() const override;
   Array diagonal() const override;
-  bool is_hermitian() const override;
+  Array row_lengths() const override;
+  RowMagnitudes row_magnitudes() const override;
+  Match match_with(Mode mode) const override;
+  offset_t last_unmatched_row(Mode mode) const override;
   void check_finite() const override;
+  Array accurate_residual(Mode mode, const Array& b, const Array& x) const override;
   void pack() const override;
   OperatorPtr packed_alone() const override;
   StoredPtr transposed() const override { return in_mode(Mode::transposed); }
   StoredPtr mapped(const std::function<Term(const Term&)>& function) const override;
+  StoredPtr decoupled(const Array& diagonal) const override;
   StoredPtr with_values_of(const StoredPtr& next) const override;
 
   // In multigrid.cpp.
@@ -59,14 +64,15 @@ class SplitMatrix final : public Stored, public Coarsener, public std::enable_sh
  private:
   /// The values of the transpose's halo.
   Array mirrored() const;
-  bool halo_is_hermitian() const;
+  /// Of this rank's rows, which count from its first.
+  Matrix::Comparison compare_with(Mode mode, bool find_last) const;
 
   SplitStructurePtr structure_;
   MatrixPtr own_, halo_;
   OperatorPtr product_;
   Lazy<SplitMatrixPtr> transposed_, adjoint_;
   Lazy<Array> divisors_;
-  Lazy<bool> is_hermitian_;
+  Lazy<Match> transpose_match_, adjoint_match_;
 };
 
 }  // namespace spargo::detail

@@ -76,11 +76,19 @@ StructurePtr SplitStructure::strip() const {
   return std::make_shared<Structure>(columns.size(), buffer_of<offset_t>(start), buffer_of<index_t>(column));
 }
 
-bool SplitStructure::has_positions_of(const SplitStructure& other) const {
-  return this == &other ||
-         (same_split(rows, other.rows) && same_split(columns.split(), other.columns.split()) &&
-          columns.others() == other.columns.others() && same_positions(*own, *other.own) &&
-          same_positions(*halo, *other.halo) && to_list(halo_rows) == to_list(other.halo_rows));
+std::optional<List> SplitStructure::halo_positions_of(const SplitStructure& part) const {
+  if (!same_split(rows, part.rows) || !same_split(columns.split(), part.columns.split())) return std::nullopt;
+  const OuterEntries all = outer_entries(), wanted = part.outer_entries();
+  List places;
+  for (std::size_t k = 0; k < all.row.size() && places.size() < wanted.row.size(); ++k)
+    if (all.row[k] == wanted.row[places.size()] && all.column[k] == wanted.column[places.size()])
+      places.push_back(static_cast<offset_t>(k));
+  if (places.size() < wanted.row.size()) return std::nullopt;
+  return places;
+}
+
+bool SplitStructure::holds(const SplitStructure& part) const {
+  return this == &part || (halo_positions_of(part) && detail::holds(*own, *part.own));
 }
 
 const SplitStructure::Mirror& SplitStructure::mirror() const {

@@ -27,7 +27,11 @@ class SplitStructure {
   const QueuePtr& queue() const { return own->queue(); }
   StructurePtr strip() const;
   OuterEntries outer_entries() const;
-  bool has_positions_of(const SplitStructure& other) const;
+  /// For each entry of the part's halo, its position in this one's. Nothing where one has none, or the splits
+  /// differ.
+  std::optional<List> halo_positions_of(const SplitStructure& part) const;
+  /// Whether this rank's rows have all entries of the part's.
+  bool holds(const SplitStructure& part) const;
 
   /// The halo's entries as those of the transpose on other ranks.
   struct Mirror {

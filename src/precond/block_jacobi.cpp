@@ -37,7 +37,8 @@ StructurePtr full_blocks(const Buffer<offset_t>& bounds, offset_t rows) {
 
 Preconditioner block_jacobi(const Matrix& matrix, const BlockJacobiOptions& options, const Analyses& kept) {
   const FactorPattern& pattern = kept.block_jacobi.get([&]() -> FactorPattern {
-    const int node = options.size || !options.offsets.empty() ? 1 : unknowns_per_node(*matrix.structure());
+    const int node =
+        options.size || !options.offsets.empty() ? 1 : unknowns_per_node(matrix, matrix.is_hermitian());
     const Buffer<offset_t> bounds =
         block_bounds(matrix, options.offsets, options.size.value_or(node > 1 ? node : 4));
     return {full_blocks(bounds, matrix.rows()), {}, bounds};

@@ -18,7 +18,7 @@ class Chebyshev final : public ShapedOperator {
 
   void append(Program& program, Mode mode, const Array& x, const Array& y) const override {
     // The last step must not find its input in y.
-    Iterate z{program.room(Scratch::operand, type(), height()), y};
+    SmootherState z{program.room(Scratch::operand, type(), height()), y};
     if (steps_.size() % 2 == 0) std::swap(z.now, z.spare);
     program.assign(y, iterated(program, steps_, *matrix_, inverse_, mode, x, z));
   }

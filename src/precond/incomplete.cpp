@@ -64,7 +64,8 @@ Preconditioner ilu0(const MatrixPtr& matrix, const Ilu0Options& options, const A
              options.sweeps);
 }
 
-Preconditioner iluk(const MatrixPtr& matrix, const IlukOptions& options, const Analyses& kept) {
+Preconditioner iluk(const MatrixPtr& whole, const IlukOptions& options, const Analyses& kept) {
+  const MatrixPtr matrix = options.levels > 0 ? without_dense_rows(whole)->own_block() : whole;
   const FactorPattern& pattern =
       kept.iluk.get([&] { return pattern_for(matrix, options.multicolour, options.levels); });
   return ilu(pattern, *matrix, options.sweeps, fill_note(pattern, *matrix, options.levels));

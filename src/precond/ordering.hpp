@@ -4,7 +4,6 @@
 
 #include "sparse/matrix.hpp"
 
-#include <mutex>
 #include <vector>
 
 namespace spargo::detail {
@@ -25,7 +24,7 @@ class Orders {
                                       const std::vector<index_t>& column_of_row) const;
 
  private:
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   mutable std::vector<std::pair<std::vector<index_t>, std::shared_ptr<const FillOrder>>> known_;
 };
 

@@ -15,7 +15,7 @@ Polynomial chebyshev_steps(int steps, double lowest, double highest) {
 }
 
 Term iterated(Program& program, const Polynomial& steps, const LinearOperator& matrix, const Array& inverse,
-              Mode mode, const Array& b, Iterate& x) {
+              Mode mode, const Array& b, SmootherState& x) {
   const Term scaling = mode == Mode::adjoint ? conj(inverse) : Term(inverse);
   const bool from_zero = x.is_zero;
   Term next;
@@ -37,8 +37,8 @@ Term iterated(Program& program, const Polynomial& steps, const LinearOperator& m
 // Power iteration, measured in the norm of D, in which a Hermitian matrix keeps its symmetry.
 double highest_eigenvalue(const LinearOperator& matrix, const Array& inverse, int products) {
   const QueuePtr& queue = matrix.queue();
-  Iterate v{make_array(queue, matrix.type(), matrix.height()),
-            make_array(queue, matrix.type(), matrix.height())};
+  SmootherState v{make_array(queue, matrix.type(), matrix.height()),
+                  make_array(queue, matrix.type(), matrix.height())};
   const Array norms = make_array(queue, real_of(matrix.type()), 2);
   const Term root = sqrt(abs(inverse));
   // Evenly spread phases whose steps keep growing, so that every frequency is present.

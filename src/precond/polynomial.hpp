@@ -18,7 +18,7 @@ using Polynomial = std::vector<PolynomialStep>;
 Polynomial chebyshev_steps(int steps, double lowest, double highest);
 
 /// Where an iteration stands, and room for as much again.
-struct Iterate {
+struct SmootherState {
   Array now, spare;
   bool is_zero = true;  ///< Then `now` is not read.
 
@@ -31,7 +31,7 @@ struct Iterate {
 
 /// Takes all steps but the last, and gives that one as a formula. `inverse` is D⁻¹.
 Term iterated(Program& program, const Polynomial& steps, const LinearOperator& matrix, const Array& inverse,
-              Mode mode, const Array& b, Iterate& x);
+              Mode mode, const Array& b, SmootherState& x);
 
 /// An estimate from below of the spectral radius of D⁻¹A, after that many products.
 double highest_eigenvalue(const LinearOperator& matrix, const Array& inverse, int products);

@@ -42,16 +42,6 @@ Buffer<offset_t> block_bounds(const Matrix& matrix, const std::vector<std::int64
   return Buffer<offset_t>::from_host(matrix.queue(), offsets);
 }
 
-int unknowns_per_node(const Structure& structure) {
-  const auto flags = Buffer<int>::zeros(structure.queue(), LARGEST_NODE + 1);
-  launch(structure.queue(), SPARGO_KERNEL(dialect::PrecondKernels<float>, find_mixed_sizes), structure.rows(),
-         structure.rows(), structure.row_start(), structure.column(), flags);
-  const std::vector<int> mixed = flags.to_host();
-  int size = LARGEST_NODE;
-  while (mixed[size] || structure.rows() % size != 0) --size;
-  return size;
-}
-
 Array off_diagonal_ratios(const Stored& matrix) {
   const MatrixPtr block = matrix.own_block();
   const Structure& structure = *block->structure();

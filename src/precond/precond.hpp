@@ -53,8 +53,12 @@ Preconditioner amg(const StoredPtr& matrix, const Options& options, const Analys
 Preconditioner on_each_rank(const Stored& matrix,
                             const std::function<Preconditioner(const MatrixPtr&)>& build);
 
-/// How many rows in turn have the same columns throughout, as the unknowns of a node do; else 1.
-int unknowns_per_node(const Structure& structure);
+/// How many rows in turn belong to one node, as the pattern or the values of an elasticity matrix show;
+/// else 1.
+int unknowns_per_node(const Matrix& matrix, bool hermitian);
+
+/// With only the diagonal entry left of each dense row and its column. It may be the matrix itself.
+StoredPtr without_dense_rows(const StoredPtr& matrix);
 
 /// For each row, the other entries' magnitudes over the diagonal's: Inf where that is zero, NaN where all
 /// are.

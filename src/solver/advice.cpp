@@ -64,7 +64,16 @@ std::string what_happened(const Setup& setup, const Report& report) {
 
 }  // namespace
 
-std::string advice(const Setup& setup, const Report& report, bool at_precision) {
+std::string waiver_note(const Setup& setup, const Report& report) {
+  return fmt::format(
+      "Rounding in {} precision keeps the residual above the default tolerance, but refinement shows that x "
+      "has "
+      "settled, with a relative error of about {:.0e}.",
+      is_double(setup.matrix()->type()) ? "double" : "single", report.error_estimate.value_or(0));
+}
+
+std::string advice(const Setup& setup, const Report& report, const Symptoms& symptoms) {
+  const bool at_precision = symptoms.is_rounding;
   const Method method = report.method;
   const bool in_double = is_double(setup.matrix()->type());
   const std::string_view or_double = in_double ? "" : ", or use double";
@@ -81,14 +90,25 @@ std::string advice(const Setup& setup, const Report& report, bool at_precision) 
         : report.precond == Precond::ilut ? "a higher ilut-pivot-floor, or method direct"
                                           : "method gmres with precond ilut, which finds its own diagonal");
   const bool needs_symmetry = method == Method::cg || method == Method::minres;
-  if (needs_symmetry && setup.sparse() && !setup.sparse()->is_hermitian())
+  if (needs_symmetry && setup.sparse() && !static_cast<const Stored&>(*setup.reduced()).is_hermitian())
     return fmt::format(
         "{} needs a matrix that is Hermitian, or real and symmetric, and this one is not. Try method gmres "
         "or bicgstab.",
         method == Method::cg ? "CG" : "MINRES");
-  if (at_precision && report.relative_residual < std::cbrt(epsilon_of(setup.matrix()->type())))
-    return fmt::format("The tolerance is below what {} precision allows for this matrix. Raise rtol{}.",
-                       in_double ? "double" : "single", or_double);
+  if (report.at_precision)
+    return fmt::format(
+        "The tolerance is below what {} precision allows for this matrix.{} Raise rtol{}.",
+        in_double ? "double" : "single",
+        report.error_estimate
+            ? fmt::format(" x has settled, with a relative error of about {:.0e}.", *report.error_estimate)
+            : "",
+        or_double);
+  if (symptoms.misses_only_scaled_test)
+    return fmt::format(
+        "The residual is small only beside the rows of the largest scale, and the others are not solved. Try "
+        "{}; "
+        "or those rows have no solution.",
+        something_stronger(setup, report));
 
   const Options& options = setup.options();
   const bool tried_all = options.method == Method::automatic && options.precond == Precond::automatic &&

@@ -72,10 +72,10 @@ void agree_on(Options& options, const SplitPtr& split) {
            last - all.begin() + 1);
   };
   const auto number = [](auto value) { return static_cast<double>(value); };
-  check("method, precond, rtol, atol, max_iters, restart and omega",
+  check("method, precond, rtol, atol, max_iters, restart, omega and symmetry",
         {number(options.method), number(options.precond), options.rtol.value_or(-1), options.atol,
          number(options.max_iters.value_or(-1)), number(options.restart.value_or(0)),
-         options.omega.value_or(0)});
+         options.omega.value_or(0), number(options.symmetry)});
   check("options for chebyshev and amg, and as many null vectors",
         {number(options.chebyshev.degree), options.chebyshev.lowest.value_or(-1),
          options.chebyshev.highest.value_or(-1), number(amg.block_size.value_or(0)),
@@ -90,7 +90,7 @@ void agree_on(Options& options, const SplitPtr& split) {
 
 void check_options(const Options& options) {
   check_at_least("rtol", options.rtol.value_or(0), 0);
-  check_at_least("atol", options.atol, 0);
+  if (!(options.atol >= 0)) fail("atol must be a number, 0 or more, and is {}", options.atol);
   if (options.max_iters.value_or(0) < 0) fail("max_iters must be 0 or more, and is {}", *options.max_iters);
   check_count("restart", options.restart.value_or(1), 1, 1000);
   if (const double omega = options.omega.value_or(1); !(omega > 0 && omega < 2))

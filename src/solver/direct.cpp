@@ -105,8 +105,8 @@ Arranged arranged_for(bool definite, const Matrix& matrix, const Orders& orders)
 }
 
 template <class T>
-Preconditioner direct_as(const Matrix& matrix, double most_work, const Orders& orders) {
-  const int sign = matrix.is_hermitian() ? sign_of_diagonal(matrix) : 0;
+Preconditioner direct_as(const Matrix& matrix, bool hermitian, double most_work, const Orders& orders) {
+  const int sign = hermitian ? sign_of_diagonal(matrix) : 0;
   for (const bool definite : {true, false}) {
     if (definite && sign == 0) continue;
     const Arranged ready = arranged_for(definite, matrix, orders);
@@ -133,9 +133,9 @@ Preconditioner direct_as(const Matrix& matrix, double most_work, const Orders& o
 
 }  // namespace
 
-Preconditioner direct(const Matrix& matrix, double most_work, const Analyses& kept) {
-  return (is_complex(matrix.type()) ? direct_as<std::complex<double>> : direct_as<double>)(matrix, most_work,
-                                                                                           kept.orders);
+Preconditioner direct(const Matrix& matrix, bool hermitian, double most_work, const Analyses& kept) {
+  return (is_complex(matrix.type()) ? direct_as<std::complex<double>>
+                                    : direct_as<double>)(matrix, hermitian, most_work, kept.orders);
 }
 
 double direct_work(const Matrix& matrix) {

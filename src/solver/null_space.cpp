@@ -2,7 +2,7 @@
 
 #include "core/error.hpp"
 #include "precond/precond.hpp"
-#include "solver/facts.hpp"
+#include "solver/symmetry.hpp"
 
 namespace spargo::detail {
 namespace {
@@ -19,15 +19,20 @@ NullSpace::NullSpace(const LinearOperator& matrix, const Options& options) {
   if (options.null_space.cols() == 0) return;
   basis_ = checked_columns(options.null_space, matrix, matrix.height(), "null_space");
   const auto* sparse = dynamic_cast<const Stored*>(&matrix);
-  hermitian_ =
-      sparse ? sparse->is_hermitian() : options.method == Method::cg || options.method == Method::minres;
+  hermitian_ = sparse ? sparse->is_hermitian()
+                      : options.method == Method::cg || options.method == Method::minres ||
+                            declares_hermitian(options.symmetry, matrix.type());
   // Wide enough for values that were saved with six digits.
   const double epsilon = epsilon_of(matrix.type()), tolerance = std::cbrt(epsilon);
+  // Each row counts by its own scale, so that large ones do not hide one that fixes an unknown.
+  const StoredPtr sizes = sparse ? sparse->mapped([](const Term& value) { return abs(value); }) : nullptr;
+  const Array scales = sparse ? sparse->row_magnitudes().largest : Array{};
+  if (sparse) evaluate(scales, where(scales, scales, 1.0));
   for (offset_t j = 0; j < basis_.cols; ++j) {
     const Array vector = column_of(basis_, j);
     if (sparse) {
-      const double left = norm_of(sparse->formula(Mode::plain, vector));
-      const double terms = rounding_in_product(*sparse, Mode::plain, vector) / epsilon;
+      const double left = norm_of(abs(sparse->formula(Mode::plain, vector)) / scales);
+      const double terms = norm_of(sizes->formula(Mode::plain, abs(vector)) / scales);
       if (left > tolerance * terms)
         fail(
             "the matrix does not map column {} of null_space to zero: the product keeps {:.1e} of its terms' "

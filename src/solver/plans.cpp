@@ -5,7 +5,9 @@
 #include "core/error.hpp"
 #include "precond/precond.hpp"
 #include "solver/direct.hpp"
+#include "solver/elimination.hpp"
 #include "solver/facts.hpp"
+#include "solver/symmetry.hpp"
 
 #include <cmath>
 
@@ -15,6 +17,8 @@ namespace {
 constexpr std::string_view named = "named in the options";
 constexpr std::string_view looks_definite = "Hermitian, with a diagonal of one sign";
 constexpr std::string_view stronger = "a stronger preconditioner";
+constexpr std::string_view works_always = "works with any matrix and preconditioner";
+constexpr std::string_view not_definite = "Hermitian, and not definite";
 constexpr std::string_view last_resort = "needs no pivots, so it can solve a singular system";
 
 constexpr offset_t small = 10000, multigrid_patience = 200;
@@ -47,9 +51,27 @@ std::vector<Plan> for_definite(Multigrid multigrid, std::string_view why, offset
   return plans;
 }
 
-std::vector<Plan> choose_method(const Stored& matrix, Precond precond) {
-  const Plan gmres{Method::gmres, precond, "works with any matrix and preconditioner"};
-  if (precond == Precond::ilut || precond == Precond::custom || !may_be_definite(matrix)) return {gmres};
+std::vector<Plan> for_operator(const LinearOperator& op, const Options& options) {
+  const Precond precond = options.precond == Precond::custom ? Precond::custom : Precond::none;
+  if (options.precond != Precond::automatic && options.precond != precond)
+    fail("precond {} needs a sparse matrix, and this operator has no stored entries",
+         to_string(options.precond));
+  if (options.method != Method::automatic) return {{options.method, precond, named}};
+  if (!declares_hermitian(options.symmetry, op.type()))
+    return {{Method::gmres, precond, "nothing is known of the operator"}};
+  const Plan cg{Method::cg, precond, "declared Hermitian"};
+  if (precond == Precond::custom) return {cg, {Method::gmres, precond, works_always}};
+  return {
+      cg,
+      {.method = Method::minres, .precond = precond, .why = not_definite, .when = When::cg_found_indefinite}};
+}
+
+std::vector<Plan> choose_method(const Stored& matrix, const Options& options) {
+  const Precond precond = options.precond;
+  const Plan gmres{Method::gmres, precond, works_always};
+  if (precond == Precond::ilut || precond == Precond::custom || options.symmetry == Symmetry::general ||
+      !may_be_definite(matrix))
+    return {gmres};
   return {{Method::cg, precond, looks_definite}, gmres};
 }
 
@@ -73,10 +95,16 @@ std::vector<Plan> choose_precond(const Stored& matrix, const Options& options, o
   return plans;
 }
 
+bool is_complex_symmetric(const Stored& matrix, const Options& options) {
+  return is_complex(matrix.type()) && options.symmetry != Symmetry::general &&
+         matrix.match_with(Mode::transposed) != Match::none;
+}
+
 std::vector<Plan> choose_both(const Stored& matrix, const Options& options, offset_t patience) {
   constexpr offset_t refinements = 30;
   const RowFacts rows = row_facts(matrix);
-  const bool hermitian = matrix.is_hermitian(), definite = may_be_definite(matrix);
+  const bool hermitian = counts_as_hermitian(matrix, options.symmetry);
+  const bool definite = hermitian && may_be_definite(matrix);
   const auto direct = [&](std::string_view why, double products) {
     return Plan{Method::direct, Precond::none, why, refinements,
                 products * static_cast<double>(matrix.entries() + 1)};
@@ -93,14 +121,16 @@ std::vector<Plan> choose_both(const Stored& matrix, const Options& options, offs
   if (hermitian)
     plans.push_back({.method = Method::minres,
                      .precond = rows.zero_diagonals == 0 ? Precond::jacobi : Precond::none,
-                     .why = "Hermitian, and not definite",
+                     .why = not_definite,
                      .patience = patience,
                      .when = definite ? When::cg_found_indefinite : When::always});
   if (!hermitian && rows.dominant)
     plans.push_back({Method::bicgstab, Precond::jacobi, "its diagonal dominates", patience});
   if (!hermitian && rows.zero_diagonals == 0)
-    plans.push_back(
-        {Method::bicgstab, Precond::ilu0, "not Hermitian, with no zero on the diagonal", patience});
+    plans.push_back({Method::bicgstab, Precond::ilu0,
+                     is_complex_symmetric(matrix, options) ? "complex symmetric, with no zero on the diagonal"
+                                                           : "not Hermitian, with no zero on the diagonal",
+                     patience});
   if (!hermitian && multigrid != Multigrid::no)
     plans.push_back({Method::gmres, Precond::amg, stronger, multigrid_patience});
   plans.push_back(direct("the factors are cheap enough", 20000));
@@ -114,16 +144,19 @@ std::vector<Plan> choose_both(const Stored& matrix, const Options& options, offs
 
 }  // namespace
 
-std::vector<Plan> plans_for(const LinearOperator& op, const Options& options) {
-  const Method method = options.method;
-  const Precond precond = options.precond;
-  const auto* matrix = dynamic_cast<const Stored*>(&op);
+void check_square(const LinearOperator& op) {
   const Extent rows = op.height(), cols = op.width();
   if (rows.total() != cols.total())
     fail("the matrix is {} x {}, and only a square one can be solved", rows.total(), cols.total());
   if (!same_split(rows.split, cols.split))
     fail("a solver needs the same partition for the rows and the columns");
-  if (method == Method::direct && !is_whole(rows.split))
+}
+
+std::vector<Plan> plans_for(const LinearOperator& op, const Options& options) {
+  const Method method = options.method;
+  const Precond precond = options.precond;
+  const auto* matrix = dynamic_cast<const Stored*>(&op);
+  if (method == Method::direct && !is_whole(op.height().split))
     fail(
         "method direct needs the whole matrix on one rank; across ranks, try method gmres with precond ilut");
   if (method == Method::jacobi || method == Method::direct) {
@@ -131,15 +164,9 @@ std::vector<Plan> plans_for(const LinearOperator& op, const Options& options) {
       fail("method {} needs a sparse matrix, and takes no preconditioner", to_string(method));
     return {{method, method == Method::jacobi ? Precond::jacobi : Precond::none, named}};
   }
-  if (!matrix) {
-    if (precond != Precond::automatic && precond != Precond::none && precond != Precond::custom)
-      fail("precond {} needs a sparse matrix, and this operator has no stored entries", to_string(precond));
-    return {{method == Method::automatic ? Method::gmres : method,
-             precond == Precond::custom ? precond : Precond::none,
-             method == Method::automatic ? "nothing is known of the operator" : named}};
-  }
+  if (!matrix) return for_operator(op, options);
   if (precond != Precond::automatic)
-    return method == Method::automatic ? choose_method(*matrix, precond)
+    return method == Method::automatic ? choose_method(*matrix, options)
                                        : std::vector<Plan>{{method, precond, named}};
   // A grid in two dimensions needs about as many iterations as it has points along two of its sides.
   const auto patience =
@@ -148,7 +175,10 @@ std::vector<Plan> plans_for(const LinearOperator& op, const Options& options) {
                                      : choose_precond(*matrix, options, patience);
 }
 
-Plan first_plan(const Matrix& matrix) {
+Plan first_plan(const Matrix& whole) {
+  check_square(whole);
+  const std::optional<Elimination> elimination = Elimination::of(whole, survey_rows(whole));
+  const Matrix& matrix = elimination ? *elimination->reduced()->own_block() : whole;
   const std::vector<Plan> plans = plans_for(matrix, {});
   return *std::find_if(plans.begin(), plans.end(), [&](const Plan& plan) {
     return plan.method != Method::direct || direct_work(matrix) <= plan.most_work;

@@ -25,7 +25,9 @@ struct Plan {
   When when = When::always;
 };
 
-/// What to try, in order. Throws where the options do not suit the operator.
+void check_square(const LinearOperator& matrix);
+
+/// What to try for a square operator, in order. Throws where the options do not suit the operator.
 std::vector<Plan> plans_for(const LinearOperator& matrix, const Options& options);
 
 /// What a solve with no options would start with. It builds nothing.

@@ -4,6 +4,7 @@
 #include "core/log.hpp"
 #include "core/stopwatch.hpp"
 #include "solver/direct.hpp"
+#include "solver/symmetry.hpp"
 
 namespace spargo::detail {
 namespace {
@@ -28,40 +29,55 @@ Preconditioner does_not_fit(const OutOfMemory& error, const SplitPtr& split) {
   return {nullptr, fmt::format("It does not fit: {}.", error.what()), Reason::too_large};
 }
 
-Setup::Setup(OperatorPtr matrix, Options options, OperatorPtr custom)
-    : matrix_(std::move(matrix)),
-      options_(std::move(options)),
-      custom_(std::move(custom)),
-      analyses_(std::make_shared<Analyses>()) {
+Setup::Setup(OperatorPtr matrix, Options options, OperatorPtr custom, Rows rows)
+    : matrix_(std::move(matrix)), options_(std::move(options)), custom_(std::move(custom)), rows_(rows) {
   check_options(options_);
   if (custom_) options_.precond = Precond::custom;
   if (!custom_ && options_.precond == Precond::custom)
     fail("precond custom needs a preconditioner as the Solver's second argument");
   if (split()) agree_on(options_, split());
 
-  start(nullptr);
+  start(nullptr, Reuse::nothing);
 }
 
 Setup::Setup(OperatorPtr matrix, const Setup& old, Reuse reuse)
-    : matrix_(std::move(matrix)),
-      options_(old.options_),
-      custom_(old.custom_),
-      analyses_(reuse == Reuse::nothing ? std::make_shared<Analyses>() : old.analyses_) {
-  start(reuse == Reuse::everything ? &old : nullptr);
+    : matrix_(std::move(matrix)), options_(old.options_), custom_(old.custom_), rows_(old.rows_) {
+  start(&old, reuse);
 }
 
-void Setup::start(const Setup* kept) {
+void Setup::examine_rows() {
+  sparse()->pack();
+  if (rows_ == Rows::as_given) return sparse()->check_finite();
+  const RowSurvey survey = survey_rows(*sparse());
+  row_scales_ = uneven_row_scales(survey);
+  // Jacobi's sweeps are the same at any scale of the rows, and a caller may count on their formula.
+  if (options_.method != Method::jacobi) elimination_ = Elimination::of(*sparse(), survey);
+}
+
+bool Setup::keeps_elimination_of(const Setup& old) {
+  if (!elimination_ || !old.elimination_) return !elimination_ && !old.elimination_;
+  return elimination_->is_exact() == old.elimination_->is_exact() &&
+         elimination_->shares_structure_with(*old.elimination_);
+}
+
+void Setup::start(const Setup* old, Reuse reuse) {
   const Stopwatch watch;
-  if (sparse()) {
-    sparse()->check_finite();
-    sparse()->pack();
-  }
-  plans_ = kept ? kept->plans_ : plans_for(*matrix_, options_);
+  check_square(*matrix_);
+  if (sparse()) examine_rows();
+  // What was built for other fixed unknowns does not fit the reduced matrix.
+  if (reuse != Reuse::nothing && !keeps_elimination_of(*old)) reuse = Reuse::nothing;
+  analyses_ = reuse == Reuse::nothing ? std::make_shared<Analyses>() : old->analyses_;
+  if (elimination_) elimination_->reduced()->pack();
+  if (sparse()) check_symmetry(*reduced(), options_.symmetry);
+  const Setup* kept = reuse == Reuse::everything ? old : nullptr;
+  if (elimination_) whole_.reset(new Whole{matrix_});
+  if (kept) whole_ = kept->whole_;
+  plans_ = kept ? kept->plans_ : plans_for(*reduced(), options_);
   null_space_ = NullSpace(*matrix_, options_);
   built_ = std::vector<Lazy<Preconditioner>>(plans_.size());
   for (std::size_t plan = 0; kept && plan < plans_.size(); ++plan)
-    if (const Preconditioner* old = kept->built_[plan].if_made(); old && old->op)
-      built_[plan].get([&] { return *old; });
+    if (const Preconditioner* built = kept->built_[plan].if_made(); built && built->op)
+      built_[plan].get([&] { return *built; });
   while (first_plan_ < plans_.size() && !preconditioner(first_plan_).op) ++first_plan_;
   first_plan_ %= plans_.size();
   seconds_ = watch.seconds();
@@ -69,28 +85,59 @@ void Setup::start(const Setup* kept) {
       to_string(plans_[first_plan_].precond), matrix_->height().total());
 }
 
-Preconditioner Setup::build(const Plan& plan) const {
-  const auto matrix = std::dynamic_pointer_cast<const Stored>(matrix_);
+Applied Setup::matrix_in(Mode mode) const {
+  const bool is_same = mode != Mode::plain && sparse() && sparse()->match_with(mode) == Match::exact;
+  return {matrix_, is_same ? Mode::plain : mode};
+}
+
+const Array& Setup::row_scales(Mode mode) const {
+  if (mode == Mode::plain || !sparse() || rows_ == Rows::as_given) return row_scales_;
+  return column_scales_.get([&] {
+    Array scales = uneven_row_scales(survey_rows(*sparse()->transposed()));
+    meet(split());
+    return scales;
+  });
+}
+
+// Factors of the whole matrix cost no more, and leave nothing out.
+const Elimination* Setup::elimination_for(std::size_t plan) const {
+  const bool factors_whole =
+      elimination_ && !elimination_->is_exact() && plans_[plan].method == Method::direct;
+  return factors_whole ? nullptr : elimination();
+}
+
+void Setup::check_operator() const {
+  if (sparse()) return;
+  operator_checked_.get([&] {
+    check_symmetry(*matrix_, options_.symmetry);
+    return true;
+  });
+}
+
+Preconditioner Setup::build(const Plan& plan, const OperatorPtr& system, const Analyses& analyses) const {
+  const auto matrix = std::dynamic_pointer_cast<const Stored>(system);
   switch (plan.precond) {
     case Precond::custom: return {custom_};
     case Precond::jacobi: return jacobi(*matrix, plan.method == Method::minres);
     case Precond::chebyshev: return chebyshev(matrix, options_.chebyshev);
-    case Precond::amg: return amg(matrix, options_, *analyses_);
+    case Precond::amg: return amg(matrix, options_, analyses);
     default: break;
   }
   if (plan.precond == Precond::none && plan.method != Method::direct) return identity(*matrix_);
-  return on_each_rank(*matrix, [&](const MatrixPtr& block) { return build_on_block(plan, block); });
+  return on_each_rank(*matrix, [&](const MatrixPtr& block) { return build_on_block(plan, block, analyses); });
 }
 
-Preconditioner Setup::build_on_block(const Plan& plan, const MatrixPtr& matrix) const {
+Preconditioner Setup::build_on_block(const Plan& plan, const MatrixPtr& matrix,
+                                     const Analyses& analyses) const {
   switch (plan.precond) {
-    case Precond::block_jacobi: return block_jacobi(*matrix, options_.block_jacobi, *analyses_);
-    case Precond::ilu0: return ilu0(matrix, options_.ilu0, *analyses_);
-    case Precond::ic0: return ic0(matrix, options_.ic0, *analyses_);
-    case Precond::iluk: return iluk(matrix, options_.iluk, *analyses_);
-    case Precond::ilut: return ilut(*matrix, options_.ilut, *analyses_);
-    case Precond::block_ilu: return block_ilu(matrix, options_.block_ilu, *analyses_);
-    default: return direct(*matrix, plan.most_work, *analyses_);
+    case Precond::block_jacobi: return block_jacobi(*matrix, options_.block_jacobi, analyses);
+    case Precond::ilu0: return ilu0(matrix, options_.ilu0, analyses);
+    case Precond::ic0: return ic0(matrix, options_.ic0, analyses);
+    case Precond::iluk: return iluk(matrix, options_.iluk, analyses);
+    case Precond::ilut: return ilut(*matrix, options_.ilut, analyses);
+    case Precond::block_ilu: return block_ilu(matrix, options_.block_ilu, analyses);
+    default:
+      return direct(*matrix, counts_as_hermitian(*matrix, options_.symmetry), plan.most_work, analyses);
   }
 }
 
@@ -100,7 +147,7 @@ const Preconditioner& Setup::preconditioner(std::size_t plan) const {
   if (is_named && plans_[0].method != Method::direct) plan = 0;
   return built_[plan].get([&]() -> Preconditioner {
     try {
-      Preconditioner built = build(plans_[plan]);
+      Preconditioner built = build(plans_[plan], system_of(plan), *analyses_);
       meet(split());
       return built;
     } catch (const OutOfMemory& error) {
@@ -110,31 +157,63 @@ const Preconditioner& Setup::preconditioner(std::size_t plan) const {
   });
 }
 
-Setup::Lease Setup::lease(std::size_t plan, Mode mode, const QueuePtr& queue) const {
-  std::unique_lock lock(mutex_);
-  auto found = std::find_if(workspaces_.begin(), workspaces_.end(), [&](const Workspace& workspace) {
-    return !workspace.busy && workspace.plan == plan && workspace.mode == mode &&
-           workspace.queue == queue.get();
+// One that has a formula is built again, of the whole matrix. The others are worth more when they are of the
+// reduced one, as are those that the whole matrix does not have.
+Preconditioner Setup::whole_preconditioner() const {
+  const Plan& plan = plans_[first_plan_];
+  if (!elimination_for(first_plan_) || !preconditioner(first_plan_).op) return preconditioner(first_plan_);
+  return whole_->preconditioner.get([&] {
+    const bool has_formula = plan.precond != Precond::amg && plan.method != Method::direct;
+    Preconditioner built = has_formula
+                               ? together(split(), [&] { return build(plan, whole_->matrix, Analyses()); })
+                               : Preconditioner();
+    if (!built.op) built.op = elimination_->extended(whole_->matrix, preconditioner(first_plan_).op);
+    return built;
   });
-  if (found == workspaces_.end()) {
-    lock.unlock();
-    const Method method = plans_[plan].method;
-    auto made = make_krylov(method, {.A = {matrix_, mode},
-                                     .M = {preconditioner(plan).op, mode},
-                                     .queue = queue,
-                                     .restart = options_.restart.value_or(
-                                         method == Method::direct ? refinement_restart : default_restart),
-                                     .omega = options_.omega.value_or(1),
-                                     .keeps_trail = options_.history || options_.monitor,
-                                     .in_step = bool(options_.monitor)});
-    lock.lock();
-    found = workspaces_.insert(workspaces_.end(), {plan, mode, queue.get(), std::move(made), false});
+}
+
+std::unique_ptr<Krylov> Setup::make_workspace(std::size_t plan, Mode mode, bool weighted,
+                                              const QueuePtr& queue) const {
+  const Method method = plans_[plan].method;
+  OperatorPtr inverse = preconditioner(plan).op;
+  // The caller's preconditioner knows nothing of the elimination, and must not move the fixed unknowns.
+  if (custom_ && elimination_) inverse = with_scaled_result(inverse, elimination_->is_free());
+  return make_krylov(
+      method,
+      {.A = {system_of(plan), mode},
+       .M = {inverse, mode},
+       .queue = queue,
+       .restart = options_.restart.value_or(method == Method::direct ? refinement_restart : default_restart),
+       .omega = options_.omega.value_or(1),
+       .keeps_trail = options_.history || options_.monitor,
+       .in_step = bool(options_.monitor),
+       .row_weights = weighted ? make_array(queue, real_of(matrix_->type()), matrix_->height()) : Array{},
+       .is_preconditioned = plans_[plan].precond != Precond::none || method == Method::direct});
+}
+
+Setup::Lease Setup::lease(std::size_t plan, Mode mode, bool weighted, const QueuePtr& queue) const {
+  // A symmetric matrix needs no transposed copy, and no workspace for one.
+  if (mode != Mode::plain && sparse() && !custom_ && options_.symmetry != Symmetry::general &&
+      static_cast<const Stored&>(*system_of(plan)).match_with(mode) != Match::none)
+    mode = Mode::plain;
+  const auto lend = [this](Workspace& workspace) -> Lease {
+    workspace.busy = true;
+    return {workspace.krylov.get(), [this, &workspace](Krylov*) {
+              const UpdateLock returning(mutex_);
+              workspace.busy = false;
+            }};
+  };
+  {
+    const UpdateLock lock(mutex_);
+    for (Workspace& workspace : workspaces_)
+      if (!workspace.busy && workspace.plan == plan && workspace.mode == mode &&
+          workspace.weighted == weighted && workspace.queue == queue.get())
+        return lend(workspace);
   }
-  found->busy = true;
-  return {found->krylov.get(), [this, found](Krylov*) {
-            const std::lock_guard returning(mutex_);
-            found->busy = false;
-          }};
+  auto made = make_workspace(plan, mode, weighted, queue);
+  const UpdateLock lock(mutex_);
+  workspaces_.push_back({plan, mode, weighted, queue.get(), std::move(made), false});
+  return lend(workspaces_.back());
 }
 
 }  // namespace spargo::detail

@@ -5,12 +5,12 @@
 
 #include "krylov/krylov.hpp"
 #include "precond/precond.hpp"
+#include "solver/elimination.hpp"
 #include "solver/facts.hpp"
 #include "solver/null_space.hpp"
 #include "solver/plans.hpp"
 
 #include <list>
-#include <mutex>
 
 namespace spargo::detail {
 
@@ -27,12 +27,15 @@ inline double rtol_for(const Options& options, Type type) {
 /// For a plan that is passed over. One rank cannot do so alone, so there it throws the error again.
 Preconditioner does_not_fit(const OutOfMemory& error, const SplitPtr& split);
 
+/// `as_given` is for SciPy's methods: no row is eliminated, and only ‖b − Ax‖ is tested, as with an operator.
+enum class Rows { examined, as_given };
+
 /// A solver for one set of values: its plans, what was built for them, and the idle workspaces. It only ever
 /// gains such things, so an update never disturbs a solve that is running.
 class Setup {
  public:
   /// `custom` is the caller's preconditioner, or null.
-  Setup(OperatorPtr matrix, Options options, OperatorPtr custom);
+  Setup(OperatorPtr matrix, Options options, OperatorPtr custom, Rows rows);
   /// For new values on the structure of `old`.
   Setup(OperatorPtr matrix, const Setup& old, Reuse reuse);
 
@@ -44,6 +47,18 @@ class Setup {
   const RowFacts& facts() const {
     return facts_.get([&] { return row_facts(*sparse()); });
   }
+  /// The matrix in that mode; in the plain one where that is exactly the same.
+  Applied matrix_in(Mode mode) const;
+  /// As uneven_row_scales, for the matrix in that mode.
+  const Array& row_scales(Mode mode) const;
+  /// Null where there is none.
+  const Elimination* elimination() const { return elimination_ ? &*elimination_ : nullptr; }
+  /// The same, for a plan that uses it.
+  const Elimination* elimination_for(std::size_t plan) const;
+  /// What the plans were chosen for: the reduced matrix, or else the given one.
+  OperatorPtr reduced() const { return elimination_ ? elimination_->reduced() : matrix_; }
+  /// An operator's functions are not called before a solve, so its declared symmetry is checked at the first.
+  void check_operator() const;
   const Options& options() const { return options_; }
   const NullSpace& null_space() const { return null_space_; }
   double seconds() const { return seconds_; }
@@ -54,35 +69,59 @@ class Setup {
   /// Built at first use, and kept.
   const Preconditioner& preconditioner(std::size_t plan) const;
 
+  /// The first plan's, for the caller: it approximates the inverse of the whole matrix, whatever was
+  /// eliminated.
+  Preconditioner whole_preconditioner() const;
+
   /// A workspace that goes back to the set-up when it is let go.
   using Lease = std::unique_ptr<Krylov, std::function<void(Krylov*)>>;
-  Lease lease(std::size_t plan, Mode mode, const QueuePtr& queue) const;
+  /// With `weighted`, it has weights for the rows.
+  Lease lease(std::size_t plan, Mode mode, bool weighted, const QueuePtr& queue) const;
 
  private:
   struct Workspace {
     std::size_t plan;
     Mode mode;
+    bool weighted;
     const Queue* queue;
     std::unique_ptr<Krylov> krylov;
     bool busy;
   };
 
-  /// With `kept`, its plans and preconditioners stay.
-  void start(const Setup* kept);
-  Preconditioner build(const Plan& plan) const;
-  Preconditioner build_on_block(const Plan& plan, const MatrixPtr& matrix) const;
+  /// With an elimination: the matrix that the preconditioners are of, and the one that the caller gets.
+  struct Whole {
+    OperatorPtr matrix;
+    Lazy<Preconditioner> preconditioner = {};
+  };
+
+  /// `old` may be null.
+  void start(const Setup* old, Reuse reuse);
+  void examine_rows();
+  /// Whether both fix the same unknowns. If so, the reduced matrices come to share their structure.
+  bool keeps_elimination_of(const Setup& old);
+  OperatorPtr system_of(std::size_t plan) const { return elimination_for(plan) ? reduced() : matrix_; }
+  std::unique_ptr<Krylov> make_workspace(std::size_t plan, Mode mode, bool weighted,
+                                         const QueuePtr& queue) const;
+  Preconditioner build(const Plan& plan, const OperatorPtr& system, const Analyses& analyses) const;
+  Preconditioner build_on_block(const Plan& plan, const MatrixPtr& matrix, const Analyses& analyses) const;
 
   OperatorPtr matrix_;
   Options options_;
   OperatorPtr custom_;
+  Rows rows_;
   std::shared_ptr<const Analyses> analyses_;
+  std::optional<Elimination> elimination_;
+  std::shared_ptr<const Whole> whole_;
+  Array row_scales_;
+  Lazy<Array> column_scales_;
+  Lazy<bool> operator_checked_;
   Lazy<RowFacts> facts_;
   NullSpace null_space_;
   std::vector<Plan> plans_;
   std::vector<Lazy<Preconditioner>> built_;
   std::size_t first_plan_ = 0;
   double seconds_ = 0;
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   mutable std::list<Workspace> workspaces_;
 };
 
@@ -92,17 +131,17 @@ class SolverState {
   explicit SolverState(std::shared_ptr<const Setup> setup) : setup_(std::move(setup)) {}
 
   std::shared_ptr<const Setup> get() const {
-    const std::lock_guard lock(mutex_);
+    const UpdateLock lock(mutex_);
     return setup_;
   }
 
   void set(std::shared_ptr<const Setup> setup) {
-    const std::lock_guard lock(mutex_);
+    const UpdateLock lock(mutex_);
     setup_.swap(setup);
   }
 
  private:
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   std::shared_ptr<const Setup> setup_;
 };
 
@@ -113,12 +152,15 @@ struct Iterate : Progress {
 
 // Solver's calls for any value type, with their checks.
 std::shared_ptr<const Setup> set_up(const OperatorPtr& matrix, const Options& options,
-                                    const OperatorPtr& custom);
+                                    const OperatorPtr& custom, Rows rows = Rows::examined);
 std::shared_ptr<const Setup> updated(const Setup& old, OperatorPtr next, Reuse reuse);
 Report checked_solve(const Setup& setup, Mode mode, Array b, Array& x, bool x_is_view);
 std::vector<Report> checked_solve(const Setup& setup, Mode mode, const Block& b, const Block& x);
 OperatorPtr inverse_of(const std::shared_ptr<const Setup>& setup);
 OperatorPtr preconditioner_of(const Setup& setup);
+
+/// For a solve whose result is passed on as `what`, such as "a gradient", whether it converged or not.
+void warn_if_failed(const Setup& setup, const Report& report, std::string_view what);
 
 /// Solves on x's queue. x has the right length, and does not overlap b.
 Report solve(const Setup& setup, Mode mode, const Array& b, const Array& x);

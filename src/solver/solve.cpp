@@ -12,10 +12,19 @@
 namespace spargo::detail {
 namespace {
 
+constexpr const char* unmet_scaled_test =
+    "The solve was stopped when the residual was small only beside the rows of the largest scale, so x may "
+    "be "
+    "wrong in the others. Let it run for more iterations.";
+
+void warn_on_one_rank(const Setup& setup, const std::string& text) {
+  if (!setup.split() || setup.split()->ranks()->rank() == 0) warn(text);
+}
+
 class Solve {
  public:
   Solve(const Setup& setup, Mode mode, const Array& b, const Array& x)
-      : setup_(setup), mode_(mode), x_(x), correction_(setup, mode, b, x, report_) {
+      : setup_(setup), x_(x), correction_(setup, mode, b, x, report_) {
     report_.reason = Reason::converged;
     report_.method = setup.plans()[setup.first_plan()].method;
     report_.precond = setup.plans()[setup.first_plan()].precond;
@@ -26,14 +35,29 @@ class Solve {
   Report run() {
     if (!correction_.is_done()) try_plans();
     bool at_precision = correction_.at_precision();
-    if (!report_.converged() && set_aside_.memory && set_aside_residual_ < report_.residual / 2) {
-      evaluate(x_, set_aside_);
-      report_.residual = set_aside_residual_;
-      at_precision = true;
+    if (!report_.converged() && !report_.error_estimate) {
+      correction_.take_best_x();
+      if (set_aside_.memory && set_aside_residual_ < correction_.residual() / 2) {
+        correction_.move_to(set_aside_);
+        at_precision = true;
+      }
+    }
+    const bool meets_plain_test = correction_.meets_plain_test();
+    if (meets_plain_test && (report_.reason == Reason::max_iters || report_.reason == Reason::stopped)) {
+      report_.reason = Reason::converged;
+      report_.warning = unmet_scaled_test;
     }
     correction_.conclude();
-    report_.relative_residual = correction_.relative(report_.residual);
-    if (!report_.converged()) report_.message = advice(setup_, report_, at_precision);
+    if (report_.converged()) {
+      if (report_.error_estimate) report_.message = waiver_note(setup_, report_);
+      return report_;
+    }
+    const bool is_small = report_.relative_residual < std::cbrt(epsilon_of(x_.type));
+    report_.at_precision = at_precision && report_.reason == Reason::stagnated &&
+                           (is_small || report_.error_estimate) &&
+                           correction_.residual() > report_.residual / 2;
+    report_.message = advice(setup_, report_, {at_precision, meets_plain_test && !correction_.is_done()});
+    report_.warning.clear();
     return report_;
   }
 
@@ -81,12 +105,21 @@ class Solve {
     return built;
   }
 
-  /// Whether that ends the solve.
+  /// Gives whether the solve is over.
   bool attempt(std::size_t index, std::string_view why, offset_t patience) {
     const Plan& plan = setup_.plans()[index];
-    const Preconditioner built = prepare(index);
+    Preconditioner built = prepare(index);
     const offset_t before = report_.iterations;
-    const Reason reason = built.op ? run_plan(plan, patience) : built.reason;
+    Reason reason = built.reason;
+    try {
+      if (built.op) reason = run_plan(plan, patience);
+    } catch (const OutOfMemory& error) {
+      // GMRES takes its memory as it goes. As at the start, only a plan after the first is passed over.
+      if (index == setup_.first_plan()) throw;
+      built = does_not_fit(error, setup_.split());
+      reason = built.reason;
+      correction_.move_to(x_);
+    }
     if (built.op || !setup_.preconditioner(setup_.first_plan()).op) {
       report_.method = plan.method;
       report_.precond = plan.precond;
@@ -95,7 +128,7 @@ class Solve {
       report_.levels = built.levels;
     }
     report_.attempts.push_back({plan.method, plan.precond, std::string(why), reason, built.note,
-                                report_.iterations - before, correction_.relative(report_.residual)});
+                                report_.iterations - before, correction_.relative(correction_.residual())});
     log(Level::info, "{} with precond {}: {}", to_string(plan.method), to_string(plan.precond),
         to_string(reason));
     return built.op &&
@@ -111,28 +144,41 @@ class Solve {
     const offset_t last =
         patience < default_max_iters ? std::min(allowed, cap.value_or(allowed)) : cap.value_or(allowed);
     const bool is_final = last == cap || (&plan == &setup_.plans()[0] && patience == default_max_iters);
-    const bool may_undo = plan.precond != Precond::jacobi && &plan != &setup_.plans().back() &&
-                          setup_.options().precond == Precond::automatic;
+    const bool may_undo = setup_.sparse() && plan.precond != Precond::jacobi &&
+                          &plan != &setup_.plans().back() && setup_.options().precond == Precond::automatic;
     const Array start = may_undo ? evaluated(queue_of(x_), x_) : Array{};
-    const double start_residual = report_.residual;
 
-    const Reason reason = correction_.run(last, is_final);
+    Reason reason = correction_.run(last, is_final);
+    if (reason == Reason::stagnated && correction_.at_precision())
+      reason = judge_at_precision(cap.value_or(report_.iterations + patience));
+    const double residual = correction_.residual();
     undone_ = may_undo && reason != Reason::converged && reason != Reason::stopped &&
-              report_.iterations != cap &&
-              correction_.relative(report_.residual) > std::cbrt(epsilon_of(x_.type)) &&
-              report_.residual < 1000 * rounding_in_product(*setup_.sparse(), mode_, x_);
+              !report_.error_estimate && report_.iterations != cap &&
+              correction_.relative(residual) > std::cbrt(epsilon_of(x_.type)) &&
+              residual < 1000 * correction_.rounding();
     if (!undone_) return reason;
-    if (!set_aside_.memory || report_.residual < set_aside_residual_) {
+    if (!set_aside_.memory || residual < set_aside_residual_) {
       set_aside_ = evaluated(queue_of(x_), x_);
-      set_aside_residual_ = report_.residual;
+      set_aside_residual_ = residual;
     }
-    evaluate(x_, start);
-    report_.residual = start_residual;
+    correction_.move_to(start);
     return reason;
   }
 
+  // The default tolerance is waived where x has settled. One that was given is not, but refinement still
+  // tells a large residual that is all rounding from that of a singular system.
+  Reason judge_at_precision(offset_t last) {
+    const bool has_rtol = setup_.options().rtol.has_value();
+    if (has_rtol && correction_.relative(correction_.residual()) < std::cbrt(epsilon_of(x_.type)))
+      return Reason::stagnated;
+    const std::optional<double> estimate = correction_.refine(last);
+    if (correction_.is_done()) return Reason::converged;
+    if (correction_.was_stopped()) return Reason::stopped;
+    report_.error_estimate = estimate;
+    return estimate && !has_rtol ? Reason::converged : Reason::stagnated;
+  }
+
   const Setup& setup_;
-  Mode mode_;
   Array x_, set_aside_;
   double set_aside_residual_ = 0;
   bool undone_ = false;  ///< The latest plan's work.
@@ -144,14 +190,17 @@ class Solve {
 
 Report solve(const Setup& setup, Mode mode, const Array& b, const Array& x) {
   const Stopwatch watch;
-  // A Hermitian matrix needs no transposed copy, and no workspace for one.
-  const bool is_same = mode == Mode::adjoint || (mode == Mode::transposed && !is_complex(x.type));
-  if (is_same && setup.sparse() && setup.options().precond != Precond::custom &&
-      setup.sparse()->is_hermitian())
-    mode = Mode::plain;
+  setup.check_operator();
   Report report = Solve(setup, mode, b, x).run();
   report.solve_seconds = watch.seconds() - (report.setup_seconds - setup.seconds());
+  if (!report.warning.empty()) warn_on_one_rank(setup, report.warning);
   return report;
+}
+
+void warn_if_failed(const Setup& setup, const Report& report, std::string_view what) {
+  if (report.converged()) return;
+  warn_on_one_rank(setup, fmt::format("The solve for {} did not converge ({}), so that may be wrong.", what,
+                                      to_string(report.reason)));
 }
 
 }  // namespace spargo::detail

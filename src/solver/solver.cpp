@@ -1,6 +1,7 @@
 #include <spargo/solver.hpp>
 
 #include "core/error.hpp"
+#include "core/log.hpp"
 #include "solver/setup.hpp"
 
 namespace spargo {
@@ -18,7 +19,7 @@ class Inverse final : public ShapedOperator {
       // NaN from an outer method that has diverged is its failure to report, not misuse.
       if (first_not_finite(x) >= 0) return evaluate(y, x);
       evaluate(y, 0.0);
-      solve(*setup, mode, x, y);
+      warn_if_failed(*setup, solve(*setup, mode, x, y), "the result of inverse()");
     });
   }
 
@@ -45,19 +46,19 @@ void check_common(const Setup& setup, Choice own, std::string_view name) {
 }  // namespace
 
 std::shared_ptr<const Setup> set_up(const OperatorPtr& matrix, const Options& options,
-                                    const OperatorPtr& custom) {
+                                    const OperatorPtr& custom, Rows rows) {
   return together(matrix->height().split, [&] {
     if (custom) check_fits(*matrix, *custom, "the preconditioner");
     if (custom && options.precond != Precond::automatic && options.precond != Precond::custom)
       fail("the options name precond {}, and a preconditioner was also given", to_string(options.precond));
-    return std::make_shared<const Setup>(matrix, options, custom);
+    return std::make_shared<const Setup>(matrix, options, custom, rows);
   });
 }
 
 OperatorPtr inverse_of(const std::shared_ptr<const Setup>& setup) { return std::make_shared<Inverse>(setup); }
 
 OperatorPtr preconditioner_of(const Setup& setup) {
-  const Preconditioner& built = setup.preconditioner(setup.first_plan());
+  const Preconditioner built = setup.whole_preconditioner();
   if (!built.op) fail("{}", built.note);
   return built.op;
 }
@@ -68,7 +69,9 @@ std::shared_ptr<const Setup> updated(const Setup& old, OperatorPtr next, Reuse r
   const auto sparse = std::dynamic_pointer_cast<const Stored>(next);
   if (sparse && old.sparse()) next = old.sparse()->with_values_of(sparse);
   if (!next || bool(sparse) != bool(old.sparse()))
-    fail("update needs a matrix with the solver's own pattern; make a new Solver for another");
+    fail(
+        "update needs a matrix with the solver's own pattern, or a part of it; make a new Solver for "
+        "another");
   return std::make_shared<Setup>(next, old, reuse);
 }
 

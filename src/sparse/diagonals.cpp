@@ -138,6 +138,7 @@ class PackedDiagonals final : public Packed {
     return read * layout_.structure.rows() * static_cast<offset_t>(size_of(packed_.type));
   }
   bool is_known_hermitian() const override { return hermitian_; }
+  int parameter_bytes() const override { return usual_leaf_parameter_bytes + 4 * layout_.count(); }
 
   BoundLeaf bind(const LeafSite& site) const override {
     return site.queue->context().is_host() ? on_host(site.input) : for_one_column(short_rows());

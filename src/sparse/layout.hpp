@@ -16,6 +16,7 @@ class Packed {
   virtual offset_t bytes_read() const = 0;
   /// True where packing found the matrix equal to its adjoint. False says nothing.
   virtual bool is_known_hermitian() const { return false; }
+  virtual int parameter_bytes() const { return usual_leaf_parameter_bytes; }
   virtual BoundLeaf bind(const LeafSite& site) const = 0;
 
   // For many columns on a device that compiles: the row function, which gives 0 for a long row, and those

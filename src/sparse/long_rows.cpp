@@ -34,11 +34,10 @@ Step host_products(const Buffer<piece_t>& pieces, const Buffer<piece_t>& joins, 
                    const V* value, const V* x, V* sums) {
   return [=, loop = vectorised<&multiply_piece<V>>()](Queue&) {
     constexpr offset_t typical_length = 256;
-#pragma omp parallel for schedule(dynamic, 8) num_threads(threads_for(pieces.size() * typical_length))
-    for (offset_t k = 0; k < pieces.size(); ++k) {
+    parallel_for_uneven(pieces.size(), 8, threads_for(pieces.size() * typical_length), [&](offset_t k) {
       const piece_t& piece = pieces.data()[k];
       sums[piece.target] = loop(piece.length, column + piece.start, value + piece.start, x);
-    }
+    });
     for (const piece_t& join : std::span(joins.data(), joins.size())) {
       V sum{};
       for (int k = 0; k < join.length; ++k) sum = dialect::add(sum, sums[join.start + k]);

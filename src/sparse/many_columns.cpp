@@ -70,9 +70,10 @@ void on_host(V alpha, const Matrix& matrix, const Block& given, V beta, const Bl
                                beta,
                                y.cols};
   const auto loop = vectorised<&multiply_rows<V>>();
-#pragma omp parallel for schedule(dynamic, 4) num_threads(threads_for(structure.entries() + y.values.size))
-  for (offset_t first = 0; first < y.rows; first += tile_size)
-    loop(&product, first, std::min(y.rows, first + tile_size));
+  const int threads = threads_for(structure.entries() + y.values.size);
+  parallel_for_uneven(divide_up(y.rows, tile_size), 4, threads, [&](offset_t tile) {
+    loop(&product, tile * tile_size, std::min(y.rows, (tile + 1) * tile_size));
+  });
 }
 
 /// Whether each run of `columns` entries of a row can be moved as one aligned piece.

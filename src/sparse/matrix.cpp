@@ -9,10 +9,11 @@
 namespace spargo::dialect {
 template <class V>
 struct MatrixKernels {
-  SPARGO_KERNEL_FILE("sparse/search sparse/matrix", V);
+  SPARGO_KERNEL_FILE("sparse/search sparse/matrix sparse/row_magnitudes", V);
 #include "sparse/search.kernel"
 
 #include "sparse/matrix.kernel"
+#include "sparse/row_magnitudes.kernel"
 };
 }  // namespace spargo::dialect
 
@@ -28,7 +29,7 @@ std::unique_ptr<const Packed> packed_form(const Matrix& matrix) {
                                                {"sparse/slice sparse/slices", matrix.type()},
                                                {"sparse/long_rows_piece sparse/long_rows", Type::f32},
                                                {"kernels/scan", Type::f32},
-                                               {"sparse/search sparse/matrix", matrix.type()}});
+                                               {dialect::MatrixKernels<float>::file, matrix.type()}});
   auto packed = matrix.structure()->layout().pack(matrix.values());
   log(Level::debug, "packed a {} x {} matrix of {} entries as {}", matrix.rows(), matrix.cols(),
       matrix.values().size, packed->name());
@@ -51,6 +52,7 @@ class PackedAlone final : public LinearOperator,
     return leaf_term(shared_from_this(), x);
   }
   BoundLeaf bind(const LeafSite& site) const override { return packed_->bind(site); }
+  int parameter_bytes() const override { return packed_->parameter_bytes(); }
 
  private:
   StructurePtr structure_;
@@ -117,21 +119,56 @@ Array Matrix::diagonal() const {
   return diagonal;
 }
 
-bool Matrix::equals_its(Mode mode, double tolerance) const {
-  if (rows() != cols()) return false;
-  const auto differ = Buffer<int>::zeros(queue(), 1);
+Array Matrix::row_lengths() const {
+  const Array starts = as_array(structure_->row_start());
+  return evaluated(queue(), slice(starts, 1, rows()) - slice(starts, 0, rows()));
+}
+
+RowMagnitudes Matrix::row_magnitudes() const {
+  const Type real = real_of(type());
+  RowMagnitudes found{make_array(queue(), real, rows()), make_array(queue(), real, rows())};
+  const Array of_chunk = make_array(queue(), real, longest_row() < 2 * CHUNK ? 0 : entries() / CHUNK);
+  with_type(type(), [&]<class V>() {
+    using Kernels = dialect::MatrixKernels<V>;
+    launch(queue(), SPARGO_KERNEL(Kernels, measure_chunks), of_chunk.size, of_chunk.size, values_, of_chunk);
+    launch(queue(), SPARGO_KERNEL(Kernels, measure_rows), rows(), structure_->rows(), structure_->row_start(),
+           structure_->column(), values_, of_chunk, found.largest, found.off_diagonal);
+  });
+  return found;
+}
+
+Matrix::Comparison Matrix::compare_with(Mode mode, double tolerance, const Array& scales,
+                                        bool find_last) const {
+  if (rows() != cols()) return {Match::none, -1};
+  const auto findings = Buffer<int>::zeros(queue(), 2);
   const offset_t runs = divide_up(values_.size, entries_in_run);
   with_type(type(), [&]<class V>() {
     using Kernels = dialect::MatrixKernels<V>;
     launch(queue(), SPARGO_KERNEL(Kernels, compare_with_mirror), runs, runs, values_.size, structure_->rows(),
-           int{mode == Mode::adjoint}, static_cast<dialect::RealOf<V>>(tolerance), structure_->row_start(),
-           structure_->column(), values_, differ);
+           int{mode == Mode::adjoint}, int{find_last}, static_cast<dialect::RealOf<V>>(tolerance),
+           Buffer<dialect::RealOf<V>>(scales.memory, scales.size), structure_->row_start(),
+           structure_->column(), values_, findings);
   });
-  return differ.read(0) == 0;
+  const std::vector<int> found = findings.to_host();
+  if (found[0] > 0) return {Match::none, found[0] - 1};
+  return {found[1] ? Match::to_rounding : Match::exact, -1};
 }
 
-bool Matrix::is_hermitian() const {
-  return is_hermitian_.get([&] { return packed().is_known_hermitian() || nearly_equals_its(Mode::adjoint); });
+bool Matrix::equals_its(Mode mode, double tolerance) const {
+  return compare_with(mode, tolerance, {}, false).match != Match::none;
+}
+
+Match Matrix::match_with(Mode mode) const {
+  const bool as_adjoint = mode == Mode::adjoint || !is_complex(type());
+  return (as_adjoint ? adjoint_match_ : transpose_match_).get([&] {
+    if (rows() != cols()) return Match::none;
+    if (as_adjoint && packed().is_known_hermitian()) return Match::exact;
+    return compare_with(mode, symmetry_tolerance(type()), row_magnitudes().largest, false).match;
+  });
+}
+
+offset_t Matrix::last_unmatched_row(Mode mode) const {
+  return compare_with(mode, symmetry_tolerance(type()), row_magnitudes().largest, true).unmatched_row;
 }
 
 std::pair<offset_t, offset_t> Matrix::place_of(offset_t entry) const {
@@ -151,8 +188,19 @@ void Matrix::check_finite() const {
 MatrixPtr on_structure_of(const Matrix& old, const MatrixPtr& next) {
   if (old.structure() == next->structure()) return next;
   check_same_device(*old.queue(), *next->queue());
-  if (!same_positions(*old.structure(), *next->structure())) return nullptr;
-  return std::make_shared<Matrix>(old.structure(), contiguous_on(old.queue(), next->values()));
+  if (same_positions(*old.structure(), *next->structure()))
+    return std::make_shared<Matrix>(old.structure(), contiguous_on(old.queue(), next->values()));
+  const Buffer<offset_t> places = positions_within(*old.structure(), *next->structure());
+  if (!places) return nullptr;
+  return std::make_shared<Matrix>(old.structure(),
+                                  among_zeros(next->values(), as_array(places), old.entries()));
+}
+
+Array among_zeros(const Array& values, const Array& places, offset_t size) {
+  Array all = make_array(queue_of(places), values.type, size);
+  evaluate(all, 0.0);
+  evaluate(at_positions(all, places), values);
+  return all;
 }
 
 Array sent_to(const Array& values, const QueuePtr& queue, Type type) {

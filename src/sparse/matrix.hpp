@@ -5,9 +5,6 @@
 
 namespace spargo::detail {
 
-/// The rounding that assembly leaves between an entry and its mirror image.
-inline double hermitian_tolerance(Type type) { return 100 * epsilon_of(type); }
-
 /// A structure with one set of values, which never change: new values make a new Matrix.
 class Matrix final : public Stored, public Leaf, public std::enable_shared_from_this<Matrix> {
  public:
@@ -24,6 +21,7 @@ class Matrix final : public Stored, public Leaf, public std::enable_shared_from_
 
   Term formula(Mode mode, const Term& x) const override { return leaf_term(in_mode(mode), x); }
   BoundLeaf bind(const LeafSite& site) const override { return packed().bind(site); }
+  int parameter_bytes() const override { return packed().parameter_bytes(); }
 
   void apply_many(Mode mode, const Block& x, const Block& y) const override;
   ActiveRows active_rows() const override;
@@ -38,20 +36,31 @@ class Matrix final : public Stored, public Leaf, public std::enable_shared_from_
   offset_t entries() const override { return values_.size; }
   int longest_row() const override { return structure_->longest_row(); }
   Array diagonal() const override;
-  bool is_hermitian() const override;
+  Array row_lengths() const override;
+  RowMagnitudes row_magnitudes() const override;
+  Match match_with(Mode mode) const override;
+  offset_t last_unmatched_row(Mode mode) const override;
   void check_finite() const override;
+  Array accurate_residual(Mode mode, const Array& b, const Array& x) const override;
   void pack() const override { packed(); }
   OperatorPtr packed_alone() const override;
   StoredPtr transposed() const override { return in_mode(Mode::transposed); }
   StoredPtr mapped(const std::function<Term(const Term&)>& function) const override;
+  StoredPtr decoupled(const Array& diagonal) const override;
   StoredPtr with_values_of(const StoredPtr& next) const override;
 
   /// The row and column of an entry, for a message.
   std::pair<offset_t, offset_t> place_of(offset_t entry) const;
   /// Whether the matrix equals its transpose or adjoint, entry by entry within the relative tolerance.
   bool equals_its(Mode mode, double tolerance) const;
-  /// The same, to within the rounding that assembly leaves.
-  bool nearly_equals_its(Mode mode) const { return equals_its(mode, hermitian_tolerance(type())); }
+
+  struct Comparison {
+    Match match;
+    offset_t unmatched_row;  ///< With `find_last` the last that does not match, and otherwise any; or -1.
+  };
+  /// An entry may differ from its mirror image by `tolerance` times the smaller of the two rows' `scales`;
+  /// with no scales, times the larger of the two entries.
+  Comparison compare_with(Mode mode, double tolerance, const Array& scales, bool find_last) const;
 
  private:
   StructurePtr structure_;
@@ -59,7 +68,7 @@ class Matrix final : public Stored, public Leaf, public std::enable_shared_from_
   Lazy<std::unique_ptr<const Packed>> packed_;
   Lazy<MatrixPtr> transposed_, adjoint_, condensed_;
   Lazy<Array> divisors_;
-  Lazy<bool> is_hermitian_;
+  Lazy<Match> transpose_match_, adjoint_match_;
 };
 
 /// Gives the diagonal, or throws where it has a zero.
@@ -68,6 +77,8 @@ Array checked_divisors(Array diagonal);
 
 /// As with_values_of.
 MatrixPtr on_structure_of(const Matrix& old, const MatrixPtr& next);
+/// That many zeros, with the values at those distinct places.
+Array among_zeros(const Array& values, const Array& places, offset_t size);
 
 /// The same on that queue and in that type. One of the two queues is the host's.
 StructurePtr sent_to(const StructurePtr& structure, const QueuePtr& queue);

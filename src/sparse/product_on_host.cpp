@@ -5,8 +5,6 @@
 #include "kernels/launch.hpp"
 #include "sparse/product.hpp"
 
-#include <omp.h>
-
 #include <cstring>
 
 namespace spargo::detail {
@@ -30,9 +28,10 @@ offset_t band_size(offset_t rows, int threads) {
 template <class Body>
 void for_each_band(offset_t rows, int threads, const Body& body) {
   const offset_t band = band_size(rows, threads);
-#pragma omp parallel for schedule(dynamic) num_threads(threads)
-  for (offset_t first = 0; first < rows; first += band)
-    body(first, std::min(rows, first + band), omp_get_thread_num());
+  TurnCounter bands(divide_up(rows, band), 1);
+  parallel_parts(threads, [&](int thread) {
+    bands.take_turns([&](offset_t k) { body(k * band, std::min(rows, (k + 1) * band), thread); });
+  });
 }
 
 constexpr int list_size = 512, widest = 16;

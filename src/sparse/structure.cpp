@@ -81,6 +81,18 @@ bool same_positions(const Structure& a, const Structure& b) {
   return differ.read(0) == 0;
 }
 
+Buffer<offset_t> positions_within(const Structure& whole, const Structure& part) {
+  if (whole.rows() != part.rows() || whole.cols() != part.cols() || whole.entries() < part.entries())
+    return {};
+  const Buffer<index_t> row_of = rows_of_entries(part.row_start(), part.entries());
+  if (part.queue() != whole.queue()) part.queue()->finish();
+  Buffer<offset_t> places(whole.queue(), part.entries());
+  const auto outside = Buffer<int>::zeros(whole.queue(), 1);
+  launch(whole.queue(), SPARGO_KERNEL(StructureKernels, find_positions), part.entries(), part.entries(),
+         row_of, part.column(), whole.row_start(), whole.column(), places, outside);
+  return outside.read(0) ? Buffer<offset_t>() : places;
+}
+
 Buffer<index_t> rows_of_entries(const Buffer<offset_t>& row_start, offset_t entries) {
   const QueuePtr& queue = row_start.queue();
   Buffer<index_t> row(queue, entries);

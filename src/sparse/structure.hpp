@@ -56,6 +56,11 @@ class Structure {
 };
 
 bool same_positions(const Structure& a, const Structure& b);
+/// For each of the part's entries, its position in the whole. Null where one has none, or the shapes differ.
+Buffer<offset_t> positions_within(const Structure& whole, const Structure& part);
+inline bool holds(const Structure& whole, const Structure& part) {
+  return same_positions(whole, part) || positions_within(whole, part);
+}
 
 /// The row of each entry, for valid offsets.
 Buffer<index_t> rows_of_entries(const Buffer<offset_t>& row_start, offset_t entries);

@@ -107,13 +107,12 @@ BoundLeaf bind(const Block& block, const LeafSite& site) {
   }
   V* partial = buffer_of<V>(site.scratch(parts * rows)).data();
   leaf.before = [=](Queue&) {
-#pragma omp parallel for schedule(static) num_threads(threads_for(rows* cols / 4))
-    for (offset_t task = 0; task < parts * bands; ++task) {
+    parallel_for(parts * bands, threads_for(rows * cols / 4), [&](offset_t task) {
       const offset_t part = task / bands, first = task % bands * height;
       run({first, static_cast<int>(std::min(height, rows - first)), part * width,
            std::min(cols, (part + 1) * width)},
           partial + part * rows + first);
-    }
+    });
   };
   leaf.work = parts * rows;
   leaf.tile = [=](offset_t first, int count, void* out) {

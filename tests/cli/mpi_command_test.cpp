@@ -38,6 +38,25 @@ TEST(MpiCommand, GivesWhatTheCommandGivesOnce) {
   EXPECT_EQ(picture("r3.html"), picture("r.html"));
 }
 
+TEST(MpiCommand, RanksWithOtherArgumentsOrFilesAllFail) {
+  const Folder folder;
+  const std::string other_rank = " : -n 1 spargo-mpi solve ";
+  for (const char* arguments : {"gallery:poisson2d:4", "gallery:poisson2d:3 -o x.mtx", "--help"}) {
+    const Finished refused = on_ranks(folder, 1, "gallery:poisson2d:3" + other_rank + arguments);
+    EXPECT_EQ(refused.status, 2);
+    EXPECT_NE(refused.err.find("the same arguments"), std::string::npos) << refused.err;
+  }
+  EXPECT_EQ(
+      on_ranks(folder, 1, "gallery:poisson2d:3" + other_rank + "gallery:poisson2d:3 --device=cpu:0").status,
+      0);
+  shell(folder,
+        "mkdir other; spargo convert gallery:poisson2d:3 a.mtx; spargo convert gallery:poisson2d:4 "
+        "other/a.mtx");
+  EXPECT_NE(on_ranks(folder, 1, "a.mtx : -wdir other -n 1 spargo-mpi solve a.mtx --device cpu")
+                .err.find("the same files"),
+            std::string::npos);
+}
+
 TEST(MpiCommand, HasTheCommandsExitStatuses) {
   const Folder folder;
   EXPECT_EQ(on_ranks(folder, 4, "gallery:elasticity3d:5 --precond amg").status, 0);

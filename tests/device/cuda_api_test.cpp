@@ -5,6 +5,9 @@
 #if __has_include(<cuda.h>) && __has_include(<nvrtc.h>)
 #include <cuda.h>
 #include <nvrtc.h>
+#endif
+
+#if CUDA_VERSION >= 12030
 
 namespace spargo::detail::cuda {
 namespace {
@@ -19,6 +22,16 @@ struct Plain {
 template <>
 struct Plain<const CUlaunchConfig*> {
   using Type = const LaunchConfig*;
+};
+
+template <>
+struct Plain<const CUDA_KERNEL_NODE_PARAMS*> {
+  using Type = const KernelNode*;
+};
+
+template <>
+struct Plain<const CUgraphEdgeData*> {
+  using Type = const GraphEdge*;
 };
 
 template <>
@@ -40,6 +53,9 @@ struct Plain<Result (*)(Parameters...)> {
 
 TEST(CudaApi, MatchesTheRealHeaders) {
   SPARGO_CUDA_DRIVER(SPARGO_CHECK)
+#if CUDA_VERSION >= 13000  // Earlier headers give these names to older functions.
+  SPARGO_CUDA_DRIVER_12_3(SPARGO_CHECK)
+#endif
   SPARGO_NVRTC(SPARGO_CHECK)
   SPARGO_CUDA_CONSTANTS(SPARGO_CHECK_CONSTANT)
   EXPECT_EQ(sizeof(LaunchAttribute), sizeof(CUlaunchAttribute));
@@ -51,10 +67,18 @@ TEST(CudaApi, MatchesTheRealHeaders) {
   EXPECT_EQ(offsetof(LaunchConfig, stream), offsetof(CUlaunchConfig, hStream));
   EXPECT_EQ(offsetof(LaunchConfig, attributes), offsetof(CUlaunchConfig, attrs));
   EXPECT_EQ(offsetof(LaunchConfig, attribute_count), offsetof(CUlaunchConfig, numAttrs));
+  EXPECT_EQ(sizeof(KernelNode), sizeof(CUDA_KERNEL_NODE_PARAMS));
+  EXPECT_EQ(offsetof(KernelNode, block), offsetof(CUDA_KERNEL_NODE_PARAMS, blockDimX));
+  EXPECT_EQ(offsetof(KernelNode, arguments), offsetof(CUDA_KERNEL_NODE_PARAMS, kernelParams));
+  EXPECT_EQ(sizeof(GraphEdge), sizeof(CUgraphEdgeData));
+  EXPECT_EQ(offsetof(GraphEdge, type), offsetof(CUgraphEdgeData, type));
+  EXPECT_EQ(per_thread_stream, reinterpret_cast<Pointer>(CU_STREAM_PER_THREAD));
 }
 
 }  // namespace
 }  // namespace spargo::detail::cuda
 #else
-TEST(CudaApi, MatchesTheRealHeaders) { GTEST_SKIP() << "the CUDA headers are not installed"; }
+TEST(CudaApi, MatchesTheRealHeaders) {
+  GTEST_SKIP() << "the headers of CUDA 12.3 or later are not installed";
+}
 #endif

@@ -136,6 +136,44 @@ TEST_P(Interop, TheCallersMemoryOnTheCallersStream) {
   check_host(device());
 }
 
+TEST_P(Interop, ThreadsOnTheirOwnDefaultStreamsWhileAnotherSynchronisesTheDevice) {
+  if (!device().name().starts_with("cuda")) GTEST_SKIP() << "only CUDA has such streams";
+  const Device own = on_cuda_stream(device(), std::bit_cast<CUstream_st*>(detail::cuda::per_thread_stream));
+  const Triplets grid = generated("poisson2d:200");
+  const auto solution = [&](int scale) {
+    Vector<double> x;
+    Solver<double>(grid.on<double>(own), {.precond = Precond::jacobi})
+        .solve(Vector<double>(own, grid.rows, 1.0 * scale), x);
+    return List((x /= scale).to_host());
+  };
+  const List wanted = solution(1);
+  const std::jthread synchronising([](const std::stop_token& stop) {
+    CUctx_st* context = nullptr;
+    loaded<int(CUctx_st**, int)>("libcuda.so.1", "cuDevicePrimaryCtxRetain")(&context, 0);
+    loaded<int(CUctx_st*)>("libcuda.so.1", "cuCtxSetCurrent")(context);
+    const auto synchronise = loaded<int()>("libcuda.so.1", "cuCtxSynchronize");
+    while (!stop.stop_requested()) ASSERT_EQ(synchronise(), 0);
+  });
+  const auto solve_many = [&](int scale) {
+    for (int round = 0; round < 20; ++round) ASSERT_EQ(solution(scale), wanted);
+  };
+  const std::jthread first(solve_many, 2), second(solve_many, 4);
+}
+
+TEST_P(Interop, ABufferPastOpenClsLimitIsRefused) {
+  if (!device().name().starts_with("opencl")) GTEST_SKIP() << "only OpenCL has such a limit";
+  cl_device_id id = nullptr;
+  cl_ulong largest = 0;
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): a handle is a pointer.
+  CL(clGetCommandQueueInfo)(opencl_queue(device()), CL_QUEUE_DEVICE, sizeof id, &id, nullptr);
+  CL(clGetDeviceInfo)(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof largest, &largest, nullptr);
+  const std::size_t limit = device().memory().limit;
+  device().set_memory_limit(2 * largest);
+  EXPECT_TRUE(refuses([&] { Vector<float>(device(), static_cast<std::int64_t>(largest / 4 + 1)); },
+                      {"in one buffer"}));
+  device().set_memory_limit(limit);
+}
+
 TEST_P(Interop, TwoStreamsCopyAndComputeWithoutTheHost) {
   constexpr int part = 50'000, parts = 6;
   const PinnedBuffer<double> given(device(), parts * part), found(device(), parts * part);

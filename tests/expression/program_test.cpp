@@ -20,6 +20,24 @@ struct Mirrored {
   Array view(int first, int size) const { return detail::slice(Access::inner(on_device), first, size); }
 };
 
+// Their parameters would take 7 kB, and a kernel has 1 to 4.
+TEST_P(Programs, AFormulaOfHundredsOfVectorsOrScalars) {
+  constexpr int count = 450;
+  const Vector<double> numbers(device(), narrowed<double>(seeded(count + 2)));
+  const Array& all = Access::inner(numbers);
+  Term vectors = detail::slice(all, 0, 3), scalars = detail::element(all, 0);
+  for (int k = 1; k < count; ++k) {
+    vectors = vectors + detail::slice(all, k, 3);
+    scalars = scalars + detail::element(all, k);
+  }
+  Values wanted(3);
+  const Values values = seeded(count + 2);
+  for (int i = 0; i < 3; ++i)
+    wanted[i] = std::accumulate(values.begin() + i, values.begin() + i + count, Complex());
+  EXPECT_EQ(to_complex_host(detail::in_memory(vectors)), wanted);
+  EXPECT_EQ(value_of(detail::in_memory(scalars)), wanted[0]);
+}
+
 // Fusing must never change what a list of statements means, whatever overlaps what.
 TEST_P(Programs, RandomStatementsMeanWhatTheyMeanOneByOne) {
   constexpr int n = 1500, slack = 2;

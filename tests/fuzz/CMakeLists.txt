@@ -1,4 +1,4 @@
-foreach(reader matrix_market harwell_boeing plain_column config)
+foreach(reader matrix_market harwell_boeing plain_column binary config)
   add_executable(fuzz-${reader} readers.cpp)
   target_compile_definitions(fuzz-${reader} PRIVATE SPARGO_FUZZED="${reader}")
   target_link_libraries(fuzz-${reader} PRIVATE spargo_cli -fsanitize=fuzzer)

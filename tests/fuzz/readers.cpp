@@ -54,7 +54,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
   try {
     if (reader == "config") {
       cli::read_config(path);
-    } else if (reader == "plain_column" || (reader == "matrix_market" && size % 5 < 2)) {
+    } else if (reader == "plain_column" || (reader != "harwell_boeing" && size % 5 < 2)) {
       read_as_columns(path, limits);
     } else {
       read_as_matrix(path, limits);

@@ -42,6 +42,22 @@ TEST(HarwellBoeing, RutherfordBoeingKinds) {
   EXPECT_EQ(kind("pua", ""), (Values{0, 1, 0, 1}));
 }
 
+TEST(HarwellBoeing, FormatsAreReadAsFortranReadsThem) {
+  const auto values = [](const std::string& format, const std::string& lines) {
+    return matrix_in("T\n 3 1 1 1\nRUA 2 2 4 0\n(10(1X,I2)) (1X,10I2) " + format +
+                     "\n  1  3  5\n  1 2 1 2\n" + lines);
+  };
+  const Values wanted = {1, 2, 3, 4};
+  EXPECT_EQ(values("(4(1PE8.1))", " 1.0E+00 2.0E+00 3.0E+00 4.0E+00\n"), wanted);
+  EXPECT_EQ(values("(1(1PF6.1))", "  10.0\n  20.0\n  30.0\n  40.0\n"), wanted);
+  EXPECT_EQ(values("(2(1X,F3.1))", "9 109 20\n9 309 40\n"), wanted);
+  // A new line goes back to the last group, and the scale factor stays.
+  EXPECT_EQ(values("(F3.0,(-1P,F4.2))", " 1.  20\n  30\n 0.4\n"), wanted);
+  EXPECT_EQ(values("(F3.0,1P,F3.0)", " 1.20.\n30.40.\n"), wanted);
+  for (const char* format : {"(4(E8.1)", "(2X)", "(999(999(999(1X))),I1)", "(4E8.1/)"})
+    EXPECT_TRUE(refuses([&] { values(format, ""); }, {"a.rb:4:", "Fortran format"})) << format;
+}
+
 TEST(HarwellBoeing, ElementsAreAssembled) {
   EXPECT_EQ(
       matrix_in("Two bars\n 3 1 1 1 0\nRSE 3 2 4 6\n(8I3) (8I3) (6F5.1)\n  1  3  5\n  1  2  3  2\n  1.0 "

@@ -125,9 +125,22 @@ TEST(PlainColumn, ReadsOneNumberALine) {
   EXPECT_EQ(read_column("\xEF\xBB\xBF# made by hand\r\n1\r\n\r\n -2.5e0 \r\n3"), (Values{1, -2.5, 3}));
   EXPECT_EQ(read_column("1\r2\r"), (Values{1, 2}));
   EXPECT_TRUE(refuses([] { read_column("1\n2,5\n"); }, {"b.txt:2:", "decimal comma"}));
-  EXPECT_TRUE(refuses([] { read_column("1 2\n"); }, {"b.txt:1:", "one value"}));
+  EXPECT_TRUE(refuses([] { read_column("1\n1 2\n"); }, {"b.txt:2:", "one value"}));
   EXPECT_TRUE(
       refuses([] { read_column("%%MatrixMarket matrix array real general\n2 2\n1\n2\n3\n4\n"); }, {"2 x 2"}));
+}
+
+TEST(PlainColumn, ReadsSeveralColumnsAndNoDecimalCommas) {
+  const auto columns = [](const std::string& text) {
+    return read_dense<Complex>(Device("cpu"), Folder().write("b.txt", text)).to_host();
+  };
+  for (const char* text : {"1 -2\n3 4e1\n", "# a b\n 1\t-2 \r\n\r\n3\t40", "1,-2\n3,40\n",
+                           "1;-2;\n;;\n\"3\";40;\n", "\uFEFF1.0, -2\n3, 40 % end\n"})
+    EXPECT_EQ(columns(text), (Values{1, 3, -2, 40})) << text;
+  for (const char* text : {"1,5\n-0,25\n", "1,5\n2,05\n", "1,5\n2\n", "1 2\n1,5 2,5\n", "1 2\n1,5;2\n"})
+    EXPECT_TRUE(refuses([&] { columns(text); }, {"b.txt:2:", "decimal comma"})) << text;
+  EXPECT_TRUE(refuses([&] { columns("1,2,3\n1,,3\n"); }, {"b.txt:2:", "empty"}));
+  EXPECT_TRUE(refuses([&] { columns("x,y\n1,2\n"); }, {"b.txt:1:", "'x' is not a number"}));
 }
 
 }  // namespace

@@ -49,7 +49,17 @@ TEST(DumpedKernels, CompileAsCuda) {
     distinct.insert(text.str().substr(body));
   }
   const std::vector<std::string> bodies(distinct.begin(), distinct.end());
+  const auto to_ptx = compiler_for(990);
   detail::parallel_tasks(std::ssize(bodies), [&](std::int64_t k) {
+    // A load through the read-only cache may be moved above the wait for the launch before. Most passes are
+    // alike.
+    const bool starts_early = bodies[k].find("FOLLOW_PREVIOUS") != std::string::npos;
+    if (starts_early && (k % 16 == 0 || bodies[k].find("void pass(") == std::string::npos)) {
+      const std::string ptx = to_ptx->compile(cuda_source(bodies[k]));
+      const bool has_tables =
+          ptx.find("__cudart_") != std::string::npos;  // Those of sin and cos never change.
+      EXPECT_TRUE(has_tables || ptx.find("ld.global.nc") == std::string::npos) << bodies[k];
+    }
     EXPECT_TRUE(compiler->compile(cuda_source(bodies[k])).starts_with("\177ELF"));
   });
 }

@@ -57,6 +57,42 @@ waiting = solver.solve(x)[0] + x
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 
 
+@pytest.mark.parametrize("options", ["precond='none'", "method='cg', precond=lambda r: r / 4"])
+def test_an_exit_while_a_daemon_thread_solves(python, device, options):
+    done = python(
+        "-c",
+        f"""
+import sys, threading, time, numpy as np, spargo
+A, b = spargo.read_matrix("gallery:poisson2d:200"), np.ones(40000)
+def work():
+    while True:
+        spargo.solve(A, b, device={device!r}, {options})
+for _ in range(2):
+    threading.Thread(target=work, daemon=True).start()
+time.sleep(0.7)
+sys.exit(5)
+""",
+    )
+    assert (done.returncode, done.stderr) == (5, "")
+
+
+def test_a_fork_after_another_library_used_openmp(python):
+    done = python(
+        "-c",
+        """
+import ctypes, os, signal
+ctypes.CDLL("libgomp.so.1").GOMP_parallel(ctypes.cast(ctypes.CDLL(None).getpid, ctypes.c_void_p), None, 2, 0)
+if child := os.fork():
+    print(os.waitpid(child, 0)[1])
+else:
+    signal.alarm(60)
+    import numpy as np, spargo
+    spargo.solve(spargo.read_matrix("gallery:poisson2d:200"), np.ones(40000), device="cpu")
+""",
+    )
+    assert done.stdout == "0\n"
+
+
 def test_ctrl_c_stops_a_solve_which_lets_other_threads_run(python, quick_device):
     done = python(
         "-c",

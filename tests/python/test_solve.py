@@ -402,7 +402,7 @@ def test_reading_files(tmp_path):
         (lambda A, b: spargo.preconditioner(A, "jacobi", omega=3), "'jacobi' is not one of"),
         (lambda A, b: spargo.Operator(40, abs), r"\(rows, columns\)"),
         (lambda A, b: spargo.Solver(A).gradient(b, b[1:]), "grad_x has shape"),
-        (lambda A, b: spargo.Solver(A).update(0 * A + scipy.sparse.identity(40)), "has 40. Sums"),
+        (lambda A, b: spargo.Solver(A).update(np.ones((40, 40))), "own pattern, or a part of it"),
     ],
 )
 def test_a_mistake_is_named(system, mistake, words):

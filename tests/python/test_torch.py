@@ -127,8 +127,9 @@ def test_single_precision_is_taken_as_far_as_it_goes(tensors):
     A = spargo.read_matrix("gallery:poisson2d:64")
     b = tensors.array(np.ones(4096, np.float32))
     with pytest.raises(spargo.NotConverged, match="single precision"):
-        spargo.solve(A, b, dtype=torch.float32)
-    assert_allclose(tensors.numpy(solve(A.astype(np.float32), b)), spargo.solve(A, np.ones(4096))[0], 1e-3)
+        spargo.solve(A, b, dtype=torch.float32, rtol=1e-5)
+    x = solve(A.astype(np.float32), b, rtol=1e-5)
+    assert_allclose(tensors.numpy(x), spargo.solve(A, np.ones(4096))[0], 1e-3)
 
 
 def test_an_overflow_in_a_derivative_passes_through(tensors):

@@ -54,6 +54,22 @@ Triplets scattered(int rows, int cols, int reach, bool complex, std::mt19937& ra
   return matrix;
 }
 
+TEST_P(Products, AnAccurateResidualKeepsWhatTheProductRoundsAway) {
+  using T = std::complex<float>;
+  using detail::Access;
+  std::mt19937 random(3);
+  const auto in_single = [&](int size) { return widened(narrowed<T>(random_values(size, true, random))); };
+  Triplets matrix{200, 200};
+  for (int i = 0; i < 200; ++i)
+    for (int k = 0; k < 9; ++k) matrix.add(i, (i + k * k) % 200, in_single(1)[0]);
+  const SparseMatrix<T> A = matrix.on<T>(device());
+  const Vector<T> x(device(), narrowed<T>(in_single(200))), b = A * x;
+  const Values product = matrix.times(widened(x)), side = widened(b);
+  const auto r = detail::to_complex_host(
+      Access::inner(A)->accurate_residual(Mode::plain, Access::inner(b), Access::inner(x)));
+  for (int i = 0; i < 200; ++i) EXPECT_LT(std::abs(r[i] - (side[i] - product[i])), 1e-11) << i;
+}
+
 TEST_P(Products, Diagonals) {
   for_each_type([&]<class T>() {
     std::mt19937 random(6);

@@ -1,5 +1,6 @@
 // The CPU as a device. Its work is done when a call returns, so its streams and events hold nothing.
 
+#include "core/cgroup.hpp"
 #include "core/error.hpp"
 #include "core/threads.hpp"
 #include "device/backend.hpp"
@@ -24,8 +25,8 @@ template <class Work>
 void in_pieces(std::size_t bytes, const Work& work) {
   constexpr std::size_t piece = std::size_t{1} << 18;
   if (bytes <= piece) return work(0, bytes);
-#pragma omp parallel for schedule(static) num_threads(thread_count())
-  for (std::size_t offset = 0; offset < bytes; offset += piece) work(offset, std::min(piece, bytes - offset));
+  parallel_for(divide_up(static_cast<offset_t>(bytes), piece), thread_count(),
+               [&](offset_t k) { work(k * piece, std::min(piece, bytes - k * piece)); });
 }
 
 void copy(void* target, const void* source, std::size_t bytes) {
@@ -93,12 +94,13 @@ class CpuContext final : public Context {
 
 std::vector<DeviceInfo> list_cpu() {
   const int threads = thread_count();
+  const auto installed = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
   return {{.name = "cpu",
            .description =
                fmt::format("{} thread{}, {}", threads, threads == 1 ? "" : "s", to_string(simd_level())),
            .available = true,
            .doubles = true,
-           .memory = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE))}};
+           .memory = static_cast<std::size_t>(std::min(installed, cgroup_limits().bytes))}};
 }
 
 }  // namespace

@@ -9,6 +9,7 @@ struct CUctx_st;
 struct CUevent_st;
 struct CUfunc_st;
 struct CUgraphExec_st;
+struct CUgraphNode_st;
 struct CUgraph_st;
 struct CUmod_st;
 struct CUstream_st;
@@ -29,6 +30,20 @@ struct LaunchConfig {
   LaunchAttribute* attributes;
   unsigned attribute_count;
 };
+
+struct KernelNode {
+  CUfunc_st* function;
+  unsigned grid[3], block[3], shared_bytes;
+  void** arguments;
+  void* unused[3];
+};
+
+struct GraphEdge {
+  unsigned char from_port, to_port, type, reserved[5];
+};
+
+/// CU_STREAM_PER_THREAD.
+inline constexpr Pointer per_thread_stream = 2;
 
 // X(name in the header, exported symbol, parameters). Each returns a status.
 #define SPARGO_CUDA_DRIVER(X)                                                                   \
@@ -57,13 +72,14 @@ struct LaunchConfig {
   X(cuStreamDestroy, cuStreamDestroy_v2, (CUstream_st*))                                        \
   X(cuStreamSynchronize, cuStreamSynchronize, (CUstream_st*))                                   \
   X(cuStreamWaitEvent, cuStreamWaitEvent, (CUstream_st*, CUevent_st*, unsigned))                \
-  X(cuStreamBeginCapture, cuStreamBeginCapture_v2, (CUstream_st*, int))                         \
-  X(cuStreamEndCapture, cuStreamEndCapture, (CUstream_st*, CUgraph_st**))                       \
   X(cuEventCreate, cuEventCreate, (CUevent_st**, unsigned))                                     \
   X(cuEventDestroy, cuEventDestroy_v2, (CUevent_st*))                                           \
   X(cuEventRecord, cuEventRecord, (CUevent_st*, CUstream_st*))                                  \
   X(cuEventQuery, cuEventQuery, (CUevent_st*))                                                  \
   X(cuEventSynchronize, cuEventSynchronize, (CUevent_st*))                                      \
+  X(cuGraphCreate, cuGraphCreate, (CUgraph_st**, unsigned))                                     \
+  X(cuGraphAddKernelNode, cuGraphAddKernelNode_v2,                                              \
+    (CUgraphNode_st**, CUgraph_st*, CUgraphNode_st* const*, std::size_t, const KernelNode*))    \
   X(cuGraphInstantiateWithFlags, cuGraphInstantiateWithFlags,                                   \
     (CUgraphExec_st**, CUgraph_st*, unsigned long long))                                        \
   X(cuGraphLaunch, cuGraphLaunch, (CUgraphExec_st*, CUstream_st*))                              \
@@ -73,6 +89,11 @@ struct LaunchConfig {
   X(cuModuleUnload, cuModuleUnload, (CUmod_st*))                                                \
   X(cuModuleGetFunction, cuModuleGetFunction, (CUfunc_st**, CUmod_st*, const char*))            \
   X(cuLaunchKernelEx, cuLaunchKernelEx, (const LaunchConfig*, CUfunc_st*, void**, void**))
+
+// These are null with a driver before CUDA 12.3.
+#define SPARGO_CUDA_DRIVER_12_3(X)                     \
+  X(cuGraphAddDependencies, cuGraphAddDependencies_v2, \
+    (CUgraph_st*, CUgraphNode_st* const*, CUgraphNode_st* const*, const GraphEdge*, std::size_t))
 
 #define SPARGO_NVRTC(X)                                                                       \
   X(nvrtcVersion, nvrtcVersion, (int*, int*))                                                 \
@@ -100,7 +121,8 @@ struct LaunchConfig {
   X(launch_early, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6) \
   X(stream_non_blocking, CU_STREAM_NON_BLOCKING, 1)                         \
   X(event_without_timing, CU_EVENT_DISABLE_TIMING, 2)                       \
-  X(capture_thread_local, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL, 1)
+  X(programmatic_port, CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC, 1)           \
+  X(programmatic_edge, CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC, 1)
 
 #define SPARGO_DECLARE(name, header_name, value) inline constexpr int name = value;
 SPARGO_CUDA_CONSTANTS(SPARGO_DECLARE)
@@ -110,6 +132,7 @@ SPARGO_CUDA_CONSTANTS(SPARGO_DECLARE)
 #define SPARGO_DECLARE(name, symbol, parameters) int(*name) parameters = nullptr;
 struct DriverApi {
   SPARGO_CUDA_DRIVER(SPARGO_DECLARE)
+  SPARGO_CUDA_DRIVER_12_3(SPARGO_DECLARE)
 };
 struct NvrtcApi {
   SPARGO_NVRTC(SPARGO_DECLARE)

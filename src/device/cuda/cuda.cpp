@@ -1,75 +1,16 @@
 // NVIDIA GPUs through the driver API, on the primary context.
 
-#include "core/threads.hpp"
-#include "device/backend.hpp"
+#include "core/error.hpp"
+#include "device/cuda/driver.hpp"
+#include "device/cuda/graph.hpp"
 #include "device/cuda/nvrtc.hpp"
-#include "device/shared_library.hpp"
 
 #include <bit>
 
 namespace spargo::detail::cuda {
 namespace {
 
-std::string describe(const DriverApi& api, int status) {
-  const char* text = nullptr;
-  api.cuGetErrorString(status, &text);
-  return fmt::format("{} (CUDA error {})", text ? text : "unknown error", status);
-}
-
-const DriverApi& driver() {
-  static const DriverApi api = [] {
-    DriverApi found;
-    try {
-      const SharedLibrary library("libcuda.so.1");
-#define SPARGO_FIND(name, symbol, parameters) library.find(found.name, #symbol);
-      SPARGO_CUDA_DRIVER(SPARGO_FIND)
-#undef SPARGO_FIND
-    } catch (const Error& error) {
-      fail("no NVIDIA driver: {}", error.what());
-    }
-    if (const int status = found.cuInit(0))
-      fail("the NVIDIA driver did not start: {}", describe(found, status));
-    return found;
-  }();
-  return api;
-}
-
-void check(int status, std::string_view call) {
-  if (status == out_of_memory) throw OutOfMemory(fmt::format("the GPU ran out of memory in {}", call));
-  if (status != 0) fail("{} failed: {}", call, describe(driver(), status));
-}
-
-#define SPARGO_CALL(name, ...) check(driver().name(__VA_ARGS__), #name)
-
 Pointer address(void* handle) { return std::bit_cast<Pointer>(handle); }
-
-/// Makes a context current for a scope, and leaves the caller's as it was.
-class Current {
- public:
-  explicit Current(CUctx_st* context) {
-    refuse_after_fork();
-    SPARGO_CALL(cuCtxPushCurrent, context);
-  }
-  ~Current() {
-    CUctx_st* popped = nullptr;
-    driver().cuCtxPopCurrent(&popped);
-  }
-  Current(const Current&) = delete;
-  Current& operator=(const Current&) = delete;
-};
-
-/// For destructors. After a fork, or once the driver has shut down, there is nothing left to destroy.
-template <class Handle>
-void destroy(CUctx_st* context, int (*function)(Handle), Handle handle) noexcept {
-  if (is_forked_child() || driver().cuCtxPushCurrent(context) != 0) return;
-  function(handle);
-  driver().cuCtxPopCurrent(&context);
-}
-
-template <class T>
-std::shared_ptr<T> owned(CUctx_st* context, T* handle, int (*function)(T*)) {
-  return {handle, [=](T* dying) { destroy(context, function, dying); }};
-}
 
 int attribute(int device, int which) {
   int value = 0;
@@ -87,10 +28,6 @@ Compiler compiler_for(int device) {
   return {10 * attribute(device, capability_major) + attribute(device, capability_minor),
           driver_version() / 1000};
 }
-
-struct CudaKernel final : Kernel {
-  CUfunc_st* function = nullptr;
-};
 
 class CudaModule final : public Module {
  public:
@@ -125,6 +62,7 @@ class CudaMarker final : public Marker {
 
   bool ready() const override {
     const Current current(context_);
+    const DriverCall call;
     const int status = driver().cuEventQuery(event());
     if (status != not_ready) check(status, "cuEventQuery");
     return status == 0;
@@ -148,15 +86,20 @@ class CudaQueue final : public Queue {
   CudaQueue(std::shared_ptr<Context> owner, CUctx_st* context, std::optional<void*> borrowed = std::nullopt)
       : Queue(std::move(owner)),
         context_(context),
-        stream_(static_cast<CUstream_st*>(borrowed.value_or(nullptr))) {
+        stream_(static_cast<CUstream_st*>(borrowed.value_or(nullptr))),
+        native_(stream_) {
     const Current current(context);
     if (borrowed) {
+      // This handle means another stream in each thread, and a queue must order the work of all threads. The
+      // legacy stream does so, since it is ordered with every thread's default stream.
+      if (address(stream_) == per_thread_stream) stream_ = nullptr;
       SPARGO_CALL(cuStreamGetCtx, stream_, &context);
       if (context != context_)
         fail("the stream is not in the primary context of {}", Queue::context().info().name);
     } else {
       SPARGO_CALL(cuStreamCreate, &stream_, stream_non_blocking);
       own_stream_ = owned(context, stream_, driver().cuStreamDestroy);
+      native_ = stream_;
     }
   }
 
@@ -188,8 +131,7 @@ class CudaQueue final : public Queue {
 
   void launch(const Kernel& kernel, const Grid& grid, const Arguments& arguments) override {
     const Current current(context_);
-    std::vector<void*> pointers(arguments.count());
-    for (std::size_t i = 0; i < pointers.size(); ++i) pointers[i] = const_cast<void*>(arguments.data(i));
+    std::vector<void*> pointers = addresses_of(arguments);
     LaunchAttribute early{launch_early, {1}};
     const LaunchConfig config{
         .grid = {static_cast<unsigned>(grid.groups), 1, 1},
@@ -202,24 +144,8 @@ class CudaQueue final : public Queue {
                 nullptr);
   }
 
-  // Captured on a stream of its own, so that other threads can go on using this one.
   Step record(const Step& work) override {
-    const Current current(context_);
-    CudaQueue capturing(context().shared_from_this(), context_);
-    SPARGO_CALL(cuStreamBeginCapture, capturing.stream_, capture_thread_local);
-    std::exception_ptr error;
-    try {
-      work(capturing);
-    } catch (...) {
-      error = std::current_exception();
-    }
-    CUgraph_st* graph = nullptr;
-    SPARGO_CALL(cuStreamEndCapture, capturing.stream_, &graph);
-    const auto graph_owner = owned(context_, graph, driver().cuGraphDestroy);
-    if (error) std::rethrow_exception(error);
-    CUgraphExec_st* instance = nullptr;
-    SPARGO_CALL(cuGraphInstantiateWithFlags, &instance, graph, 0);
-    return [replay = owned(context_, instance, driver().cuGraphExecDestroy)](Queue& queue) {
+    return [replay = graph_of(context().shared_from_this(), context_, work)](Queue& queue) {
       const auto& target = static_cast<CudaQueue&>(queue);
       const Current replaying(target.context_);
       SPARGO_CALL(cuGraphLaunch, replay.get(), target.stream_);
@@ -238,11 +164,11 @@ class CudaQueue final : public Queue {
     SPARGO_CALL(cuStreamSynchronize, stream_);
   }
 
-  void* native() const override { return stream_; }
+  void* native() const override { return native_; }
 
  private:
   CUctx_st* context_;
-  CUstream_st* stream_;
+  CUstream_st *stream_, *native_;
   std::shared_ptr<CUstream_st> own_stream_;
 };
 
@@ -255,7 +181,8 @@ class CudaContext final : public Context {
                        .groups_may_wait = attribute(device, capability_major) >= 7,
                        .records = true,
                        .starts_early = attribute(device, capability_major) >= 9 && driver_version() >= 12030,
-                       .compute_units = attribute(device, multiprocessor_count)}),
+                       .compute_units = attribute(device, multiprocessor_count),
+                       .parameter_bytes = 4096}),
         device_(device),
         compiler_(compiler_for(device)) {
     SPARGO_CALL(cuDevicePrimaryCtxRetain, &context_, device);
@@ -269,6 +196,7 @@ class CudaContext final : public Context {
   void* allocate(std::size_t bytes) override {
     const Current current(context_);
     Pointer pointer = 0;
+    const DriverCall call;
     const int status = driver().cuMemAlloc(&pointer, bytes);
     if (status == out_of_memory) return nullptr;
     check(status, "cuMemAlloc");
@@ -332,6 +260,7 @@ std::vector<DeviceInfo> list_devices() {
     SPARGO_CALL(cuDeviceTotalMem, &memory, device);
     found.push_back({fmt::format("cuda:{}", index), name, true, true, true, memory});
     try {
+      const DriverCall call;
       compiler_for(device);
     } catch (const Error& error) {
       found.back().available = false;

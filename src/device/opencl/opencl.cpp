@@ -3,7 +3,7 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 
-#include "core/threads.hpp"
+#include "core/process.hpp"
 #include "device/backend.hpp"
 #include "device/shared_library.hpp"
 
@@ -66,11 +66,12 @@ void check(cl_int status, std::string_view call) {
   if (status != CL_SUCCESS) fail("{} failed with OpenCL error {}", call, status);
 }
 
-#define SPARGO_CALL(name, ...) check(api().name(__VA_ARGS__), #name)
+#define SPARGO_CALL(name, ...) (DriverCall(), check(api().name(__VA_ARGS__), #name))
 
 template <class T>
 std::shared_ptr<T> owned(T* handle, cl_int (*release)(T*)) {
   return {handle, [release](T* dying) {
+            const DriverCall call;
             if (dying && !is_forked_child()) release(dying);
           }};
 }
@@ -78,6 +79,7 @@ std::shared_ptr<T> owned(T* handle, cl_int (*release)(T*)) {
 /// Calls one of the functions that return an object and set a status.
 template <class Create, class Release, class... Args>
 auto create(std::string_view call, Create function, Release release, Args... args) {
+  const DriverCall in_driver;
   cl_int status = CL_SUCCESS;
   auto object = owned(function(args..., &status), release);
   check(status, call);
@@ -209,6 +211,7 @@ class OpenClQueue final : public Queue {
   void launch(const Kernel& kernel, const Grid& grid, const Arguments& arguments) override {
     const auto& ours = static_cast<const OpenClKernel&>(kernel);
     const std::size_t local = grid.group_size, global = local * grid.groups;
+    const DriverCall call;
     const std::lock_guard lock(ours.mutex);
     for (cl_uint i = 0; i < arguments.count(); ++i)
       SPARGO_CALL(clSetKernelArg, ours.kernel.get(), i, arguments.size(i), arguments.data(i));
@@ -240,7 +243,8 @@ Capabilities capabilities_of(cl_device_id device) {
   return {.dialect = Dialect::opencl,
           .has_pointers = false,
           .compute_units = static_cast<int>(property<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS)),
-          .largest_group = static_cast<int>(largest_group)};
+          .largest_group = static_cast<int>(largest_group),
+          .parameter_bytes = static_cast<int>(property<std::size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE))};
 }
 
 class OpenClContext final : public Context {
@@ -255,6 +259,12 @@ class OpenClContext final : public Context {
   ~OpenClContext() override { unload_modules(); }
 
   void* allocate(std::size_t bytes) override {
+    // Some drivers take a larger buffer, and fail only when a kernel uses it.
+    if (bytes > largest_buffer_)
+      throw OutOfMemory(fmt::format("{} takes at most {:.6g} MB in one buffer, and {:.6g} MB are needed",
+                                    info().name, static_cast<double>(largest_buffer_) / 1e6,
+                                    static_cast<double>(bytes) / 1e6));
+    const DriverCall call;
     cl_int status = CL_SUCCESS;
     cl_mem buffer = api().clCreateBuffer(context_.get(), CL_MEM_READ_WRITE, bytes, nullptr, &status);
     if (is_out_of_memory(status)) return nullptr;
@@ -327,11 +337,16 @@ class OpenClContext final : public Context {
 
   cl_device_id device_;
   std::shared_ptr<_cl_context> context_;
+  cl_ulong largest_buffer_ = property<cl_ulong>(device_, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   std::string options_ = "-cl-std=CL1.2 -w";
 };
 
 /// The devices of all platforms, in the loader's order. A platform that answers with an error has none.
 std::vector<cl_device_id> all_devices() {
+  // While one thread starts PoCL, another is told that it has no devices, or crashes.
+  static Mutex starting;
+  const std::lock_guard lock(starting);
+  const DriverCall call;
   cl_uint count = 0;
   if (api().clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS) count = 0;
   std::vector<cl_platform_id> platforms(count);
@@ -347,16 +362,30 @@ std::vector<cl_device_id> all_devices() {
   return devices;
 }
 
+/// Why the kernels cannot run there, or nothing.
+std::string obstacle_on(cl_device_id device) {
+  // These start "OpenCL 1.2 " and "OpenCL C 1.2 ", so their order is that of the text.
+  if (const std::string version = text_property(device, CL_DEVICE_VERSION); version < "OpenCL 1.2")
+    return fmt::format("it has {}, and OpenCL 1.2 is needed", version);
+  if (!property<cl_bool>(device, CL_DEVICE_AVAILABLE)) return "its driver says that it is not available";
+  if (!property<cl_bool>(device, CL_DEVICE_COMPILER_AVAILABLE)) return "its driver has no compiler";
+  if (const std::string version = text_property(device, CL_DEVICE_OPENCL_C_VERSION); version < "OpenCL C 1.2")
+    return fmt::format("it compiles {}, and OpenCL C 1.2 is needed", version);
+  return {};
+}
+
 std::vector<DeviceInfo> list_devices() {
   std::vector<DeviceInfo> found;
-  for (cl_device_id device : all_devices())
+  for (cl_device_id device : all_devices()) {
+    const std::string obstacle = obstacle_on(device);
     found.push_back(
         {.name = fmt::format("opencl:{}", found.size()),
-         .description = text_property(device, CL_DEVICE_NAME),
-         .available = true,
+         .description = text_property(device, CL_DEVICE_NAME) + (obstacle.empty() ? "" : ", but " + obstacle),
+         .available = obstacle.empty(),
          .gpu = (property<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0,
          .doubles = text_property(device, CL_DEVICE_EXTENSIONS).find("cl_khr_fp64") != std::string::npos,
          .memory = property<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE)});
+  }
   return found;
 }
 
@@ -388,6 +417,8 @@ std::shared_ptr<Context> context_of(cl_command_queue queue) {
       CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
     fail("the OpenCL queue runs out of order; give one that runs in order");
   auto* const device = property<cl_device_id>(queue, CL_QUEUE_DEVICE);
+  if (const std::string obstacle = obstacle_on(device); !obstacle.empty())
+    fail("the OpenCL queue's device cannot be used: {}", obstacle);
   const std::vector<cl_device_id> all = all_devices();
   const auto found = std::find(all.begin(), all.end(), device);
   if (found == all.end()) fail("the OpenCL queue is on a sub-device; give one on a whole device");

@@ -57,7 +57,7 @@ class Hierarchy {
  public:
   Hierarchy(const StoredPtr& matrix, const Array& diagonal, const Options& options)
       : options_(options.amg),
-        hermitian_(matrix->is_hermitian()),
+        hermitian_(options.symmetry != Symmetry::general && matrix->is_hermitian()),
         finest_(matrix),
         stage_{matrix, diagonal, near_null_space(*matrix, diagonal, options)},
         type_(matrix->type()) {
@@ -130,7 +130,7 @@ class Hierarchy {
     if (!diagonal.memory) diagonal = matrix->diagonal();
     inverse = evaluated(queue, where(less(negligible_share(diagonal.type) * modes.scale, abs(diagonal)),
                                      1.0 / diagonal, 0.0));
-    Level level{for_cycle(matrix), contiguous_on(queue, convert(inverse, type_)), {}};
+    CycleLevel level{for_cycle(matrix), contiguous_on(queue, convert(inverse, type_)), {}};
     const double highest = highest_eigenvalue(*level.matrix, level.inverse, 6);
     omega = 4 / (3 * highest);
     const bool l1 =
@@ -161,19 +161,20 @@ class Hierarchy {
   Stage stage_;
   int finest_block_ = stage_.modes.block;
   Type type_;
-  std::vector<Level> levels_;
+  std::vector<CycleLevel> levels_;
   std::vector<LevelSize> sizes_;
 };
 
 }  // namespace
 
-Preconditioner amg(const StoredPtr& matrix, const Options& options, const Analyses& kept) {
+Preconditioner amg(const StoredPtr& whole, const Options& options, const Analyses& kept) {
+  const StoredPtr matrix = without_dense_rows(whole);
   const Type type = matrix->type();
   compile_together(matrix->queue()->context(), {{"precond/amg/strength", type},
                                                 {"precond/amg/aggregation", Type::f32},
                                                 {"precond/amg/prolongator", type},
                                                 {"sparse/search precond/precond", type},
-                                                {"sparse/search precond/precond", Type::f32},
+                                                {"precond/nodes", type},
                                                 {"kernels/buckets", Type::f32},
                                                 {"kernels/select", Type::f32},
                                                 {"kernels/scan kernels/sort", Type::f32},

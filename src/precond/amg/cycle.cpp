@@ -5,7 +5,7 @@ namespace {
 
 class VCycle final : public ShapedOperator {
  public:
-  VCycle(const LinearOperator& matrix, std::vector<Level> levels, Block coarsest, bool hermitian)
+  VCycle(const LinearOperator& matrix, std::vector<CycleLevel> levels, Block coarsest, bool hermitian)
       : ShapedOperator(matrix),
         levels_(std::move(levels)),
         coarsest_(std::move(coarsest)),
@@ -35,8 +35,8 @@ class VCycle final : public ShapedOperator {
   /// passes: 4 with its matrix, and one each to restrict, to prolong and to start.
   Term corrected(Program& program, Mode mode, std::size_t depth, const Array& b) const {
     if (depth == levels_.size()) return product(in_mode(coarsest_, mode), b);
-    const Level& level = levels_[depth];
-    Iterate x{room(program, depth, 1, extent_of(b)), room(program, depth, 2, extent_of(b))};
+    const CycleLevel& level = levels_[depth];
+    SmootherState x{room(program, depth, 1, extent_of(b)), room(program, depth, 2, extent_of(b))};
     const auto smoothed = [&] {
       return iterated(program, level.smoother, *level.matrix, level.inverse, mode, b, x);
     };
@@ -59,7 +59,7 @@ class VCycle final : public ShapedOperator {
     return smoothed();
   }
 
-  std::vector<Level> levels_;
+  std::vector<CycleLevel> levels_;
   Block coarsest_;
   Type inner_;
   bool hermitian_;
@@ -67,7 +67,8 @@ class VCycle final : public ShapedOperator {
 
 }  // namespace
 
-OperatorPtr v_cycle(const LinearOperator& matrix, std::vector<Level> levels, Block coarsest, bool hermitian) {
+OperatorPtr v_cycle(const LinearOperator& matrix, std::vector<CycleLevel> levels, Block coarsest,
+                    bool hermitian) {
   return std::make_shared<VCycle>(matrix, std::move(levels), std::move(coarsest), hermitian);
 }
 

@@ -6,7 +6,7 @@
 namespace spargo::detail {
 
 /// A level as the cycle uses it, all in one type. A Hermitian cycle takes only plain products.
-struct Level {
+struct CycleLevel {
   OperatorPtr matrix;
   Array inverse;  ///< Of the smoother's diagonal.
   Polynomial smoother;
@@ -15,7 +15,8 @@ struct Level {
 
 /// One V-cycle from a zero guess, for vectors of `type`. `coarsest` is the dense inverse of one more level;
 /// with no memory the last one is only smoothed.
-OperatorPtr v_cycle(const LinearOperator& matrix, std::vector<Level> levels, Block coarsest, bool hermitian);
+OperatorPtr v_cycle(const LinearOperator& matrix, std::vector<CycleLevel> levels, Block coarsest,
+                    bool hermitian);
 
 /// A generalised inverse of a matrix that one rank holds, found on the host and sent back in `type`. A pivot
 /// under negligible_share times its `scale` counts as zero.

@@ -34,7 +34,8 @@ Block body_modes(const Stored& matrix, int block, const Block& coordinates) {
 
 /// The largest node that fits every rank's pattern.
 int common_node(const Stored& matrix) {
-  const int own = matrix.rows() > 0 ? unknowns_per_node(*matrix.own_block()->structure()) : 0;
+  const bool hermitian = matrix.is_hermitian();
+  const int own = matrix.rows() > 0 ? unknowns_per_node(*matrix.own_block(), hermitian) : 0;
   int node = 0;
   for (const int each : from_each_rank(matrix.height().split, own)) node = std::gcd(node, each);
   return node;

@@ -6,10 +6,6 @@
 #include "kernels/launch.hpp"
 #include "sparse/triangular/schedule.hpp"
 
-#include <omp.h>
-
-#include <thread>
-
 namespace spargo::detail {
 namespace {
 
@@ -28,7 +24,6 @@ struct Run {
 struct Task {
   index_t place;
   offset_t entry;
-  int after;  ///< It may start once this many tasks are done.
 };
 
 /// Cuts where the level falls steeply, as at the end of a grid line, since a run across that would chain the
@@ -121,7 +116,10 @@ class HostSchedule final : public Schedule {
       for (offset_t part = 0, given = 0; part < parts; ++part) {
         auto end = first;
         for (; end != last && (given + end->work / 2) * parts < work * (part + 1); ++end) given += end->work;
-        if (parts > 1 || was_shared) tasks_.push_back({end_.place, end_.entry, before});
+        if (parts > 1 || was_shared) {
+          tasks_.push_back(end_);
+          after_.push_back(before);
+        }
         while (first != end) {
           // Long rows have enough work of their own to overlap.
           const offset_t together = std::min<offset_t>(first->work <= 8 * first->size ? 4 : 1, end - first);
@@ -225,20 +223,9 @@ class HostSchedule final : public Schedule {
 
   /// Calls body(task, the place after its last) for each task, once those that it follows are done.
   void in_order(const std::function<void(const Task&, index_t)>& body) const {
-    const int threads = threads_pay_ ? thread_count() : 1, count = static_cast<int>(tasks_.size()) - 1;
+    const int threads = threads_pay_ ? thread_count() : 1;
     if (threads == 1) return body(tasks_.front(), of_.rows);
-    alignas(64) std::atomic<int> done = 0;
-#pragma omp parallel num_threads(threads)
-    {
-      const int me = omp_get_thread_num(), team = omp_get_num_threads();
-      for (int k = 0; k < count; ++k) {
-        if ((k - tasks_[k].after) % team != me) continue;
-        for (int spins = 0; done.load(std::memory_order_acquire) < tasks_[k].after; ++spins)
-          if (spins > 20000) std::this_thread::yield();
-        body(tasks_[k], tasks_[k + 1].place);
-        done.fetch_add(1, std::memory_order_release);
-      }
-    }
+    parallel_levels(after_, threads, [&](int k) { body(tasks_[k], tasks_[k + 1].place); });
   }
 
   Dependencies of_;
@@ -247,6 +234,7 @@ class HostSchedule final : public Schedule {
   Buffer<int> length_;
   Lazy<Buffer<index_t>> from_;
   std::vector<Task> tasks_;
+  std::vector<int> after_;  ///< For each task, how many must be done before it starts.
   Task end_{};
   bool threads_pay_ = false;
 };

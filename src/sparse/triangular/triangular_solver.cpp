@@ -17,7 +17,8 @@ std::shared_ptr<const Triangular> checked_triangular(const MatrixPtr& matrix, Tr
     fail("the diagonal has length {}, and the matrix has {} rows", given->size, matrix->rows());
   const Array diagonal = given && given->size > 0 ? evaluated(matrix->queue(), *given) : matrix->diagonal();
   if (const offset_t row = first_true(equal(diagonal, 0)); row >= 0)
-    fail("the triangle is singular: its diagonal is zero or missing in row {} (counting from 0)", row);
+    throw SingularTriangle(fmt::format(
+        "the triangle is singular: its diagonal is zero or missing in row {} (counting from 0)", row));
   return std::make_shared<Triangular>(matrix, triangle, diagonal);
 }
 

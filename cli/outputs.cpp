@@ -1,0 +1,68 @@
+#include "outputs.hpp"
+
+#include "core/error.hpp"
+#include "io/output_file.hpp"
+
+#include <filesystem>
+
+namespace spargo::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct NamedFile {
+  std::string_view role;
+  std::optional<std::string> path;
+};
+
+bool is_same_stored_file(const std::string& a, const std::string& b) {
+  std::error_code missing;
+  return fs::is_regular_file(a, missing) && fs::equivalent(a, b, missing);
+}
+
+/// Outputs need not exist yet. Any number of them may go to a device such as /dev/null.
+bool is_same_output(const std::string& a, const std::string& b) {
+  std::error_code missing;
+  if (a == "-" || b == "-") return a == b;
+  if (fs::exists(a, missing)) return is_same_stored_file(a, b);
+  return fs::weakly_canonical(fs::absolute(a, missing), missing) ==
+         fs::weakly_canonical(fs::absolute(b, missing), missing);
+}
+
+}  // namespace
+
+std::string output_path(const std::string& name) { return name == "-" ? "/dev/stdout" : name; }
+
+void check_outputs(const SolveRequest& request) {
+  const Settings& settings = request.settings;
+  std::vector<NamedFile> inputs = {
+      {"the matrix", request.matrix},
+      {"-b", request.b},
+      {"--config", request.config},
+      {"--db", request.db},
+      {"--null-space", settings.null_space == "constant" ? std::nullopt : settings.null_space},
+      {"--amg-coordinates", settings.coordinates},
+      {"--amg-near-null-space", settings.near_null_space}};
+  for (const std::string& path : request.dA) inputs.push_back({"--dA", path});
+
+  std::vector<NamedFile> earlier;
+  for (const NamedFile& output :
+       {NamedFile{"-o", request.output}, {"--dx", request.dx}, {"--report", request.page}}) {
+    if (!output.path) continue;
+    for (const NamedFile& input : inputs)
+      if (input.path && is_same_stored_file(*input.path, output_path(*output.path)))
+        detail::fail("{} {} would write over {}, {}; name another file", output.role, *output.path,
+                     input.role, *input.path);
+    for (const NamedFile& other : earlier)
+      if (is_same_output(*other.path, *output.path))
+        detail::fail("{} and {} name the same file, {}", other.role, output.role, *output.path);
+    detail::OutputFile::check(output_path(*output.path));
+    earlier.push_back(output);
+  }
+}
+
+bool writes_to_standard_output(const SolveRequest& request) {
+  return request.output == "-" || request.dx == "-" || request.page == "-";
+}
+
+}  // namespace spargo::cli

@@ -1,0 +1,32 @@
+#include "solver/row_scales.hpp"
+
+#include <cmath>
+
+namespace spargo::detail {
+
+RowSurvey survey_rows(const Stored& matrix) {
+  RowSurvey survey{matrix.row_magnitudes()};
+  if (matrix.height().total() == 0) return survey;
+  const auto& [largest, off_diagonal] = survey.magnitudes;
+  const Array found = make_array(matrix.queue(), largest.type, 3);
+  Program program(matrix.queue());
+  program.add({element(found, 0), where(largest, largest, HUGE_VAL), Reduction::min});
+  program.add({element(found, 1), largest, Reduction::max});
+  program.add({element(found, 2),
+               where(less(negligible_coupling * largest, off_diagonal), 0.0 * largest, 1.0), Reduction::max});
+  program.run();
+  const auto numbers = to_complex_host(found);
+  survey.least = numbers[0].real();
+  survey.most = numbers[1].real();
+  if (!std::isfinite(survey.most)) matrix.check_finite();
+  survey.has_fixing_rows = numbers[2].real() > 0;
+  return survey;
+}
+
+Array uneven_row_scales(const RowSurvey& survey) {
+  if (survey.most <= scaled_test_slack * survey.least) return {};
+  const Array& largest = survey.magnitudes.largest;
+  return evaluated(queue_of(largest), where(largest, largest, HUGE_VAL));
+}
+
+}  // namespace spargo::detail

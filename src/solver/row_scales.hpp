@@ -1,0 +1,27 @@
+#pragma once
+
+#include "sparse/stored.hpp"
+
+namespace spargo::detail {
+
+/// A row whose other entries are all under this share of its diagonal one fixes its own unknown.
+inline constexpr double negligible_coupling = 1e-6;
+
+/// What one pass shows of the sizes of a square matrix's rows.
+struct RowSurvey {
+  RowMagnitudes magnitudes;
+  double least = 0, most = 0;    ///< Of the rows' largest magnitudes, without the empty rows.
+  bool has_fixing_rows = false;  ///< With negligible coupling, or empty.
+};
+
+/// Throws where the matrix holds NaN or Inf.
+RowSurvey survey_rows(const Stored& matrix);
+
+/// D of the scaled convergence test: each row's largest magnitude, and Inf for an empty row. It has no memory
+/// where the rows are so even that the test on ‖b − Ax‖ implies the scaled one.
+Array uneven_row_scales(const RowSurvey& survey);
+
+/// The scaled test allows this many times the relative tolerance.
+inline constexpr double scaled_test_slack = 10;
+
+}  // namespace spargo::detail

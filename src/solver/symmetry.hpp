@@ -1,0 +1,22 @@
+#pragma once
+
+#include <spargo/options.hpp>
+
+#include "sparse/stored.hpp"
+
+namespace spargo::detail {
+
+/// Whether the options let the matrix count as Hermitian, and it is.
+inline bool counts_as_hermitian(const Stored& matrix, Symmetry declared) {
+  return declared != Symmetry::general && matrix.is_hermitian();
+}
+
+/// Whether the declaration says that an operator of that type is Hermitian.
+inline bool declares_hermitian(Symmetry declared, Type type) {
+  return declared == Symmetry::hermitian || (declared == Symmetry::symmetric && !is_complex(type));
+}
+
+/// Throws where the matrix lacks the declared symmetry. An operator is probed with two products.
+void check_symmetry(const LinearOperator& matrix, Symmetry declared);
+
+}  // namespace spargo::detail
