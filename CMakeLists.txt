@@ -33,7 +33,7 @@ if(SPARGO_BUILD_MPI)
   find_package(MPI QUIET COMPONENTS CXX)
 endif()
 include(GNUInstallDirs)
-include(cmake/compile_together.cmake)
+include(cmake/compile_by_folder.cmake)
 
 # A project that adds spargo and names no build type would otherwise get it unoptimised.
 add_compile_options("$<$<AND:$<CONFIG:>,$<COMPILE_LANGUAGE:CXX>>:-O3;-DNDEBUG>")
@@ -57,7 +57,7 @@ target_compile_options(spargo_internal INTERFACE
   $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra $<$<BOOL:${SPARGO_WERROR}>:-Werror>>)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/src/mpi/[a-z_]*\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/src/(api/)?mpi/[a-z_]*\\.cpp$")
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS src/*.kernel)
 set(embedded ${PROJECT_BINARY_DIR}/embedded_kernels.cpp)
 add_custom_command(OUTPUT ${embedded}
@@ -79,29 +79,23 @@ target_compile_options(spargo PRIVATE ${arithmetic})
 target_link_libraries(spargo PRIVATE $<BUILD_INTERFACE:spargo_internal> $<BUILD_INTERFACE:Eigen3::Eigen> ${runtime}
                                      ZLIB::ZLIB ${CMAKE_DL_LIBS})
 # The hot loops and Eigen stay alone.
-compile_together(spargo
-  "(core|device|device/cpu|kernels)/[a-z_]*\\.cpp"
-  "device/cuda/[a-z_]*\\.cpp"
-  "expression/(across_ranks|device_pass|generator|parameters|program|simplify|term|totals|transfer)\\.cpp"
-  "vector/(block|dense_matrix|dense_on_device|dense_product|group|indices|operator|runs|selection|vector)\\.cpp"
-  "sparse/(assembly|decouple|matrix|pattern|product|residual|sparse_matrix|structure|toolbox)\\.cpp"
-  "sparse/(hubs|long_rows|many_columns|product_on_device|slices)\\.cpp"
-  "triangular/(levels|schedule_on_device|triangular|triangular_solver)\\.cpp"
-  "precond/amg/[a-z_]*\\.cpp|precond/(chebyshev|polynomial)\\.cpp"
-  "precond/[^o][a-z_]*\\.cpp"
-  "krylov/[a-z_]*\\.cpp|solver/[^d][a-z_]*\\.cpp"
-  "dual/(arrays|derivative|jacobian|matrices|product|product_on_device|rules)\\.cpp"
-  "io/[a-z_]*\\.cpp")
+compile_by_folder(spargo ALONE
+  src/expression/loops.cpp src/expression/reducers.cpp src/expression/walker.cpp
+  src/vector/dense_on_host.cpp
+  src/graph/minimum_degree.cpp
+  src/sparse/dia.cpp src/sparse/sell_on_host.cpp src/sparse/product_on_host.cpp src/sparse/triangular/schedule_on_host.cpp
+  src/direct/factorisation.cpp
+  src/dual/product_on_host.cpp)
 
 if(SPARGO_BUILD_MPI AND MPI_FOUND)
-  file(GLOB mpi_sources CONFIGURE_DEPENDS src/mpi/*.cpp)
+  file(GLOB mpi_sources CONFIGURE_DEPENDS src/mpi/*.cpp src/api/mpi/*.cpp)
   add_library(spargo_mpi ${mpi_sources})
   add_library(spargo::mpi ALIAS spargo_mpi)
   set_target_properties(spargo_mpi PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_include_directories(spargo_mpi PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src/mpi/include>)
   target_compile_options(spargo_mpi PRIVATE ${arithmetic})
   target_link_libraries(spargo_mpi PUBLIC spargo MPI::MPI_CXX PRIVATE $<BUILD_INTERFACE:spargo_internal>)
-  compile_together(spargo_mpi "[a-z_]*\\.cpp")
+  compile_by_folder(spargo_mpi)
 elseif(SPARGO_BUILD_MPI)
   message(STATUS "No MPI was found, so spargo::mpi and spargo-mpi are not built")
 endif()

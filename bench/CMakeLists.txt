@@ -66,5 +66,4 @@ endif()
 # What is timed is in the library and in the peers' own targets and kernels.
 target_compile_options(spargo-bench PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
 set_source_files_properties(reference.cpp PROPERTIES COMPILE_OPTIONS -O3)
-compile_together(spargo-bench "peers/(cublas|cusparse|cusparse_matrix_products)\\.cpp" "(main|contest|ours|spmv|cg|vector|read|amg|ranks|peers)\\.cpp"
-                 "(triangular|dual|dual_solve)\\.cpp")
+compile_by_folder(spargo-bench ALONE reference.cpp dual.cpp peers/cusparse_triangular.cpp)

@@ -5,7 +5,7 @@ set_target_properties(spargo_cli PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(spargo_cli PRIVATE -O1)
 target_include_directories(spargo_cli PUBLIC .)
 target_link_libraries(spargo_cli PUBLIC spargo spargo_internal PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
-compile_together(spargo_cli "[a-z_]*\\.cpp")
+compile_by_folder(spargo_cli)
 
 add_executable(spargo_command main.cpp)
 set_target_properties(spargo_command PROPERTIES OUTPUT_NAME spargo)

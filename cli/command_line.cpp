@@ -1,6 +1,8 @@
 #include <spargo/types.hpp>
 
+#include "api/cache.hpp"
 #include "commands.hpp"
+#include "flags.hpp"
 
 #include <CLI/CLI.hpp>
 
@@ -10,51 +12,38 @@ namespace spargo::cli {
 namespace {
 
 constexpr const char* matrix_help =
-    "A Matrix Market, Harwell-Boeing, Rutherford-Boeing, SciPy .npz or PETSc binary file, gzipped or not, or "
-    "a "
-    "generated problem such as gallery:poisson3d:100";
+    "A Matrix Market, Harwell-Boeing, Rutherford-Boeing, SciPy .npz or PETSc binary file, gzipped or not, "
+    "or a generated problem such as gallery:poisson3d:100";
 
-void add_solve_options(CLI::App& command, SolveRequest& request) {
+SettingFlags add_solve_options(CLI::App& command, SolveRequest& request, std::span<char* const> words) {
   const auto add = [&](const char* flag, auto& target, const char* value, const char* help) {
     command.add_option(flag, target, help)->type_name(value);
   };
-  command.add_option("MATRIX", request.matrix, matrix_help)->required()->type_name("");
-  add("-b", request.b, "FILE",
+  command.add_option("MATRIX", request.files.matrix, matrix_help)->required()->type_name("");
+  add("-b", request.files.b, "FILE",
       "Right-hand sides: Matrix Market, .npy, PETSc or columns of text [the matrix file's own, else ones]");
   add("-o", request.output, "FILE",
       "Write the solution as a Matrix Market array, or as .npy; - is standard output");
-  add("--x0", request.x0, "FILE", "First guess [zero]");
-  command.add_option("--dA", request.dA, "A derivative of the matrix; repeat it for each tangent [zero]")
+  add("--x0", request.files.x0, "FILE", "First guess [zero]");
+  command
+      .add_option("--dA", request.files.dA, "A derivative of the matrix; repeat it for each tangent [zero]")
       ->type_name("FILE")
       ->allow_extra_args(false);
-  add("--db", request.db, "FILE", "Derivatives of b, a column for each tangent [zero]");
+  add("--db", request.files.db, "FILE", "Derivatives of b, a column for each tangent [zero]");
   add("--dx", request.dx, "FILE", "Write the derivatives of the solution, a column for each tangent");
-  for_each_setting(request.settings,
-                   [&]<class T>(std::string name, T& member, const char* value, const char* help) {
-                     const bool nested = name.find('.') != std::string::npos;
-                     std::replace_if(
-                         name.begin(), name.end(), [](char c) { return c == '.' || c == '_'; }, '-');
-                     CLI::Option* option = nullptr;
-                     if constexpr (std::is_same_v<T, bool>) {
-                       option = command.add_flag("--" + name, member, help);
-                     } else {
-                       option = command.add_option("--" + name, member, help)->type_name(value);
-                     }
-                     if constexpr (std::is_same_v<T, std::vector<std::int64_t>>)
-                       option->delimiter(',')->allow_extra_args(false);
-                     if (nested) option->group("Preconditioners");
-                   });
+  SettingFlags flags(command, words);
   add("--report", request.page, "FILE",
       "Write an HTML page with the pattern, the convergence and the choices");
   add("--config", request.config, "FILE",
       "A JSON object of these settings, such as {\"max_iters\": 500}; flags win");
   command.add_flag("--json", request.json, "Print the report as one JSON object");
   command.footer("Exit status: 0 converged, 1 not converged, 2 bad input, bad usage or no such device.");
+  return flags;
 }
 
 }  // namespace
 
-int run(int argc, char** argv, const Team* ranks) {
+int run(int argc, char** argv, const api::Team* ranks) {
   CLI::App app(ranks ? "Solves sparse linear systems on MPI ranks."
                      : "Solves sparse linear systems on NVIDIA GPUs, OpenCL devices and CPU threads.",
                ranks ? "spargo-mpi" : "spargo");
@@ -65,7 +54,7 @@ int run(int argc, char** argv, const Team* ranks) {
 
   SolveRequest request;
   CLI::App* solve_command = app.add_subcommand("solve", "Solve A x = b");
-  add_solve_options(*solve_command, request);
+  const SettingFlags flags = add_solve_options(*solve_command, request, {argv, argv + argc});
 
   std::string matrix, output;
   bool json = false;
@@ -112,21 +101,26 @@ int run(int argc, char** argv, const Team* ranks) {
 
   try {
     app.parse(argc, argv);
-    if (request.config) {
-      if (ranks) ranks->check_source(*request.config);
-      request.settings = read_config(*request.config);
-      app.parse(argc, argv);  // So that flags win.
-    }
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? success : bad_input;
   }
-  if (*solve_command) return ranks ? solve(request, *ranks) : solve(request, Team());
+  if (*solve_command) {
+    const api::Team alone;
+    const api::Team& team = ranks ? *ranks : alone;
+    if (request.config) {
+      team.check_source(*request.config);
+      request.settings = read_config(*request.config);
+    }
+    flags.apply_to(request.settings);
+    request.files.options = request.settings.column_files();
+    return solve(request, team);
+  }
   if (*info_command) info(matrix, json);
   if (*convert_command) convert(matrix, output);
   if (*devices_command) list_devices(json);
   if (*tune_command) tune(device, reset, json);
   if (*warm_command) warm_cache(device, precision, matrices);
-  if (*clear_command) clear_cache();
+  if (*clear_command) api::clear_cache();
   if (*cache_command) show_cache(json);
   if (!app.get_subcommands().empty()) return success;
   std::cerr << app.help();

@@ -2,8 +2,8 @@
 
 #include <spargo/report.hpp>
 
+#include "api/problem.hpp"
 #include "settings.hpp"
-#include "team.hpp"
 
 #include <cstdint>
 #include <optional>
@@ -15,31 +15,24 @@ namespace spargo::cli {
 enum ExitStatus { success = 0, not_converged = 1, bad_input = 2 };
 
 struct SolveRequest {
-  std::string matrix;
-  std::optional<std::string> b, x0, output, config, page, db, dx;
-  std::vector<std::string> dA;
+  api::ProblemFiles files;
+  std::optional<std::string> output, config, page, dx;
   Settings settings;
   bool json = false;
 };
 
 /// Parses a command line, and carries it out. With a team of ranks, `solve` is the only command.
-int run(int argc, char** argv, const Team* ranks);
+int run(int argc, char** argv, const api::Team* ranks);
 /// The status of the work, or else that of its error, which it prints.
 int reporting_errors(const std::function<int()>& work);
 
-/// All columns as one: the first failure's reason, the most iterations, the worst residuals, the total time.
-Report summary_of(const std::vector<Report>& reports);
-/// The device that `auto` means for the command, for a matrix with this many entries.
-std::string automatic_device(std::int64_t entries);
-
 // Each prints to standard output, and throws spargo::Error for bad input.
-ExitStatus solve(const SolveRequest& request, const Team& team);
+ExitStatus solve(const SolveRequest& request, const api::Team& team);
 void info(const std::string& matrix, bool json);
 void convert(const std::string& matrix, const std::string& output);
 void list_devices(bool json);
 void tune(const std::string& device, bool reset, bool json);
 void show_cache(bool json);
-void clear_cache();
 /// With no matrices, for a few from the gallery.
 void warm_cache(const std::string& device, const std::string& precision, std::vector<std::string> matrices);
 

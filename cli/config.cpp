@@ -1,4 +1,3 @@
-#include "core/error.hpp"
 #include "json.hpp"
 #include "settings.hpp"
 
@@ -8,90 +7,83 @@
 #include <cmath>
 #include <cstring>
 #include <fstream>
-#include <map>
-#include <set>
 
 namespace spargo::cli {
 namespace {
 
-// Each stores the value and gives null, or else says what it should have been.
-template <class T>
-const char* take(const Json& value, T& setting) {
-  if constexpr (std::is_same_v<T, bool>) {
-    if (!value.is_boolean()) return "true or false";
-  } else if constexpr (std::is_integral_v<T>) {
-    const double number = value.is_number() ? value.get<double>() : 0.5;
-    if (number != std::floor(number) ||
-        std::abs(number) >= static_cast<double>(std::numeric_limits<T>::max()))
-      return "a whole number";
-  } else if constexpr (std::is_floating_point_v<T>) {
-    if (!value.is_number()) return "a number";
-  } else {
-    if (!value.is_string()) return "a string";
+using api::fail;
+
+Json parse_file(const std::string& path) {
+  std::ifstream file(path);
+  if (!file) fail("{}: cannot open it: {}", path, std::strerror(errno));
+  // Copying or printing a value recurses, so its depth must be bounded.
+  const auto check_depth = [&](int depth, Json::parse_event_t, const Json&) {
+    if (constexpr int deepest = 32; depth > deepest) fail("{}: it is nested over {} deep", path, deepest);
+    return true;
+  };
+  try {
+    return Json::parse(file, check_depth, true, true);
+  } catch (const Error&) {
+    throw;
+  } catch (const std::exception& error) {
+    fail("{}: this is not JSON: {}", path, error.what());
   }
-  setting = value.get<T>();
-  return nullptr;
 }
 
-template <class T>
-const char* take(const Json& value, std::optional<T>& setting) {
-  return take(value, setting.emplace());
+/// A number such as 1e3 counts.
+bool is_whole_number(const Json& value) {
+  if (!value.is_number()) return false;
+  const auto number = value.get<double>();
+  return number == std::floor(number) && std::abs(number) < 0x1p63;
 }
 
-const char* take(const Json& value, std::vector<std::int64_t>& setting) {
-  const auto refused = [&](const Json& item) { return take(item, setting.emplace_back()); };
-  return !value.is_array() || std::any_of(value.begin(), value.end(), refused) ? "a list of whole numbers"
-                                                                               : nullptr;
+/// Nothing where it is of another kind.
+std::optional<api::OptionValue> value_from(const Json& value, api::OptionKind kind) {
+  using api::OptionKind;
+  if (kind == OptionKind::flag && value.is_boolean()) return value.get<bool>();
+  if (kind == OptionKind::integer && is_whole_number(value)) return value.get<std::int64_t>();
+  if (kind == OptionKind::number && value.is_number()) return value.get<double>();
+  if (kind == OptionKind::choice && value.is_string()) return value.get<std::string>();
+  if (kind == OptionKind::offsets && value.is_array() &&
+      std::all_of(value.begin(), value.end(), is_whole_number))
+    return value.get<std::vector<std::int64_t>>();
+  return std::nullopt;
+}
+
+[[noreturn]] void refuse_unknown(const std::string& path, const std::string& name) {
+  std::vector<std::string> known;
+  for (const api::OptionInfo& setting : list_settings()) known.push_back(setting.name);
+  fail("{}: there is no setting '{}'; choose from {}", path, name, fmt::format("{}", fmt::join(known, ", ")));
+}
+
+void read_object(const Json& object, const std::string& prefix, const std::string& path, Settings& settings) {
+  for (const auto& [key, value] : object.items()) {
+    const std::string name = prefix + key;
+    if (api::is_option_group(name)) {
+      if (!value.is_object() && !value.is_null())
+        fail("{}: {} must be an object of its settings, and is {}", path, name, value.dump());
+      read_object(value, name + '.', path, settings);
+      continue;
+    }
+    const std::optional<api::OptionInfo> setting = find_setting(name);
+    if (!setting) refuse_unknown(path, name);
+    if (value.is_null()) continue;
+    // Columns are given by the name of their file.
+    const api::OptionKind kind =
+        setting->kind == api::OptionKind::columns ? api::OptionKind::choice : setting->kind;
+    const std::optional<api::OptionValue> taken = value_from(value, kind);
+    if (!taken) fail("{}: {} must be {}, and is {}", path, name, describe(kind), value.dump());
+    settings.given.insert_or_assign(name, *taken);
+  }
 }
 
 }  // namespace
 
 Settings read_config(const std::string& path) {
-  std::ifstream file(path);
-  if (!file) detail::fail("{}: cannot open it: {}", path, std::strerror(errno));
-  Json config;
-  // Copying or printing a value recurses, so its depth must be bounded.
-  const auto check_depth = [&](int depth, Json::parse_event_t, const Json&) {
-    if (constexpr int deepest = 32; depth > deepest)
-      detail::fail("{}: it is nested over {} deep", path, deepest);
-    return true;
-  };
-  try {
-    config = Json::parse(file, check_depth, true, true);
-  } catch (const Error&) {
-    throw;
-  } catch (const std::exception& error) {
-    detail::fail("{}: this is not JSON: {}", path, error.what());
-  }
-  if (!config.is_object()) detail::fail("{}: the settings must be one JSON object", path);
-
+  const Json config = parse_file(path);
+  if (!config.is_object()) fail("{}: the settings must be one JSON object", path);
   Settings settings;
-  std::set<std::string> groups;
-  for_each_setting(settings, [&](const std::string& name, auto&&...) {
-    if (const std::size_t dot = name.find('.'); dot != std::string::npos) groups.insert(name.substr(0, dot));
-  });
-  std::map<std::string, Json> given;
-  for (const auto& [key, value] : config.items()) {
-    if (!groups.contains(key)) {
-      given[key] = value;
-    } else if (value.is_object() || value.is_null()) {
-      for (const auto& inner : value.items()) given[key + '.' + inner.key()] = inner.value();
-    } else {
-      detail::fail("{}: {} must be an object of its settings, and is {}", path, key, value.dump());
-    }
-  }
-
-  std::vector<std::string> known;
-  for_each_setting(settings, [&](const std::string& name, auto& setting, const char*, const char*) {
-    known.push_back(name);
-    const auto found = given.extract(name);
-    if (!found || found.mapped().is_null()) return;
-    if (const char* wanted = take(found.mapped(), setting))
-      detail::fail("{}: {} must be {}, and is {}", path, name, wanted, found.mapped().dump());
-  });
-  if (!given.empty())
-    detail::fail("{}: there is no setting '{}'; choose from {}", path, given.begin()->first,
-                 fmt::format("{}", fmt::join(known, ", ")));
+  read_object(config, "", path, settings);
   return settings;
 }
 

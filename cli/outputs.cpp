@@ -1,8 +1,5 @@
 #include "outputs.hpp"
 
-#include "core/error.hpp"
-#include "io/output_file.hpp"
-
 #include <filesystem>
 
 namespace spargo::cli {
@@ -11,7 +8,7 @@ namespace {
 namespace fs = std::filesystem;
 
 struct NamedFile {
-  std::string_view role;
+  std::string role;
   std::optional<std::string> path;
 };
 
@@ -34,16 +31,12 @@ bool is_same_output(const std::string& a, const std::string& b) {
 std::string output_path(const std::string& name) { return name == "-" ? "/dev/stdout" : name; }
 
 void check_outputs(const SolveRequest& request) {
-  const Settings& settings = request.settings;
+  const api::ProblemFiles& files = request.files;
   std::vector<NamedFile> inputs = {
-      {"the matrix", request.matrix},
-      {"-b", request.b},
-      {"--config", request.config},
-      {"--db", request.db},
-      {"--null-space", settings.null_space == "constant" ? std::nullopt : settings.null_space},
-      {"--amg-coordinates", settings.coordinates},
-      {"--amg-near-null-space", settings.near_null_space}};
-  for (const std::string& path : request.dA) inputs.push_back({"--dA", path});
+      {"the matrix", files.matrix}, {"-b", files.b}, {"--config", request.config}, {"--db", files.db}};
+  for (const std::string& path : files.dA) inputs.push_back({"--dA", path});
+  for (const auto& [name, source] : files.options)
+    if (api::ProblemFiles::is_file(name, source)) inputs.push_back({"--" + api::flag_of(name), source});
 
   std::vector<NamedFile> earlier;
   for (const NamedFile& output :
@@ -51,12 +44,12 @@ void check_outputs(const SolveRequest& request) {
     if (!output.path) continue;
     for (const NamedFile& input : inputs)
       if (input.path && is_same_stored_file(*input.path, output_path(*output.path)))
-        detail::fail("{} {} would write over {}, {}; name another file", output.role, *output.path,
-                     input.role, *input.path);
+        api::fail("{} {} would write over {}, {}; name another file", output.role, *output.path, input.role,
+                  *input.path);
     for (const NamedFile& other : earlier)
       if (is_same_output(*other.path, *output.path))
-        detail::fail("{} and {} name the same file, {}", other.role, output.role, *output.path);
-    detail::OutputFile::check(output_path(*output.path));
+        api::fail("{} and {} name the same file, {}", other.role, output.role, *output.path);
+    api::OutputFile::check(output_path(*output.path));
     earlier.push_back(output);
   }
 }

@@ -1,7 +1,5 @@
 #include "page.hpp"
 
-#include "core/stopwatch.hpp"
-#include "io/output_file.hpp"
 #include "json.hpp"
 
 #include <fmt/core.h>
@@ -11,8 +9,6 @@
 
 namespace spargo::cli {
 namespace {
-
-using detail::offset_t;
 
 constexpr std::string_view style = R"(
 :root { color-scheme: light dark; --ink: #1c2330; --faint: #5d6675; --rule: #d9dde4; --paper: #fff;
@@ -49,12 +45,12 @@ std::string escaped(std::string_view text) {
 }
 
 /// A square for each block of rows and columns, darker with more entries.
-std::string pattern_picture(const Density& density) {
+std::string pattern_picture(const api::Density& density) {
   constexpr int shades = 4;
   const auto& [rows, side, count] = density;
   const double most = std::log1p(*std::max_element(count.begin(), count.end()));
   std::string paths[shades];
-  for (offset_t cell = 0; cell < side * side; ++cell)
+  for (std::int64_t cell = 0; cell < side * side; ++cell)
     if (count[cell] > 0)
       paths[static_cast<int>(std::log1p(count[cell]) / most * (shades - 0.01))] +=
           fmt::format("M{} {}.5h1", cell % side, cell / side);
@@ -69,9 +65,9 @@ std::string pattern_picture(const Density& density) {
 }
 
 /// The least of 1, 2 or 5 times a power of ten that cuts the span into at most six steps.
-offset_t tick_step(double span) {
-  for (offset_t power = 1;; power *= 10)
-    for (const offset_t step : {power, 2 * power, 5 * power})
+std::int64_t tick_step(double span) {
+  for (std::int64_t power = 1;; power *= 10)
+    for (const std::int64_t step : {power, 2 * power, 5 * power})
       if (span <= 6.0 * static_cast<double>(step)) return step;
 }
 
@@ -83,7 +79,7 @@ std::string convergence_plot(const std::vector<Report>& columns, double target) 
   };
   const std::span shown(columns.data(), std::min(columns.size(), most_lines));
   double low = target > 0 ? std::min(decades(target), -1.0) : -1, high = 0;
-  offset_t last = 1;
+  std::int64_t last = 1;
   for (const Report& report : shown) {
     last = std::max(last, report.iterations);
     low = std::min(low, decades(report.relative_residual));
@@ -104,21 +100,22 @@ std::string convergence_plot(const std::vector<Report>& columns, double target) 
   const auto label = [&](double at_x, double at_y, const char* anchor, std::string_view text) {
     svg += fmt::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}">{}</text>)", at_x, at_y, anchor, text);
   };
-  for (auto exponent = static_cast<offset_t>(low); exponent <= static_cast<offset_t>(high); ++exponent) {
+  for (auto exponent = static_cast<std::int64_t>(low); exponent <= static_cast<std::int64_t>(high);
+       ++exponent) {
     if (exponent % tick_step(high - low) != 0) continue;
     const double at = y(static_cast<double>(exponent));
     line("rule", left, at, right, at);
     label(left - 8, at + 4, "end", exponent == 0 ? "1" : fmt::format("1e{}", exponent));
   }
   line("rule", left, bottom, right, bottom);
-  for (offset_t iteration = 0; iteration <= last; iteration += tick_step(static_cast<double>(last)))
+  for (std::int64_t iteration = 0; iteration <= last; iteration += tick_step(static_cast<double>(last)))
     label(x(iteration), bottom + 18, "middle", std::to_string(iteration));
   label((left + right) / 2, bottom + 38, "middle", "iterations");
   if (target > 0) {
     line("mark", left, y(decades(target)), right, y(decades(target)));
     label(left + 6, y(decades(target)) - 5, "start", "tolerance");
   }
-  offset_t done = 0;
+  std::int64_t done = 0;
   for (std::size_t k = 0; k < shown[0].attempts.size(); done += shown[0].attempts[k++].iterations) {
     if (done == 0 || shown[0].attempts[k].iterations == 0) continue;
     line("mark", x(done), top - 4, x(done), bottom);
@@ -165,16 +162,9 @@ std::string levels_table(const Report& report) {
 
 }  // namespace
 
-Density::Density(const detail::Structure& structure, offset_t first)
-    : rows(std::max(structure.cols(), 1)), side(std::min<offset_t>(rows, 170)), count(side * side) {
-  for (offset_t i = 0; i < structure.rows(); ++i)
-    for (offset_t k = structure.row_start().data()[i]; k < structure.row_start().data()[i + 1]; ++k)
-      ++count[(first + i) * side / rows * side + structure.column().data()[k] * side / rows];
-}
-
 void write_page(const std::string& path, const Page& page) {
   const Report& report = page.summary;
-  detail::OutputFile file(path);
+  api::OutputFile file(path);
   file.write(fmt::format(
       R"(<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
@@ -192,7 +182,7 @@ void write_page(const std::string& path, const Page& page) {
       escaped(report.message + (report.message.empty() ? "" : " ") + report.warning),
       convergence_plot(page.columns, page.target), pattern_picture(page.density),
       choices_table(report) + levels_table(report), escaped(report.device),
-      detail::duration(report.setup_seconds), detail::duration(report.solve_seconds)));
+      api::duration(report.setup_seconds), api::duration(report.solve_seconds)));
   file.commit();
 }
 

@@ -2,24 +2,18 @@
 
 #include <spargo/report.hpp>
 
-#include "sparse/structure.hpp"
+#include "api/problem.hpp"
 
 namespace spargo::cli {
 
-/// The entries in each block of rows and columns, row by row.
-struct Density {
-  /// Of some rows from `first` on, which are on the host.
-  Density(const detail::Structure& structure, std::int64_t first);
-
-  std::int64_t rows, side;
-  std::vector<std::int64_t> count;
-};
+/// The most in the picture of the pattern.
+inline constexpr int squares_along_a_side = 170;
 
 /// What the page of a solve shows.
 struct Page {
   std::string title;
   std::string description;  ///< Of the system, in a line.
-  const Density& density;
+  const api::Density& density;
   const Report& summary;
   const std::vector<Report>& columns;  ///< With their histories.
   double target;                       ///< The relative residual that was asked for.

@@ -24,7 +24,8 @@ enum class Precond {
   iluk,
   ilut,
   block_ilu,
-  amg
+  amg,
+  schwarz,
 };
 
 /// For real values `hermitian` and `symmetric` are the same. `general` makes no use of any symmetry.
@@ -79,7 +80,14 @@ struct Options {
   ColumnSet null_space = {};
   /// By default it is found from the entries, to within rounding. One that the matrix lacks is refused.
   Symmetry symmetry = Symmetry::automatic;
+
+  SchwarzOptions schwarz = {};
 };
+
+inline InnerOptions::InnerOptions(Options options)
+    : options_(std::make_shared<const Options>(std::move(options))) {}
+
+inline Options InnerOptions::get() const { return options_ ? *options_ : Options(); }
 
 /// Names as the command and JSON spell them. The parsers throw an Error that lists the choices.
 std::string_view to_string(Method method);

@@ -5,6 +5,7 @@
 #include <spargo/dense_matrix.hpp>
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -29,6 +30,24 @@ class ColumnSet {
  private:
   friend struct detail::Access;
   detail::Block inner_;
+};
+
+struct Options;
+
+/// The options of a solver within a preconditioner, as in `.inner = Options{.method = Method::direct}`. Where
+/// they name only a preconditioner, or method direct, that is applied once. An iterative method, a tolerance
+/// or a cap on the iterations asks for an inner solve, which calls for GMRES outside.
+class InnerOptions {
+ public:
+  InnerOptions() = default;
+  InnerOptions(Options options);
+
+  bool empty() const { return options_ == nullptr; }
+  /// The defaults where it is empty.
+  Options get() const;
+
+ private:
+  std::shared_ptr<const Options> options_;
 };
 
 struct BlockJacobiOptions {
@@ -100,13 +119,32 @@ struct AmgOptions {
   ColumnSet coordinates = {};
   /// Instead: up to 32 vectors that A nearly maps to zero. By default a constant for each unknown of a node.
   ColumnSet near_null_space = {};
-  /// An entry counts where it has this share of its row's strongest, from 0 to 1. By default 0.25, or 0.5
-  /// where A is not Hermitian.
+  /// A connection is strong where it has this share of its row's strongest, from 0 to 1. By default 0.25, or
+  /// 0.5 where A is not Hermitian.
   std::optional<double> strength = std::nullopt;
   Smoother smoother = Smoother::automatic;
-  int steps = 2;          ///< Of the smoother, each way, from 1 to 100; twice that from the third level.
-  int coarse_size = 128;  ///< A level of at most this many rows is inverted; up to 1,000.
+  int steps = 2;  ///< Of the smoother, each way, from 1 to 100; twice that from the third level.
+  /// A level of at most this many rows is the coarsest. Up to 1,000, unless there is a `coarse_solver`.
+  int coarse_size = 128;
   bool single_precision = true;  ///< Stores the levels so where their range allows.
+  /// For the coarsest level, in place of its dense inverse.
+  InnerOptions coarse_solver = {};
+};
+
+/// `restricted` drops each subdomain's results in its overlap, and `symmetric` adds them up. `automatic` is
+/// symmetric for CG and MINRES, and restricted for any other method.
+enum class SchwarzVariant { automatic, restricted, symmetric };
+
+/// Additive Schwarz. A subdomain is a block of rows with its overlap.
+struct SchwarzOptions {
+  /// Rows in a block. By default a 64th of all, and at least 256, in whole nodes.
+  std::optional<std::int64_t> size = std::nullopt;
+  /// Instead of a size: block k has the rows from offsets[k] up to offsets[k + 1].
+  std::vector<std::int64_t> offsets = {};
+  int overlap = 1;  ///< The layers of neighbours that each block takes on, from 0 to 100.
+  SchwarzVariant variant = SchwarzVariant::automatic;
+  /// The solver on the subdomains. By default ILU(0), or IC(0) for CG and MINRES.
+  InnerOptions inner = {};
 };
 
 }  // namespace spargo

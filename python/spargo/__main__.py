@@ -1,16 +1,16 @@
-"""The command ``spargo``."""
+"""The command ``spargo``, which is a program of its own within the package."""
 
 import os
 import signal
 import sys
-
-from . import _core
+from pathlib import Path
 
 
 def main() -> int:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    return _core.run_command([os.fsencode(word) for word in sys.argv])
+    # A signal that Python ignores would stay ignored.
+    for number in (signal.SIGINT, signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)
+    os.execv(Path(__file__).with_name("_command"), ["spargo", *sys.argv[1:]])
 
 
 if __name__ == "__main__":

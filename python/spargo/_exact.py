@@ -27,7 +27,7 @@ class ExactSolver:
         self.matrix, self.rtol, self.columns = matrix, rtol, columns
         self.solver = Solver(matrix, rtol=rtol)
         may_pay = columns >= MANY_COLUMNS and matrix.device == "cpu" and self.solver.method != "direct"
-        if may_pay and matrix._operator.direct_work() <= PRODUCTS * columns * matrix.nnz:
+        if may_pay and matrix._operator.multiplications_to_factor() <= PRODUCTS * columns * matrix.nnz:
             self.solver = Solver(matrix, method="direct", rtol=rtol**0.5)  # One step, and then the check.
 
     @functools.cached_property

@@ -1,13 +1,14 @@
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, TypedDict, is_typeddict
+from typing import Any, Literal
 
 import numpy as np
 
 from . import _core
 from ._arrays import borrowed, copy_like, library_of, present, value_dtype
 from ._errors import Error
+from ._keywords import COLUMN_SETS, GROUPS, INNER_SOLVERS, Keywords
 
 Mode = Literal["plain", "transposed", "adjoint"]
 
@@ -20,90 +21,18 @@ class Progress:
     relative_residual: float
 
 
-class Blocks(TypedDict, total=False):
-    size: int
-    offsets: Sequence[int]
+class Options(Keywords, total=False):
+    """The keywords of `solve` and `Solver`. None leaves the choice to the library.
 
+    A preconditioner's own options are a dict, and so are those of a solver within it. `precond` is a name
+    such as "amg" or "ilut"; or a function, operator or matrix that approximates the inverse. `null_space`
+    may be "constant".
+    """
 
-class Chebyshev(TypedDict, total=False):
-    degree: int
-    lowest: float
-    highest: float
-
-
-class Factors(TypedDict, total=False):
-    multicolour: bool
-    sweeps: int
-
-
-class Iluk(Factors, total=False):
-    levels: int
-
-
-class BlockIlu(Blocks, Iluk, total=False):
-    pass
-
-
-class Ilut(TypedDict, total=False):
-    drop: float
-    fill: float
-    scale: bool
-    match: bool
-    reorder: bool
-    pivot_floor: float
-    sweeps: int
-
-
-class Amg(TypedDict, total=False):
-    block_size: int
-    coordinates: Any
-    near_null_space: Any
-    strength: float
-    smoother: str
-    steps: int
-    coarse_size: int
-    single_precision: bool
-
-
-class Options(TypedDict, total=False):
-    """The keywords of `solve` and `Solver`. None leaves the choice to the library."""
-
-    method: str | None
-    """"auto", "cg", "bicgstab", "gmres", "minres", "jacobi" or "direct"."""
-    precond: Any
-    """A name such as "amg" or "ilut"; or a function, operator or matrix that approximates the inverse."""
-    rtol: float | None
-    """Converged means ‖b − Ax‖ ≤ max(rtol ‖b‖, atol), and the same within a factor of 10 once each row is
-    divided by its largest entry. By default 1e-8, or 1e-5 in single precision, or else as far as rounding
-    allows."""
-    atol: float | None
-    max_iters: int | None
-    restart: int | None
-    omega: float | None
-    null_space: Any
-    """A vector or columns that A maps to zero, or "constant"."""
-    symmetry: str | None
-    """"auto", "general", "symmetric" or "hermitian". One that the matrix lacks is refused."""
-    history: bool
-    """Fills in `Report.history`."""
     monitor: Callable[[Progress], object] | None
     """Called after each iteration. A true result ends the solve."""
     callback: Callable[[Any], object] | None
     """Called after each iteration with a copy of x. With GMRES that is x at the latest restart."""
-    block_jacobi: Blocks
-    chebyshev: Chebyshev
-    ilu0: Factors
-    ic0: Factors
-    iluk: Iluk
-    ilut: Ilut
-    block_ilu: BlockIlu
-    amg: Amg
-
-
-GROUPS = {
-    name: list(kind.__annotations__) for name, kind in Options.__annotations__.items() if is_typeddict(kind)
-}
-COLUMN_SETS = ("null_space", "amg.coordinates", "amg.near_null_space")
 
 
 def iteration_cap(count: Any) -> int:
@@ -111,29 +40,53 @@ def iteration_cap(count: Any) -> int:
     return int(min(count, 2**62))
 
 
-def flattened(options: Mapping[str, Any]) -> dict[str, Any]:
-    """With keys such as "ilut.fill", as the command's settings have."""
-    flat = {}
+def flattened(options: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """With whole names as keys, such as "ilut.fill", and with no None. `prefix` is that of an inner solver."""
+    known = (Keywords if prefix else Options).__annotations__
+    flat: dict[str, Any] = {}
     for name, value in options.items():
-        if name not in Options.__annotations__:
-            raise TypeError(f"there is no option {name!r}; choose from {', '.join(Options.__annotations__)}")
-        if value is None or name not in GROUPS:
-            flat[name] = value
+        if name not in known:
+            raise TypeError(f"there is no option {f'{prefix}{name}'!r}; choose from {', '.join(known)}")
+        if value is None:
             continue
-        if not isinstance(value, Mapping):
-            raise TypeError(f"{name} must be a dict of its options, and is {value!r}")
-        for key in value:
-            if key not in GROUPS[name]:
-                raise TypeError(f"{name} has no option {key!r}; choose from {', '.join(GROUPS[name])}")
-            flat[f"{name}.{key}"] = value[key]
-    if isinstance(cap := flat.get("max_iters"), float | np.floating) and (cap == math.inf or cap % 1 == 0):
-        flat["max_iters"] = iteration_cap(cap)
-    return {name: value for name, value in flat.items() if value is not None}
+        for own_name, own in members(name, value, prefix) if name in GROUPS else [(name, value)]:
+            whole_name = prefix + own_name
+            if own_name in INNER_SOLVERS:
+                flat |= flattened(as_mapping(own, whole_name), f"{whole_name}.")
+            elif own_name == "max_iters" and is_whole_float(own):
+                flat[whole_name] = iteration_cap(own)
+            else:
+                flat[whole_name] = own
+    return flat
 
 
-def column_set(given: Any, name: str, rows: int) -> _core.Array | None:
-    if given is None:
-        return None
+def members(group: str, given: Any, prefix: str) -> list[tuple[str, Any]]:
+    """Those of a preconditioner's dict that are not None."""
+    for key in as_mapping(given, prefix + group):
+        if key not in GROUPS[group]:
+            raise TypeError(f"{prefix}{group} has no option {key!r}; choose from {', '.join(GROUPS[group])}")
+    return [(f"{group}.{key}", value) for key, value in given.items() if value is not None]
+
+
+def as_mapping(given: Any, name: str) -> Mapping[str, Any]:
+    if not isinstance(given, Mapping):
+        raise TypeError(f"{name} must be a dict of its options, and is {given!r}")
+    return given
+
+
+def is_whole_float(value: Any) -> bool:
+    return isinstance(value, float | np.floating) and bool(value == math.inf or value % 1 == 0)
+
+
+def with_columns_borrowed(flat: dict[str, Any], rows: int) -> dict[str, Any]:
+    """The same options, with those that are columns as the core's arrays."""
+    return {
+        name: column_set(value, name, rows) if name.endswith(COLUMN_SETS) else value
+        for name, value in flat.items()
+    }
+
+
+def column_set(given: Any, name: str, rows: int) -> _core.Array:
     if isinstance(given, str):
         if (name, given) != ("null_space", "constant"):
             choices = ', or "constant"' if name == "null_space" else ""

@@ -1,9 +1,6 @@
+#include "api/devices.hpp"
+
 #include "binding.hpp"
-#include "commands.hpp"
-
-#include <nanobind/stl/tuple.h>
-
-#include <bit>
 
 namespace spargo::python {
 
@@ -15,8 +12,7 @@ void bind_devices(nb::module_& module) {
       .def(
           "on_stream",
           [](const Device& device, std::uintptr_t stream, nb::object owner) {
-            const Device sibling = on_cuda_stream(device, std::bit_cast<CUstream_st*>(stream));
-            return Access::make<Device>(keeping(Access::queue(sibling), shared(std::move(owner))));
+            return api::on_borrowed_stream(device, stream, shared(std::move(owner)));
           },
           nb::arg(), nb::arg().none())
       .def("follow",
@@ -31,7 +27,7 @@ void bind_devices(nb::module_& module) {
         return std::tuple(use.in_use, use.held, use.peak, use.limit);
       });
 
-  module.def("automatic_device", cli::automatic_device);
+  module.def("automatic_device", api::automatic_device);
   module.def(
       "devices",
       [] {

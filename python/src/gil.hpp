@@ -4,7 +4,7 @@
 // for the GIL at exit by unwinding its stack, which aborts in any C++ destructor. Here such a thread sleeps
 // instead.
 
-#include "core/process.hpp"
+#include "api/support.hpp"
 
 #include <cxxabi.h>
 #include <nanobind/nanobind.h>
@@ -24,7 +24,7 @@ class ReleasedGil {
     try {
       PyEval_RestoreThread(state_);
     } catch (abi::__forced_unwind&) {
-      detail::sleep_until_exit();
+      api::sleep_until_exit();
     }
   }
   ReleasedGil(const ReleasedGil&) = delete;
@@ -43,7 +43,7 @@ void with_gil(const Work& work) {
     state = PyGILState_Ensure();
     work();
   } catch (abi::__forced_unwind&) {
-    detail::sleep_until_exit();
+    api::sleep_until_exit();
   } catch (...) {
     PyGILState_Release(state);
     throw;

@@ -1,6 +1,4 @@
 #include "binding.hpp"
-#include "commands.hpp"
-#include "core/log.hpp"
 
 namespace spargo::python {
 namespace {
@@ -13,7 +11,7 @@ void translate(const std::exception_ptr& thrown, void*) {
     std::rethrow_exception(thrown);
   } catch (const OutOfMemory& error) {
     raise("OutOfMemory", error);
-  } catch (const SingularTriangle& error) {
+  } catch (const api::SingularTriangle& error) {
     raise("SingularTriangle", error);
   } catch (const Error& error) {
     raise("Error", error);
@@ -26,14 +24,6 @@ void warn_in_python(const std::string& text) {
   });
 }
 
-int run_command(const std::vector<nb::bytes>& words) {
-  set_warning_handler(nullptr);
-  std::vector<char*> argv;
-  argv.reserve(words.size());
-  for (const nb::bytes& word : words) argv.push_back(const_cast<char*>(word.c_str()));
-  return cli::reporting_errors([&] { return cli::run(static_cast<int>(argv.size()), argv.data(), nullptr); });
-}
-
 }  // namespace
 }  // namespace spargo::python
 
@@ -41,13 +31,13 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   using namespace spargo::python;
   nb::set_leak_warnings(false);  // Objects that are alive at exit are no fault.
   nb::register_exception_translator(translate);
-  spargo::detail::set_warning_handler(warn_in_python);
+  spargo::api::set_warning_handler(warn_in_python);
   watch_exit();
   module.def("version", spargo::version);
-  module.def("run_command", run_command);
   bind_devices(module);
   bind_arrays(module);
   bind_formulas(module);
   bind_operators(module);
+  bind_options(module);
   bind_solver(module);
 }

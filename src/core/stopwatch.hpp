@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include <chrono>
 #include <string>
 
@@ -15,6 +17,8 @@ class Stopwatch {
 };
 
 /// To three digits, with its unit.
-std::string duration(double seconds);
+inline std::string duration(double seconds) {
+  return seconds < 0.9995 ? fmt::format("{:.3g} ms", seconds * 1e3) : fmt::format("{:.2f} s", seconds);
+}
 
 }  // namespace spargo::detail

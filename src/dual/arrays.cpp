@@ -43,7 +43,7 @@ void store(const DualArray& target, const DualTerm& value) {
 }
 
 DualArray evaluated(const QueuePtr& queue, const DualTerm& value, Type type) {
-  DualArray result = room_for_duals(queue, type, extent_of(value.value()), value.count());
+  DualArray result = allocate_duals(queue, type, extent_of(value.value()), value.count());
   store(result, value);
   return result;
 }
@@ -67,7 +67,7 @@ DualArray reduced(const DualTerm& value, Type type, Reduction reduction) {
     default: break;
   }
   const QueuePtr& queue = *value.value()->queue;
-  DualArray result = room_for_duals(queue, type, Node::uniform, value.count());
+  DualArray result = allocate_duals(queue, type, Node::uniform, value.count());
   if (reduction == Reduction::none) return store(result, value), result;
 
   Program program(queue);
@@ -91,7 +91,7 @@ DualArray reduced(const DualTerm& value, Type type, Reduction reduction) {
 
 }  // namespace
 
-DualArray room_for_duals(const QueuePtr& queue, Type type, const Extent& extent, int count) {
+DualArray allocate_duals(const QueuePtr& queue, Type type, const Extent& extent, int count) {
   const offset_t size = extent.size;
   if (count < 0 || count > most_tangents)
     fail("the number of tangents must be from 0 to {}, and is {}", most_tangents, count);
@@ -104,7 +104,7 @@ DualArray room_for_duals(const QueuePtr& queue, Type type, const Extent& extent,
 }
 
 DualArray zero_duals(const QueuePtr& queue, Type type, const Extent& extent, int count) {
-  DualArray array = room_for_duals(queue, type, extent, count);
+  DualArray array = allocate_duals(queue, type, extent, count);
   evaluate(all_parts(array), 0);
   return array;
 }

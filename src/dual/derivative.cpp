@@ -43,7 +43,7 @@ DualArray right_sides(const LinearOperator& matrix, int count, const DualArray& 
   if (count != 0 && count != x.count)
     fail("the numbers of tangents differ: A and b have {}, and x has {}", count, x.count);
   check_same_device(*matrix.queue(), *queue_of(x.value));
-  DualArray sides = room_for_duals(queue_of(x.value), matrix.type(), matrix.height(), x.count);
+  DualArray sides = allocate_duals(queue_of(x.value), matrix.type(), matrix.height(), x.count);
   dual_assign(sides, DualTerm(b), false);
   return sides;
 }
@@ -71,7 +71,7 @@ void solve_triangle(const Triangular& solver, bool diagonal_apart, const MatrixP
   solver.apply_many(Mode::plain, parts_of(sides, 1, x.count), parts_of(x, 1, x.count));
 }
 
-std::shared_ptr<const PullbackState> checked(PullbackState state, const Stored* matrix) {
+std::shared_ptr<const PullbackState> checked(PullbackState state, const SparseOperator* matrix) {
   if (matrix && matrix->height().split) fail("a distributed solve needs an mpi::Pullback");
   if (!matrix || !holds(*matrix->own_block()->structure(), *state.assembly->structure))
     fail("a Pullback needs the pattern of the solver's own sparse matrix");
@@ -84,7 +84,7 @@ std::shared_ptr<const PullbackState> checked(PullbackState state, const Stored* 
 }  // namespace
 
 // The own blocks are enough to show a matrix that the solver was not told of.
-void check_is_solvers(const Stored* own, const StoredPtr& given) {
+void check_is_solvers(const SparseOperator* own, const SparseOperatorPtr& given) {
   if (own == given.get()) return;
   if (own) check_same_split(own->height().split, given->height().split);
   const MatrixPtr a = own ? own->own_block() : nullptr,
@@ -102,7 +102,7 @@ DualReport solve_forward(const Setup& setup, int count,
                          const std::function<DualTerm(const DualTerm& x)>& times, const DualArray& b,
                          DualArray& x) {
   return together(setup.split(), [&] {
-    DualArray sides = right_sides(*setup.matrix(), count, b, x);
+    DualArray sides = right_sides(*setup.matrix().given(), count, b, x);
     DualReport report{solve(setup, Mode::plain, sides.value, x.value), {}};
     if (count > 0) subtract(sides, times(DualTerm(x.value)));
     for (int k = 0; k < x.count; ++k)
@@ -126,7 +126,7 @@ template <Value T>
 DualReport solve(const Solver<T>& solver, const std::type_identity_t<DualSparseMatrix<T>>& A,
                  const std::type_identity_t<DualVector<T>>& b, DualVector<T>& x) {
   const auto setup = Access::inner(solver)->get();
-  check_is_solvers(setup->sparse(), Access::inner(A.value()));
+  check_is_solvers(setup->matrix().sparse(), Access::inner(A.value()));
   const auto times = [&](const detail::DualTerm& value) {
     return dual_product(Access::inner(A.value()), Access::inner(A), value);
   };
@@ -148,7 +148,8 @@ void solve(const TriangularSolver<T>& solver, const std::type_identity_t<DualSpa
 template <Value T>
 Pullback<T>::Pullback(const Solver<T>& solver, const Pattern& pattern, const Vector<T>& x) {
   const auto setup = Access::inner(solver)->get();
-  inner_ = detail::checked({Access::inner(pattern), Access::inner(x), setup, nullptr}, setup->sparse());
+  inner_ =
+      detail::checked({Access::inner(pattern), Access::inner(x), setup, nullptr}, setup->matrix().sparse());
 }
 
 template <Value T>

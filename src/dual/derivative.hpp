@@ -3,12 +3,12 @@
 #include <spargo/derivative.hpp>
 
 #include "dual/node.hpp"
-#include "solver/setup.hpp"
+#include "solver/solver.hpp"
 
 namespace spargo::detail {
 
 /// Throws unless the solver's matrix has these entries.
-void check_is_solvers(const Stored* own, const StoredPtr& given);
+void check_is_solvers(const SparseOperator* own, const SparseOperatorPtr& given);
 
 /// −λᵢ conj(xⱼ) for each entry.
 Term gradient_on(const Structure& structure, const Array& lambda, const Array& x);

@@ -5,8 +5,8 @@
 #include "core/error.hpp"
 #include "dual/node.hpp"
 #include "kernels/launch.hpp"
-#include "precond/factor_patterns.hpp"
 #include "sparse/assembly.hpp"
+#include "sparse/colouring.hpp"
 #include "sparse/product.hpp"
 
 namespace spargo::dialect {
@@ -35,8 +35,9 @@ void take_entries(const Structure& structure, const Array& colour, int first, co
                   const Array& values) {
   with_type(values.type, [&]<class V>() {
     launch(structure.queue(), SPARGO_KERNEL(dialect::JacobianKernels<V>, take_entries), structure.rows(),
-           structure.rows(), first, f.count, structure.row_start(), structure.column(), colour, all_parts(f),
-           f.pitch, values);
+           arg<"rows">(structure.rows()), arg<"first">(first), arg<"count">(f.count),
+           arg<"row_start">(structure.row_start()), arg<"column">(structure.column()), arg<"colour">(colour),
+           arg<"f">(all_parts(f)), arg<"pitch">(f.pitch), arg<"value">(values));
   });
   for (int k = 0; k < f.count; ++k)
     if (const offset_t row = first_true(tangent_of(f, k)); row >= 0)

@@ -12,7 +12,7 @@ DualArray assembled(const Pattern& pattern, const DualArray& given) {
   const Assembly& assembly = *Access::inner(pattern);
   check_value_count(assembly.given, given.value.size);
   const QueuePtr& queue = assembly.structure->queue();
-  DualArray values = room_for_duals(queue, given.value.type, pattern.entries(), given.count);
+  DualArray values = allocate_duals(queue, given.value.type, pattern.entries(), given.count);
   const auto in_order = [&](const Array& part) {
     return assembled_values(assembly, contiguous_on(queue, own_part(part)));
   };

@@ -29,7 +29,7 @@ DualTerm made(DualNode node);
 int common_count(int a, int b);
 
 /// Not initialised. A size of Node::uniform gives a scalar.
-DualArray room_for_duals(const QueuePtr& queue, Type type, const Extent& extent, int count);
+DualArray allocate_duals(const QueuePtr& queue, Type type, const Extent& extent, int count);
 DualArray zero_duals(const QueuePtr& queue, Type type, const Extent& extent, int count);
 /// The formula's own array where that is contiguous, else a new one.
 DualArray in_memory(const QueuePtr& queue, const DualTerm& value);

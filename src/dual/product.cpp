@@ -36,7 +36,7 @@ DualTerm product_term(const Term& value, const DualArray& a, const DualTerm& giv
   };
   const auto prepare = [=](Program& program) {
     check_same_device(*program.queue(), **value->queue);
-    const DualArray y = room_for_duals(program.queue(), value->type, value->size, count);
+    const DualArray y = allocate_duals(program.queue(), value->type, value->size, count);
     into(y);
     return DualTerm(y)->prepare(program);
   };

@@ -36,10 +36,14 @@ void multiply_on_device(const DualProduct& product) {
                   lines, depth, team));
   queue->launch(
       kernels.kernel("multiply"), Grid{groups * pieces.count, group, true},
-      arguments_of(rows, cols, y.count, pieces.size, structure ? structure->row_start() : Buffer<offset_t>(),
-                   structure ? structure->column() : Buffer<index_t>(), *a.value.memory, a.value.offset,
-                   a.pitch, shape.pitch, *x.value.memory, x.value.offset, x.pitch, *pieces.out.memory,
-                   pieces.out.offset, pieces.pitch, pieces.step));
+      arguments_for({"dual/product", "multiply"}, arg<"rows">(rows), arg<"cols">(cols),
+                    arg<"tangents">(y.count), arg<"piece_size">(pieces.size),
+                    arg<"row_start">(structure ? structure->row_start() : Buffer<offset_t>()),
+                    arg<"column">(structure ? structure->column() : Buffer<index_t>()),
+                    arg<"a">(*a.value.memory), arg<"a_at">(a.value.offset), arg<"a_pitch">(a.pitch),
+                    arg<"line_pitch">(shape.pitch), arg<"x">(*x.value.memory), arg<"x_at">(x.value.offset),
+                    arg<"x_pitch">(x.pitch), arg<"out">(*pieces.out.memory), arg<"out_at">(pieces.out.offset),
+                    arg<"out_pitch">(pieces.pitch), arg<"piece_step">(pieces.step)));
   pieces.add_up();
 }
 

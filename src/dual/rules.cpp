@@ -53,9 +53,9 @@ Term shared(Program& program, const Term& term, int count) {
   const bool pays =
       term->parts > 24 || (term->parts > 1 && count > 1 && program.queue()->context().is_host());
   if (!(pays || term->has_leaf) || term->size == Node::uniform) return term;
-  const Array room = make_array(program.queue(), term->type, extent_of(term));
-  program.assign(room, term);
-  return room;
+  const Array result = make_array(program.queue(), term->type, extent_of(term));
+  program.assign(result, term);
+  return result;
 }
 
 Parts chosen(const Term& value, const Term& first, const Parts& a, const Parts& b) {

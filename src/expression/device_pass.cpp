@@ -7,6 +7,9 @@
 namespace spargo::detail {
 namespace {
 
+/// Passes run one after the other, so they all share it.
+constexpr ScratchSlot partial_sums;
+
 template <class... Values>
 void append(std::string& key, Values... values) {
   (key.append(reinterpret_cast<const char*>(&values), sizeof values), ...);
@@ -108,8 +111,8 @@ std::variant<Step, std::future<Step>> device_step(const Pass& pass, const QueueP
   const bool has_partial_sums = signature.reduces && groups > 1;
   void* partial = nullptr;
   if (has_partial_sums)
-    partial = scratch.get(queue, Scratch::partial_sums, Type::u64, groups * Pass::most_state_bytes / 8)
-                  .memory->handle();
+    partial =
+        scratch.get(queue, partial_sums, Type::u64, groups * Pass::most_state_bytes / 8).memory->handle();
   Arguments arguments = arguments_of(pass.size, static_cast<int>(groups), partial, queue->zeros());
   add_operands(pass, signature, arguments);
 

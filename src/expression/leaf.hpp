@@ -20,17 +20,20 @@ struct LeafSite {
   Array stop;  ///< Where it has memory: work may be skipped once this is not zero.
   /// Where it has memory: the pass only stores the leaf's entries there, which `before` may do instead.
   Array result;
-  /// Room of the leaf's type, which no one else uses from `before` to the end of the pass.
+  /// Workspace of the leaf's type, which no one else uses from `before` to the end of the pass.
   std::function<Array(offset_t size)> scratch;
 };
 
-/// A kernel's IN(real_t) stop and offset_t stop_at: the flag, or a zero where there is none of that type.
-inline Arguments stop_arguments(const QueuePtr& queue, const Array& stop, Type type) {
-  const bool watches = stop.memory && stop.type == real_of(type);
-  Arguments arguments;
-  arguments.add(watches ? stop.memory->handle() : queue->zeros());
-  arguments.add(watches ? stop.offset : 0);
-  return arguments;
+/// A kernel's IN(real_t) stop and offset_t stop_at.
+struct StopFlag {
+  void* memory;
+  offset_t offset;
+};
+
+/// The flag, or a zero where there is none of that type.
+inline StopFlag stop_flag(const QueuePtr& queue, const Array& stop, Type type) {
+  if (stop.memory && stop.type == real_of(type)) return {stop.memory->handle(), stop.offset};
+  return {queue->zeros(), 0};
 }
 
 /// A leaf that is ready to give its entries.

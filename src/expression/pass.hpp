@@ -1,11 +1,11 @@
 #pragma once
 
 #include "expression/leaf.hpp"
+#include "expression/scratch.hpp"
 #include "expression/term.hpp"
 
 #include <future>
 #include <map>
-#include <tuple>
 #include <variant>
 #include <vector>
 
@@ -40,24 +40,6 @@ struct Pass {
   std::vector<Statement> scalars = {};  ///< After the reductions have finished.
   Array stop = {};                      ///< Where it has memory: the pass does nothing unless this is zero.
   std::map<const Node*, BoundLeaf> leaves = {};
-};
-
-/// Temporary arrays, shared by programs that never run at the same time.
-class Scratch {
- public:
-  /// Leaves take the slots from 0 up. An operator takes its own from `operand` down, and one that
-  /// is wrapped around another takes `extended`.
-  static constexpr int partial_sums = -1, solved = -2, extended = -3, operand = -4;
-
-  /// The same array for the same request.
-  const Array& get(const QueuePtr& queue, int slot, Type type, offset_t size) {
-    Array& array = arrays_[{slot, type, size}];
-    if (!array.memory) array = make_array(queue, type, size);
-    return array;
-  }
-
- private:
-  std::map<std::tuple<int, Type, offset_t>, Array> arrays_;
 };
 
 /// The pass as tiled SIMD loops on the host. The pass must outlive the step.

@@ -10,6 +10,8 @@
 namespace spargo::detail {
 namespace {
 
+constexpr ScratchSlot for_leaves;
+
 /// Whether entry i of one pass could touch what another entry touches through the other array.
 bool clash(const Array& a, const Array& b) { return (a.scalar || !same(a, b)) && overlap(a, b); }
 
@@ -89,9 +91,10 @@ void Program::note_queues(const Array& array) {
 }
 
 Array Program::stored(const Array& like, const Term& value) {
-  Array room = like.scalar ? make_scalar(queue_, like.type) : make_array(queue_, like.type, extent_of(like));
-  assign(room, value);
-  return room;
+  Array result =
+      like.scalar ? make_scalar(queue_, like.type) : make_array(queue_, like.type, extent_of(like));
+  assign(result, value);
+  return result;
 }
 
 Array Program::stored(const Term& value) {
@@ -202,13 +205,15 @@ void Program::bind_leaves(Pass& pass, std::list<Item>::iterator item) {
     if (!statement.value->has_leaf) continue;
     for_each_node(statement.value, [&](const Node& node) {
       if (node.op != Op::leaf || pass.leaves.contains(&node)) return;
-      const int slot = static_cast<int>(pass.leaves.size());
-      const auto room = [&](offset_t size) { return scratch().get(queue_, slot, node.type, size); };
+      const int number = static_cast<int>(pass.leaves.size());
+      const auto workspace = [&](offset_t size) {
+        return scratch().get(queue_, for_leaves, node.type, size, number);
+      };
       const bool is_all = pass.sweep.size() == 1 && &node == &*statement.value && !statement.target.scalar &&
                           is_contiguous(statement.target) &&
                           (!pass.stop.memory || pass.stop.type == real_of(node.type));
       const BoundLeaf& bound = pass.leaves[&node] = node.leaf->bind(
-          {queue_, node.operands[0]->array, pass.stop, is_all ? statement.target : Array{}, room});
+          {queue_, node.operands[0]->array, pass.stop, is_all ? statement.target : Array{}, workspace});
       if (bound.stores_result) {
         item->step = bound.before;
       } else if (bound.before) {
@@ -290,6 +295,12 @@ Array evaluated(const QueuePtr& queue, const Term& value) {
   return result;
 }
 
+Array constant_array(const QueuePtr& queue, Type type, const Extent& extent, double value) {
+  Array result = make_array(queue, type, extent);
+  evaluate(result, value);
+  return result;
+}
+
 Array contiguous_on(const QueuePtr& queue, const Term& value) {
   const bool is_ready = value->op == Op::array && is_contiguous(value->array) && *value->queue == queue;
   return is_ready ? value->array : evaluated(queue, value);
@@ -335,6 +346,6 @@ offset_t first_true(const Term& truth) {
   return static_cast<offset_t>(value_of(evaluate_scalar(is_true(truth), Type::i64, Reduction::argmax)));
 }
 
-offset_t first_not_finite(const Array& values) { return first_true(values * 0.0); }
+offset_t first_not_finite(const Array& values) { return first_true(is_not_finite(values)); }
 
 }  // namespace spargo::detail

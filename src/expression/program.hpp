@@ -39,8 +39,9 @@ class Program {
     stop_ = std::move(stop);
   }
 
-  /// A temporary for statements and launches that follow each other. The same request gives the same one.
-  Array room(int slot, Type type, const Extent& extent) {
+  /// A temporary array that is not initialised. The same request gives the same one, in all programs that
+  /// share this one's scratch.
+  Array temporary(const ScratchSlot& slot, Type type, const Extent& extent) {
     return with_split(scratch().get(queue_, slot, type, extent.size), extent.split);
   }
 
@@ -119,6 +120,9 @@ void evaluate(const Array& target, Term value);
 /// The value in a new array of its own, on that queue.
 Array evaluated(const QueuePtr& queue, const Term& value);
 
+/// A new array with that number in every entry.
+Array constant_array(const QueuePtr& queue, Type type, const Extent& extent, double value);
+
 /// The value's own array where that is contiguous and on that queue, else the same.
 Array contiguous_on(const QueuePtr& queue, const Term& value);
 
@@ -131,6 +135,7 @@ inline double norm_of(const Term& value) {
 
 /// These wait. The first entry that is not zero is at -1 where there is none.
 bool any(const Term& truth);
+inline bool all(const Term& truth) { return !any(is_zero(truth)); }
 offset_t first_true(const Term& truth);
 /// The position of the first NaN or infinity, or -1.
 offset_t first_not_finite(const Array& values);

@@ -68,8 +68,25 @@ inline Term abs_squared(const Term& a) { return combine(Op::squared_magnitude, a
 inline Term real(const Term& a) { return combine(Op::real_part, a); }
 inline Term is_true(const Term& a) { return combine(Op::is_true, a); }
 inline Term max(const Term& a, const Term& b) { return combine(Op::maximum, a, b); }
+inline Term min(const Term& a, const Term& b) { return combine(Op::minimum, a, b); }
 inline Term less(const Term& a, const Term& b) { return combine(Op::less, a, b); }
 inline Term equal(const Term& a, const Term& b) { return combine(Op::equal, a, b); }
 inline Term not_equal(const Term& a, const Term& b) { return combine(Op::not_equal, a, b); }
+
+inline Term is_zero(const Term& a) { return equal(a, 0); }
+inline Term is_nan(const Term& a) { return not_equal(a, a); }
+/// Zero times a number is zero unless that is Inf or NaN.
+inline Term is_not_finite(const Term& a) { return is_true(a * 0.0); }
+
+/// Real numbers from −0.5 to 0.5 with no regular pattern, which depend on the position alone. Their phases
+/// have ever larger steps, so every frequency is present. Each odd `seed` gives others.
+inline Term pseudorandom(const Extent& extent, Type type, std::uint32_t seed) {
+  const Term index = convert(positions(extent), Type::u32) + 1U;
+  return convert(index * index * seed, type) * 0x1p-32 - 0.5;
+}
+
+// For truth values, which are zero or positive.
+inline Term either(const Term& a, const Term& b) { return a + b; }
+inline Term both(const Term& a, const Term& b) { return a * b; }
 
 }  // namespace spargo::detail

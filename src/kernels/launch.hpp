@@ -3,6 +3,7 @@
 #include "core/threads.hpp"
 #include "device/array.hpp"
 #include "kernels/dialect.hpp"
+#include "kernels/named_arguments.hpp"
 #include "kernels/source.hpp"
 
 #include <algorithm>
@@ -57,6 +58,15 @@ Arguments arguments_of(const Values&... values) {
   return arguments;
 }
 
+/// For a kernel that has no C++ form, so that only the check of the names knows its parameters.
+template <ParameterName... names, class... Values>
+Arguments arguments_for(const ParameterList& list, const Named<names, Values>&... named) {
+  Arguments arguments = arguments_of(named.value...);
+  std::size_t position = 0;
+  check_arguments_once<Named<names, Values>...>(list, {{named.name, arguments.size(position++)}...});
+  return arguments;
+}
+
 /// Of one launch. A kernel strides over what they do not cover.
 inline constexpr offset_t most_groups = offset_t{1} << 22;
 
@@ -90,6 +100,13 @@ template <class... Parameters, class... Args>
 void launch(const QueuePtr& queue, const PortableKernel<Parameters...>& kernel, offset_t items,
             const Args&... args) {
   if (items > 0) bind_kernel(queue->context(), kernel, items, args...)(*queue);
+}
+
+template <class... Parameters, ParameterName... names, class... Args>
+void launch(const QueuePtr& queue, const PortableKernel<Parameters...>& kernel, offset_t items,
+            const Named<names, Args>&... named) {
+  check_arguments_once<Named<names, Args>...>({kernel.file, kernel.name}, {{named.name, 0}...});
+  launch(queue, kernel, items, named.value...);
 }
 
 /// The launch of a kernel whose first statement is FOLLOW_PREVIOUS().

@@ -6,9 +6,9 @@
 namespace spargo::detail {
 namespace {
 
-class Cg final : public Krylov {
+class Cg final : public KrylovMethod {
  public:
-  explicit Cg(const System& system) : Krylov(system) {
+  explicit Cg(const MethodInput& input) : KrylovMethod(input) {
     const Array p = vector(), q = vector();
     const Array alpha = real_scalar(), beta = real_scalar(), rho = real_scalar(), next_rho = real_scalar();
     const Array curvature = real_scalar(), sign = real_scalar(), rr = real_scalar();
@@ -26,7 +26,8 @@ class Cg final : public Krylov {
     body_.assign(p, z + beta * p);
     A.into(body_, p, q);
     body_.sum(curvature, real(conj(p) * q));
-    stop_if(body_, equal(curvature, 0.0) + less(sign * curvature, 0.0), Stop::indefinite);
+    // A definite matrix keeps the sign of the curvature, which is 0 until the first is known.
+    stop_if(body_, either(is_zero(curvature), less(sign * curvature, 0.0)), Stop::indefinite);
     body_.assign(sign, where(less(curvature, 0.0), -1.0F, 1.0F));
     body_.assign(alpha, where(stop, 0.0, rho / curvature));
     body_.assign(r, r - alpha * q);
@@ -34,7 +35,8 @@ class Cg final : public Krylov {
     body_.sum(next_rho, real(conj(r) * M(body_, r, spare)));
     body_.assign(beta, next_rho / rho);
     body_.assign(rho, next_rho);
-    stop_if(body_, equal(beta, 0.0) + less(beta, 0.0), Stop::indefinite);
+    // A definite preconditioner keeps that of rho.
+    stop_if(body_, either(is_zero(beta), less(beta, 0.0)), Stop::indefinite);
     count_iteration(body_, sqrt(rr));
 
     so_far_ = d + alpha * p;
@@ -42,14 +44,14 @@ class Cg final : public Krylov {
     Program::prepare({&begin_, &body_, &end_});
   }
 
-  Term so_far() const override { return so_far_; }
+  Term correction_so_far() const override { return so_far_; }
 
  private:
-  Outcome iterate(const Goal& goal) override {
+  RunResult iterate(const Goal& goal) override {
     begin_.run();
-    const Outcome outcome = repeat(body_, goal);
+    const RunResult result = repeat(body_, goal);
     end_.run();
-    return outcome;
+    return result;
   }
 
   Term so_far_;
@@ -58,6 +60,12 @@ class Cg final : public Krylov {
 
 }  // namespace
 
-std::unique_ptr<Krylov> make_cg(const System& system) { return std::make_unique<Cg>(system); }
+MethodKind cg_method() {
+  return {.name = "cg",
+          .summary = "Conjugate gradients, for a Hermitian matrix that is positive or negative definite",
+          .demand = Demand::hermitian,
+          .minimises_error = true,
+          .make = make_as<Cg>};
+}
 
 }  // namespace spargo::detail

@@ -1,10 +1,12 @@
-// One cycle of flexible GMRES (Saad, 1993), preconditioned on the right, with classical Gram-Schmidt: one
-// pass for the dots with the whole basis, and one to subtract. That loses orthogonality where much cancels,
-// so the device keeps a bound on the loss, and orthogonalises twice where it would pass the root of the
-// precision.
+// One cycle of flexible GMRES (Saad, 1993), preconditioned on the right. The Arnoldi process uses classical
+// Gram-Schmidt: one pass for the dot products with the whole basis, and one to subtract. That loses
+// orthogonality where much cancels, so the device keeps a bound on the loss, and orthogonalises a second time
+// where the bound would pass the square root of the precision.
+
+#include "krylov/gmres.hpp"
 
 #include "kernels/launch.hpp"
-#include "krylov/krylov.hpp"
+#include "krylov/row_weights.hpp"
 
 #include <map>
 
@@ -19,142 +21,178 @@ struct GmresKernels {
 namespace spargo::detail {
 namespace {
 
-class Gmres final : public Krylov {
+class Gmres final : public KrylovMethod {
  public:
-  explicit Gmres(const System& system)
-      : Krylov(with_weighted_rows(system)),
-        queue_(system.queue),
-        length_(static_cast<int>(std::clamp<offset_t>(extent.total(), 1, system.restart))),
-        triangle_(make_array(queue_, type, offset_t{length_} * (length_ + 1) / 2)),
-        cosines_(make_array(queue_, type, length_)),
-        sines_(make_array(queue_, real_of(type), length_)),
-        g_(make_array(queue_, type, length_ + 1)),
-        note_(make_array(queue_, real_of(type), 3)),
-        norm_(element(note_, 0)),
-        again_(make_array(queue_, type, length_)),
-        loss_(real_scalar()),
-        next_loss_(real_scalar()),
-        along_(real_scalar()),
-        once_(real_scalar()) {
+  Gmres(const MethodInput& input, int restart)
+      : KrylovMethod(with_weighted_rows(input)),
+        queue_(input.queue),
+        cycle_length_(static_cast<int>(std::clamp<offset_t>(extent.total(), 1, restart))),
+        is_flexible_(!M.op->is_fixed()),
+        triangle_(make_array(queue_, type, offset_t{cycle_length_} * (cycle_length_ + 1) / 2)),
+        cosines_(make_array(queue_, type, cycle_length_)),
+        sines_(make_array(queue_, real_of(type), cycle_length_)),
+        g_(make_array(queue_, type, cycle_length_ + 1)),
+        second_projections_(make_array(queue_, type, cycle_length_)),
+        step_(make_array(queue_, real_of(type), 3)),
+        norm_(element(step_, SUBDIAGONAL)) {
     grow_basis();
-    Program::prepare({&*begin_, &iteration(0), &iteration(std::min(1, length_ - 1))});
+    Program::prepare({&*begin_, &arnoldi_step(0), &arnoldi_step(std::min(1, cycle_length_ - 1))});
   }
 
-  Term so_far() const override { return 0; }
+  /// The coefficients of the basis are found only when the cycle ends.
+  Term correction_so_far() const override { return 0; }
 
  private:
-  /// Each starts a cache line.
-  Block columns(int count) const {
+  /// Each column starts a cache line.
+  Block allocate_columns(int count) const {
     const offset_t pitch = divide_up(extent.size, 32) * 32;
-    return {make_array(queue_, type, pitch * count),
-            extent.size,
-            count,
-            Order::column_major,
-            pitch,
-            false,
-            extent.split};
+    return {.values = make_array(queue_, type, pitch * count),
+            .rows = extent.size,
+            .cols = count,
+            .pitch = pitch,
+            .row_split = extent.split};
   }
 
-  /// Most solves end long before a long cycle does, so the basis starts small and grows fourfold.
-  void grow_basis() {
-    const int held = static_cast<int>(basis_.cols) - 1;
-    int steps = length_;
-    while (steps / 4 > std::max(held, 3)) steps /= 4;
-    const Block basis = columns(steps + 1);
-    // A fixed preconditioner is applied once more at the end. Any other must have its results kept.
-    const Block preconditioned = columns(M.op->is_fixed() ? 0 : steps);
-    for (const auto& [from, to] : {std::pair{&basis_, &basis}, std::pair{&preconditioned_, &preconditioned}})
-      if (from->cols > 0) evaluate(slice(to->values, 0, from->values.size), from->values);
-    Program begin = program();
-    begin.assign(column_of(basis, 0), weighted(r) / unit);
-    begin.norm2(norm_, column_of(basis, 0));
-    begin.assign(element(g_, 0), norm_);
-    begin.assign(loss_, 0.0);
+  Block enlarged(const Block& old, int count) const {
+    Block larger = allocate_columns(count);
+    if (old.cols > 0) evaluate(slice(larger.values, 0, old.values.size), old.values);
+    return larger;
+  }
 
-    iterations_.clear();
-    begin_ = std::make_unique<Program>(std::move(begin));
+  /// Most solves end long before a long cycle does, so the basis starts small and grows fourfold. Nothing
+  /// changes until all memory has been found.
+  void grow_basis() {
+    const int steps_held = static_cast<int>(basis_.cols) - 1;
+    int steps = cycle_length_;
+    while (steps / 4 > std::max(steps_held, 3)) steps /= 4;
+    const Block basis = enlarged(basis_, steps + 1);
+    const Block preconditioned = enlarged(preconditioned_, is_flexible_ ? steps : 0);
+    auto begin = std::make_unique<Program>(program());
+    begin->assign(column_of(basis, 0), weighted(r) / unit);
+    begin->norm2(norm_, column_of(basis, 0));
+    begin->assign(element(g_, 0), norm_);
+    begin->assign(loss_, 0.0);
+
+    steps_.clear();
+    begin_ = std::move(begin);
     basis_ = basis;
     preconditioned_ = preconditioned;
   }
 
-  /// Takes from w its parts along the first h.size basis vectors, whose sizes go to h.
+  /// Takes from w its projections on the first h.size basis vectors, whose coefficients go to h.
   void orthogonalise(Program& body, const Array& w, const Array& h) const {
     const Block earlier = columns_of(basis_, 0, h.size);
     body.assign(h, product(in_mode(earlier, Mode::adjoint), w));
     body.assign(w, w - product(earlier, h));
     body.norm2(norm_, w);
+    body.end_pass();
   }
 
-  /// Written at first use, since most solves end within their first cycle.
-  Program& iteration(int j) {
-    if (const auto known = iterations_.find(j); known != iterations_.end()) return known->second;
-    Program body = loop_body();
-    const Array v = column_of(basis_, j), w = column_of(basis_, j + 1);
-    const Array h = slice(triangle_, offset_t{j} * (j + 1) / 2, j + 1), again = slice(again_, 0, j + 1);
-    Array kept =
-        preconditioned_.cols > 0 ? column_of(preconditioned_, j) : r;  // r has been copied to the basis.
-    body.assign(v, v / norm_);
-    A.into(body, M.stored(body, v, kept), w);
-    orthogonalise(body, w, h);
-    body.end_pass();
-
+  /// The device decides: while the loss is small, a second stop flag skips the statements.
+  void reorthogonalise_if_needed(Program& body, const Array& w, const Array& h) const {
     const double epsilon = epsilon_of(type);
-    body.norm2(along_, h);
-    body.assign(next_loss_, (loss_ + epsilon) * along_ / norm_);
-    body.assign(once_, less(next_loss_, std::sqrt(epsilon)));
-    body.assign(loss_, where(once_, max(loss_, next_loss_), loss_));
-    body.stop_on(once_);
+    body.norm2(norm_of_projections_, h);
+    body.assign(next_loss_, (loss_ + epsilon) * norm_of_projections_ / norm_);
+    body.assign(once_is_enough_, less(next_loss_, std::sqrt(epsilon)));
+    body.assign(loss_, where(once_is_enough_, max(loss_, next_loss_), loss_));
+
+    const Array again = slice(second_projections_, 0, h.size);
+    body.stop_on(once_is_enough_);
     orthogonalise(body, w, again);
-    body.end_pass();
     body.assign(h, h + again);
     body.stop_on(stop);
+  }
+
+  /// Each is written at its first use, since most solves end within their first cycle.
+  Program& arnoldi_step(int j) {
+    if (const auto known = steps_.find(j); known != steps_.end()) return known->second;
+    Program body = loop_body();
+    const Array v = column_of(basis_, j), w = column_of(basis_, j + 1);
+    const Array h = slice(triangle_, offset_t{j} * (j + 1) / 2, j + 1);
+    // A fixed preconditioner is applied once more at the end, so its result can go to r, which is free by
+    // now.
+    Array z = is_flexible_ ? column_of(preconditioned_, j) : r;
+    body.assign(v, v / norm_);
+    A.into(body, M.in_memory(body, v, z), w);
+    orthogonalise(body, w, h);
+    reorthogonalise_if_needed(body, w, h);
 
     body.launch(with_type(type, [&]<class V>() {
       const auto tiny = static_cast<dialect::RealOf<V>>(4 * epsilon_of(type));
       return bind_kernel(queue_->context(), SPARGO_KERNEL(dialect::GmresKernels<V>, rotate_column), 1, j,
-                         tiny, triangle_, cosines_, sines_, g_, note_);
+                         tiny, triangle_, cosines_, sines_, g_, step_);
     }));
-    body.assign(once_, 1.0);  // For the iterations that are queued past a stop.
-    count_iteration(body, element(note_, 1), element(note_, 2));
-    return iterations_.emplace(j, std::move(body)).first->second;
+    body.assign(once_is_enough_, 1.0);  // For the iterations that are queued past a stop.
+    count_iteration(body, element(step_, RESIDUAL_NORM), element(step_, IS_DEPENDENT));
+    return steps_.emplace(j, std::move(body)).first->second;
   }
 
-  Outcome iterate(const Goal& goal) override {
+  RunResult iterate(const Goal& goal) override {
+    constexpr int iterations_per_check = 4;
     begin_->run();
-    Outcome outcome;
-    const offset_t most = std::min<offset_t>(length_, goal.budget);
-    for (int j = 0; j < most && outcome.stop == Stop::running; ++j) {
+    RunResult result;
+    const offset_t steps = std::min<offset_t>(cycle_length_, goal.most_iterations);
+    for (int j = 0; j < steps && result.stop == Stop::running; ++j) {
       if (j + 1 == basis_.cols) grow_basis();
-      Program& body = iteration(j);
+      Program& body = arnoldi_step(j);
       body.replay(1);
-      const bool basis_is_full = j + 2 == basis_.cols;
-      if (looks_every_time(body) || j % 4 == 3 || j + 1 == most || basis_is_full) outcome = look(goal);
+      const bool is_due = checks_every_iteration(body) || (j + 1) % iterations_per_check == 0;
+      const bool cannot_go_on = j + 1 == steps || j + 2 == basis_.cols;
+      if (is_due || cannot_go_on) result = check_convergence(goal);
     }
-    combine_basis(static_cast<int>(outcome.iterations) - (outcome.stop == Stop::breakdown ? 1 : 0));
-    return outcome;
+    // A breakdown's own column depends on the others, and has no coefficient.
+    const int columns = static_cast<int>(result.iterations) - (result.stop == Stop::breakdown ? 1 : 0);
+    form_correction(columns);
+    return result;
   }
 
-  void combine_basis(int count) {
+  void form_correction(int columns) {
     with_type(type, [&]<class V>() {
-      launch(queue_, SPARGO_KERNEL(dialect::GmresKernels<V>, back_substitute), 1, count, triangle_, g_);
+      launch(queue_, SPARGO_KERNEL(dialect::GmresKernels<V>, back_substitute), 1, columns, triangle_, g_);
     });
     Program end = program();
-    const bool flexible = preconditioned_.cols > 0;
-    end.assign(d, product(columns_of(flexible ? preconditioned_ : basis_, 0, count), slice(g_, 0, count)));
-    if (!flexible) end.assign(d, M(end, d, spare_));
+    end.assign(
+        d, product(columns_of(is_flexible_ ? preconditioned_ : basis_, 0, columns), slice(g_, 0, columns)));
+    if (!is_flexible_) end.assign(d, M(end, d, spare_));
     end.run();
   }
 
   QueuePtr queue_;
-  int length_;
-  Array triangle_, cosines_, sines_, g_, note_, norm_, again_, loss_, next_loss_, along_, once_, spare_;
+  int cycle_length_;
+  bool is_flexible_;
+
+  // The Hessenberg matrix as the triangle that Givens rotations make of it, and the rotated right side.
+  Array triangle_, cosines_, sines_, g_;
+  Array second_projections_;
+  Array step_;  ///< What rotate_column reads and writes.
+  Array norm_;  ///< Of the newest basis vector, before it is normalised.
+
+  Array loss_ = real_scalar(), next_loss_ = real_scalar();  ///< Bounds on the loss of orthogonality.
+  Array norm_of_projections_ = real_scalar(), once_is_enough_ = real_scalar();
+
   Block basis_, preconditioned_;
+  Array spare_;
   std::unique_ptr<Program> begin_;
-  std::map<int, Program> iterations_;
+  std::map<int, Program> steps_;
 };
+
+OptionList gmres_options(Options& options) {
+  return {{"restart", &options.restart, from_to(1, 1000), "GMRES's iterations between restarts", "30"}};
+}
 
 }  // namespace
 
-std::unique_ptr<Krylov> make_gmres(const System& system) { return std::make_unique<Gmres>(system); }
+std::unique_ptr<KrylovMethod> make_gmres(const MethodInput& input, int restart) {
+  return std::make_unique<Gmres>(input, restart);
+}
+
+MethodKind gmres_method() {
+  return {.name = "gmres",
+          .summary = "Restarted GMRES, for any matrix. Its preconditioner may vary, which doubles the basis",
+          .options = gmres_options,
+          .make = [](const MethodInput& input) {
+            return make_gmres(input, input.options->restart.value_or(30));
+          }};
+}
 
 }  // namespace spargo::detail

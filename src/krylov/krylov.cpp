@@ -7,9 +7,9 @@
 
 namespace spargo::dialect {
 template <class V>
-struct TrailKernels {
-  SPARGO_KERNEL_FILE("krylov/trail", V);
-#include "krylov/trail.kernel"
+struct HistoryKernels {
+  SPARGO_KERNEL_FILE("krylov/history", V);
+#include "krylov/history.kernel"
 };
 }  // namespace spargo::dialect
 
@@ -18,92 +18,105 @@ namespace {
 
 double code(Stop stop) { return static_cast<int>(stop); }
 
-/// A look idles the device, and iterations queued past the stop are wasted launches. So queue most of what
-/// the rate so far says is left. This decides no result, since the device stops itself.
-offset_t iterations_ahead(const Outcome& so_far, const Goal& goal) {
+/// A convergence check idles the device, and iterations that are queued past the stop are wasted launches. So
+/// this is most of what the rate so far says is left. It decides no result, since the device stops itself.
+offset_t iterations_to_queue(const RunResult& so_far, const Goal& goal) {
   const auto done = static_cast<double>(so_far.iterations);
-  const double left =
-      so_far.residual < 1 ? done * (std::log(goal.target) / std::log(so_far.residual) - 1) : 1e9;
-  const double most = std::min({4 * done, 128.0, static_cast<double>(goal.budget) - done});
-  return static_cast<offset_t>(std::max(std::min(0.7 * left, most), 1.0));
+  const double most = std::min({4 * done, 128.0, static_cast<double>(goal.most_iterations) - done});
+  double wanted = most;
+  if (so_far.residual < 1) {
+    const double predicted_left = done * (std::log(goal.target) / std::log(so_far.residual) - 1);
+    wanted = std::min(0.7 * predicted_left, most);
+  }
+  return static_cast<offset_t>(std::max(wanted, 1.0));
 }
 
 }  // namespace
 
-Krylov::Krylov(const System& system)
-    : A(system.A),
-      M(system.M),
+KrylovMethod::KrylovMethod(const MethodInput& input)
+    : A(input.A),
+      M(input.M),
       type(A.op->type()),
       extent(A.op->height()),
-      system_(system),
-      status_(make_array(system.queue, real_of(type), 3 + (system.keeps_trail ? TRAIL_LENGTH : 0))),
+      input_(input),
+      status_(make_array(input.queue, real_of(type), HISTORY_START + (keeps_history() ? HISTORY_LENGTH : 0))),
       iterations_(element(status_, 1)),
       estimate_(element(status_, 2)),
       target_(real_scalar()),
-      budget_(real_scalar()),
+      most_iterations_(real_scalar()),
       stop(element(status_, 0)),
       unit(real_scalar()),
-      restarts(real_scalar()),
+      earlier_breakdowns(real_scalar()),
       r(vector()),
       d(vector()) {}
 
-Outcome Krylov::run(const Goal& goal) {
-  constexpr offset_t countable = offset_t{1} << 24;  // In single precision.
+RunResult KrylovMethod::run(const Goal& goal) {
+  constexpr offset_t most_that_a_float_counts = offset_t{1} << 24;
   Program start = program();
   start.assign(stop, code(Stop::running));
   start.assign(iterations_, 0.0);
   start.assign(estimate_, 1.0);
   start.assign(target_, goal.target);
-  start.assign(budget_, static_cast<double>(std::min(goal.budget, countable)));
+  start.assign(most_iterations_,
+               static_cast<double>(std::min(goal.most_iterations, most_that_a_float_counts)));
   start.assign(unit, goal.unit);
-  start.assign(restarts, static_cast<double>(goal.restarts));
+  start.assign(earlier_breakdowns, static_cast<double>(goal.earlier_breakdowns));
   start.run();
-  noted_ = 0;
+  reported_iterations_ = 0;
   return iterate(goal);
 }
 
-void Krylov::stop_if(Program& program, const Term& truth, Stop why) const {
+void KrylovMethod::stop_if(Program& program, const Term& truth, Stop why) const {
   program.assign(stop, where(truth, code(why), stop));
 }
 
-void Krylov::count_iteration(Program& program, const Term& residual, const Term& breakdown) const {
+void KrylovMethod::count_iteration(Program& program, const Term& residual, const Term& is_breakdown) const {
   program.assign(iterations_, iterations_ + 1.0);
   program.assign(estimate_, residual);
-  // Past 1 / epsilon, rounding has wiped out the right-hand side. NaN counts as past it.
-  const Term otherwise =
-      where(less(estimate_, 1 / epsilon_of(type)),
-            where(less(iterations_, budget_), stop, code(Stop::budget)), code(Stop::diverged));
-  program.assign(stop, where(less(estimate_, target_), code(Stop::reached), otherwise));
-  if (breakdown) stop_if(program, breakdown, Stop::breakdown);
-  if (!system_.keeps_trail) return;
+  // Past 1 / epsilon, rounding has wiped out the right-hand side. NaN is not bounded either.
+  const Term is_bounded = less(estimate_, 1 / epsilon_of(type));
+  Term next = where(less(iterations_, most_iterations_), stop, code(Stop::out_of_iterations));
+  next = where(is_bounded, next, code(Stop::diverged));
+  next = where(less(estimate_, target_), code(Stop::reached), next);
+  program.assign(stop, next);
+  if (is_breakdown) stop_if(program, is_breakdown, Stop::breakdown);
+
+  if (!keeps_history()) return;
   program.launch(with_type(status_.type, [&]<class V>() {
-    return bind_kernel(system_.queue->context(), SPARGO_KERNEL(dialect::TrailKernels<V>, extend_trail), 1,
+    return bind_kernel(input_.queue->context(), SPARGO_KERNEL(dialect::HistoryKernels<V>, extend_history), 1,
                        status_);
   }));
 }
 
-Outcome Krylov::look(const Goal& goal) {
+RunResult KrylovMethod::check_convergence(const Goal& goal) {
   const auto status = to_complex_host(status_);
-  Outcome outcome{static_cast<Stop>(status[0].real()), static_cast<offset_t>(status[1].real()),
-                  status[2].real()};
-  while (system_.keeps_trail && noted_ < outcome.iterations) {
-    ++noted_;
-    if (goal.note(noted_, status[3 + noted_ % TRAIL_LENGTH].real()) && outcome.stop == Stop::running)
-      outcome.stop = Stop::asked;
+  RunResult result{.stop = static_cast<Stop>(status[0].real()),
+                   .iterations = static_cast<offset_t>(status[1].real()),
+                   .residual = status[2].real()};
+  while (keeps_history() && reported_iterations_ < result.iterations) {
+    const offset_t iteration = ++reported_iterations_;
+    const bool asks_to_stop =
+        goal.on_iteration(iteration, status[HISTORY_START + iteration % HISTORY_LENGTH].real());
+    if (asks_to_stop && result.stop == Stop::running) result.stop = Stop::asked;
   }
-  if (goal.watch) goal.watch(outcome.iterations, outcome.residual);
-  return outcome;
+  if (goal.on_check) goal.on_check(result.iterations, result.residual);
+  return result;
 }
 
-Outcome Krylov::repeat(Program& body, const Goal& goal) {
-  const int batch = looks_every_time(body) ? 1 : 8;
-  Outcome outcome;
-  while (outcome.stop == Stop::running) {
-    const offset_t ahead = looks_every_time(body) ? 1 : iterations_ahead(outcome, goal);
-    for (offset_t queued = 0; queued < ahead; queued += batch) body.replay(batch);
-    outcome = look(goal);
+bool KrylovMethod::checks_every_iteration(const Program& body) const {
+  return input_.options->monitor || body.involves_host();
+}
+
+RunResult KrylovMethod::repeat(Program& body, const Goal& goal) {
+  const bool is_in_step = checks_every_iteration(body);
+  const int per_replay = is_in_step ? 1 : 8;
+  RunResult result;
+  while (result.stop == Stop::running) {
+    const offset_t wanted = is_in_step ? 1 : iterations_to_queue(result, goal);
+    for (offset_t queued = 0; queued < wanted; queued += per_replay) body.replay(per_replay);
+    result = check_convergence(goal);
   }
-  return outcome;
+  return result;
 }
 
 }  // namespace spargo::detail

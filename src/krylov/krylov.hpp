@@ -1,106 +1,139 @@
 #pragma once
 
-#include "vector/linear_operator.hpp"
+// What a method's file must provide. A method only brings A d near r, from d = 0. The driver in solver/
+// recomputes the true residual, decides whether x + d is better, and restarts.
+
+#include "precond/preconditioner.hpp"
 
 namespace spargo::detail {
 
 /// What a method solves, and the queue that it works on.
-struct System {
+struct MethodInput {
   Applied A, M;
   QueuePtr queue;
-  int restart = 0;
-  double omega = 1;
-  bool keeps_trail = false;  ///< Whether the goal hears of every iteration.
-  bool in_step = false;      ///< Whether it does so before the next one starts.
-  /// Where it has memory, the goal is for the norm of the residual times these. The caller fills them in.
+  const Options* options;  ///< It outlives the method.
+  /// Where it has memory, the goal is for the norm of the residual times these. The driver fills them in.
   Array row_weights = {};
   bool is_preconditioned = true;  ///< False where M is the identity.
 };
 
-/// For a method whose iterates depend on that norm: the system W A, preconditioned by M W⁻¹.
-System with_weighted_rows(System system);
-/// In every mode, the operator's result times the factors.
-OperatorPtr with_scaled_result(OperatorPtr op, Array factors);
-
 /// Why a method's run ended. The device holds it as a real number.
-enum class Stop { running, reached, budget, indefinite, breakdown, diverged, asked };
-
-struct Goal {
-  double unit = 1;  ///< A power of two near ‖r‖. The method divides r by it, so no square leaves the range.
-  double target = 0;    ///< For the residual's norm, in that unit.
-  offset_t budget = 0;  ///< Of iterations.
-  int restarts = 0;     ///< After a breakdown, in this solve.
-  std::function<void(offset_t iterations, double residual)> watch;  ///< Called at each look.
-  /// Called for each iteration, where the system keeps a trail. True ends the run.
-  std::function<bool(offset_t iterations, double residual)> note;
+enum class Stop {
+  running,  ///< Where a run ends with this, the method wants a restart.
+  reached,
+  out_of_iterations,
+  indefinite,
+  breakdown,
+  diverged,
+  asked,  ///< By the monitor.
 };
 
-struct Outcome {
+/// When a run is to end, and who hears of it meanwhile.
+struct Goal {
+  double unit = 1;  ///< A power of two near ‖r‖. The method divides r by it, so no square leaves the range.
+  double target = 0;  ///< For the residual's norm, in that unit.
+  offset_t most_iterations = 0;
+  int earlier_runs = 0;        ///< Of this method, for this right-hand side.
+  int earlier_breakdowns = 0;  ///< Among those.
+  /// Called at each convergence check on the host. It may be null.
+  std::function<void(offset_t iterations, double residual)> on_check;
+  /// Called for each iteration, where the options ask for a history or have a monitor. True ends the run.
+  std::function<bool(offset_t iterations, double residual)> on_iteration;
+};
+
+struct RunResult {
   Stop stop = Stop::running;
   offset_t iterations = 0;
   double residual = 1;  ///< The method's own estimate, in the goal's unit.
 };
 
-/// A method with its own vectors and recorded programs, for one solve at a time. A run finds a correction
-/// from a zero guess; judging it by the true residual, and restarting, are the caller's part.
-class Krylov {
+/// A method with its own vectors and recorded programs: the workspace of one solve at a time. Its scalars and
+/// its stop flag stay on the device, so the host can queue many iterations between two convergence checks.
+class KrylovMethod {
  public:
-  explicit Krylov(const System& system);
-  virtual ~Krylov() = default;
+  explicit KrylovMethod(const MethodInput& input);
+  virtual ~KrylovMethod() = default;
 
   /// Brings A d near r / unit, and destroys r.
-  Outcome run(const Goal& goal);
+  RunResult run(const Goal& goal);
 
-  /// A program for the caller that shares this method's scratch.
-  Program program() const { return Program(system_.queue, scratch_); }
+  /// A program that shares this method's scratch.
+  Program program() const { return Program(input_.queue, scratch_); }
   const Array& residual() const { return r; }
   const Array& correction() const { return d; }
-  const Array& row_weights() const { return system_.row_weights; }
-  /// The correction between two iterations.
-  virtual Term so_far() const { return d; }
+  const Array& row_weights() const { return input_.row_weights; }
+  /// Between two iterations of a run.
+  virtual Term correction_so_far() const { return d; }
 
  protected:
-  Array vector() const { return make_array(system_.queue, type, extent); }
-  Array scalar() const { return make_scalar(system_.queue, type); }
-  Array real_scalar() const { return make_scalar(system_.queue, real_of(type)); }
+  const MethodInput& input() const { return input_; }
+  Array vector() const { return make_array(input_.queue, type, extent); }
+  Array scalar() const { return make_scalar(input_.queue, type); }
+  Array real_scalar() const { return make_scalar(input_.queue, real_of(type)); }
 
   Term weighted(const Term& residual) const {
     return row_weights().memory ? row_weights() * residual : residual;
   }
 
   /// A program whose statements do nothing once the run has stopped.
-  Program loop_body() const { return Program(system_.queue, scratch_, stop); }
+  Program loop_body() const { return Program(input_.queue, scratch_, stop); }
   /// A later condition overrides an earlier one.
   void stop_if(Program& program, const Term& truth, Stop why) const;
-  /// Counts an iteration that left this residual norm, and applies the goal. A breakdown overrides that.
-  void count_iteration(Program& program, const Term& residual, const Term& breakdown = {}) const;
+  /// Counts an iteration that left this residual norm, and stops as the goal says. A breakdown overrides
+  /// that.
+  void count_iteration(Program& program, const Term& residual, const Term& is_breakdown = {}) const;
 
-  /// Waits for the device, and tells the goal's watcher.
-  Outcome look(const Goal& goal);
-  bool looks_every_time(const Program& body) const { return system_.in_step || body.involves_host(); }
+  /// Waits for the device, reads the status, and makes the goal's calls.
+  RunResult check_convergence(const Goal& goal);
+  /// Whether a check must follow each run of the body, or costs nothing there.
+  bool checks_every_iteration(const Program& body) const;
   /// Runs the body until it stops.
-  Outcome repeat(Program& body, const Goal& goal);
+  RunResult repeat(Program& body, const Goal& goal);
 
   const Applied A, M;
   const Type type;
   const Extent extent;
 
  private:
-  virtual Outcome iterate(const Goal& goal) = 0;
+  virtual RunResult iterate(const Goal& goal) = 0;
+  bool keeps_history() const { return input_.options->history || input_.options->monitor; }
 
-  System system_;
+  MethodInput input_;
   std::shared_ptr<Scratch> scratch_ = std::make_shared<Scratch>();
-  Array status_, iterations_, estimate_, target_, budget_;
-  offset_t noted_ = 0;  ///< The iterations of this run that the goal has heard of.
+  Array status_, iterations_, estimate_, target_, most_iterations_;
+  offset_t reported_iterations_ = 0;  ///< Those of this run that the goal has heard of.
 
  protected:
-  const Array stop, unit, restarts, r, d;
+  const Array stop, unit, earlier_breakdowns;  ///< Scalars.
+  const Array r, d;
 };
 
-std::unique_ptr<Krylov> make_cg(const System& system);
-std::unique_ptr<Krylov> make_bicgstab(const System& system);
-std::unique_ptr<Krylov> make_gmres(const System& system);
-std::unique_ptr<Krylov> make_minres(const System& system);
-std::unique_ptr<Krylov> make_jacobi_method(const System& system);
+template <class OwnMethod>
+std::unique_ptr<KrylovMethod> make_as(const MethodInput& input) {
+  return std::make_unique<OwnMethod>(input);
+}
+
+/// All that the library knows of one method. solver/registry.cpp lists them.
+struct MethodKind {
+  std::string_view name;
+  std::string_view summary = {};  ///< One sentence with no full stop, for the manual.
+  Demand demand = Demand::nothing;
+  /// For a method that allows no choice of M: what a Report says of M, and why. It then needs a sparse
+  /// matrix.
+  std::optional<Precond> only_precond = std::nullopt;
+  std::string_view why_only = {};
+  /// For a direct method: the factorisation, which takes the place of M.
+  PreconditionerKind (*factorisation)() = nullptr;
+  /// Its iterates get better even where their residuals do not, so after a stop the last one is the answer.
+  bool minimises_error = false;
+  /// It reads Goal::earlier_breakdowns, so a restart from the same residual may go better.
+  bool varies_after_breakdown = false;
+  /// False where callers count on its formula for the matrix as they gave it.
+  bool eliminates_boundary_rows = true;
+  /// As for a preconditioner. These options have no prefix.
+  OptionList (*options)(Options&) = nullptr;
+  void (*check)(const Options&) = nullptr;
+  std::unique_ptr<KrylovMethod> (*make)(const MethodInput&) = nullptr;
+};
 
 }  // namespace spargo::detail

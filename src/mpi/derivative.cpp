@@ -50,7 +50,7 @@ DualReport solve(const Solver<T>& solver, const DualSparseMatrix<T>& A,
   const auto setup = Access::inner(solver)->get();
   const SplitMatrixPtr& matrix = Access::inner(A.value());
   return together(matrix->structure()->rows, [&] {
-    check_is_solvers(setup->sparse(), matrix);
+    check_is_solvers(setup->matrix().sparse(), matrix);
     const auto times = [&](const DualTerm& value) {
       return dual_term_of(A * Access::make<DualExpression<T>>(value));
     };
@@ -71,7 +71,7 @@ Pullback<T>::Pullback(const Solver<T>& solver, const Pattern& pattern, const Vec
   const SplitStructure& structure = *Access::inner(pattern)->structure;
   together(structure.rows, [&] {
     const auto setup = Access::inner(solver)->get();
-    const auto* matrix = dynamic_cast<const SplitMatrix*>(setup->sparse());
+    const auto* matrix = dynamic_cast<const SplitMatrix*>(setup->matrix().sparse());
     if (!matrix || !matrix->structure()->holds(structure))
       fail("a Pullback needs the pattern of the solver's own sparse matrix");
     check_same_split(structure.rows, Access::inner(x).split);

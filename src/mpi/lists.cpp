@@ -22,8 +22,9 @@ Array past_gaps(const Array& values, const Array& gaps, bool spreads) {
   const int run = queue->context().is_host() ? 256 : 4;
   const offset_t kept = std::min(values.size, result.size), runs = divide_up(kept, run);
   with_element_type(values.type, [&]<class V>() {
-    launch(queue, SPARGO_KERNEL(dialect::ListKernels<V>, skip_gaps), runs, runs, run, kept, gaps.size, gaps,
-           int{spreads}, from_start(values), values.offset, result);
+    launch(queue, SPARGO_KERNEL(dialect::ListKernels<V>, skip_gaps), runs, arg<"runs">(runs), arg<"run">(run),
+           arg<"kept">(kept), arg<"gaps">(gaps.size), arg<"gap">(gaps), arg<"spreads">(int{spreads}),
+           arg<"from">(from_start(values)), arg<"from_at">(values.offset), arg<"to">(result));
   });
   return result;
 }

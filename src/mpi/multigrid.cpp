@@ -2,6 +2,7 @@
 // levels span the ranks.
 
 #include "mpi/split_matrix.hpp"
+#include "precond/amg/strength.hpp"
 #include "sparse/product.hpp"
 
 #include <numeric>
@@ -59,8 +60,8 @@ Strip times(const SplitStructure& a, const Matrix& left, Strip right) {
 }
 
 /// The kernels take a square matrix, so the strip is given an empty row for each column of another rank.
-MatrixPtr smoother_of(const SplitStructure& structure, const Matrix& strip, const Stage& stage,
-                      double share) {
+MatrixPtr smoother_of(const SplitStructure& structure, const Matrix& strip, const CurrentLevel& level,
+                      double threshold) {
   const Numbering& columns = structure.columns;
   const QueuePtr& queue = structure.queue();
   const auto extended = [&](const Array& own) { return columns.around(own, structure.route.carry(own)); };
@@ -72,15 +73,16 @@ MatrixPtr smoother_of(const SplitStructure& structure, const Matrix& strip, cons
       between(on_device(queue, List(columns.below(), 0)), as_array(strip.structure()->row_start()),
               on_device(queue, List(columns.above(), strip.entries()))),
       as_array(strip.structure()->column()), strip.values());
-  NearNullSpace modes = stage.modes;
+  NearNullSpace modes = level.near_null;
   StructurePtr kept = square->structure();
-  if (modes.block == 1 && modes.modes == 1) {
+  if (modes.node_size == 1 && modes.modes == 1) {
     modes.vectors = extended(modes.vectors);
-    kept = strong_ties(*square, abs(extended(stage.diagonal)), share, [&](const Array& all) {
+    kept = strong_connections(*square, abs(extended(level.diagonal)), threshold, [&](const Array& all) {
              evaluate(all, extended(own_rows(all)));
            }).strong;
   }
-  const MatrixPtr smoother = filtered_smoother(*square, extended(stage.inverse), stage.omega, kept, modes);
+  const MatrixPtr smoother =
+      filtered_smoother(*square, extended(level.inverse_diagonal), level.omega, kept, modes);
   return matrix_from(strip.cols(), evaluated(queue, own_rows(as_array(kept->row_start()), 1)),
                      as_array(kept->column()), smoother->values());
 }
@@ -119,9 +121,9 @@ Array moved(const Array& values, const SplitPtr& from, const SplitPtr& to, offse
       .carry(values);
 }
 
-/// The stage moves onto fewer ranks, where that is due.
-void hand_over(Stage& stage, Transfers& transfers) {
-  const auto matrix = std::dynamic_pointer_cast<const SplitMatrix>(stage.matrix);
+/// The level moves onto fewer ranks, where that is due.
+void hand_over(CurrentLevel& level, Transfers& transfers) {
+  const auto matrix = std::dynamic_pointer_cast<const SplitMatrix>(level.matrix);
   const SplitPtr from = matrix->structure()->rows,
                  to = onto_fewer(from, matrix->queue()->context().is_host());
   if (same_split(from, to)) return;
@@ -130,40 +132,42 @@ void hand_over(Stage& stage, Transfers& transfers) {
   const Structure& structure = *rows.matrix->structure();
   const Numbered columns =
       numbered(to, on_device(matrix->queue(), rows.columns.global(to_list(as_array(structure.column())))));
-  stage.matrix = SplitMatrix::of_strip(
+  level.matrix = SplitMatrix::of_strip(
       to, {columns.numbering, matrix_from(columns.numbering.size(), as_array(structure.row_start()),
                                           as_array(columns.numbers), rows.matrix->values())});
-  stage.modes.vectors = moved(stage.modes.vectors, from, to, stage.modes.modes);
-  stage.modes.scale = with_split(moved(stage.modes.scale, from, to, 1), to);
+  level.near_null.vectors = moved(level.near_null.vectors, from, to, level.near_null.modes);
+  level.near_null.scale = with_split(moved(level.near_null.scale, from, to, 1), to);
   transfers.handover = there;
 }
 
 }  // namespace
 
-std::optional<Coarsening> SplitMatrix::plan(const Stage& stage, const CoarseningRules& rules) const {
-  const SplitPtr rows = stage.matrix->height().split;
-  Coarsening step{aggregate(stage.matrix->own_block(), own_part(stage.diagonal), stage.modes.block,
-                            rules.hermitian, rules.share)};
-  if (!shrinks(rows->total(), sum_over_ranks(rows, step.aggregates.count) * stage.modes.modes))
+std::optional<Coarsening> SplitMatrix::plan(const CurrentLevel& level, const CoarseningRules& rules) const {
+  const SplitPtr rows = level.matrix->height().split;
+  Coarsening step{aggregate(level.matrix->own_block(), own_part(level.diagonal), level.near_null.node_size,
+                            rules.hermitian, rules.strength_threshold)};
+  if (!shrinks(rows->total(), sum_over_ranks(rows, step.aggregates.count) * level.near_null.modes))
     return std::nullopt;
-  step.tentative = tentative_structure(step.aggregates, stage.modes);
+  step.tentative = tentative_structure(step.aggregates, level.near_null);
   step.aggregates.strong = nullptr;
   step.aggregates.of_node = {};
   return step;
 }
 
-Transfers SplitMatrix::descend(const Coarsening& step, Stage& stage, const CoarseningRules& rules) const {
-  const auto fine = std::dynamic_pointer_cast<const SplitMatrix>(stage.matrix);
+Transfers SplitMatrix::descend(const Coarsening& step, CurrentLevel& level,
+                               const CoarseningRules& rules) const {
+  const auto fine = std::dynamic_pointer_cast<const SplitMatrix>(level.matrix);
   const SplitStructure& structure = *fine->structure();
-  auto [rough, modes] = tentative(step.tentative, step.aggregates, stage.modes);
+  auto [rough, modes] = tentative(step.tentative, step.aggregates, level.near_null);
   const SplitPtr coarse = extent_like(structure.rows, rough->cols()).split;
   modes.scale.split = coarse;
   Strip strip{{coarse, {}}, std::move(rough)};
   MatrixPtr matrix = fine->strip().matrix;
-  if (Strip smoothed = times(structure, *smoother_of(structure, *matrix, stage, rules.share), strip);
+  if (Strip smoothed =
+          times(structure, *smoother_of(structure, *matrix, level, rules.strength_threshold), strip);
       !on_any_rank(coarse, !is_affordable(*smoothed.matrix->structure(), matrix->entries(), modes.modes)))
     strip = std::move(smoothed);
-  stage = {nullptr, {}, modes};
+  level = {nullptr, {}, modes};
 
   const SplitMatrixPtr prolongator = of_strip(structure.rows, strip);
   strip = times(structure, *matrix, std::move(strip));
@@ -174,9 +178,9 @@ Transfers SplitMatrix::descend(const Coarsening& step, Stage& stage, const Coars
   const SplitMatrixPtr restrictor = prolongator->in_mode(Mode::adjoint);
   strip = with_rows_for(*restrictor->structure(), strip);
   strip.matrix = product_of(*restrictor->strip().matrix, *strip.matrix);
-  stage.matrix = of_strip(coarse, strip);
+  level.matrix = of_strip(coarse, strip);
   Transfers transfers{prolongator, restrictor};
-  hand_over(stage, transfers);
+  hand_over(level, transfers);
   return transfers;
 }
 

@@ -53,10 +53,10 @@ void Route::post(Channel& channel, const Peers& to, const Peers& from, std::size
 
 void Route::exchange(bool backwards, std::size_t item, const std::function<void(void*)>& fill,
                      const std::function<void(const void*)>& use) const {
-  const auto room = std::make_shared<std::vector<std::byte>>((taken_.size + arrivals_) * item);
-  std::byte* arriving = room->data() + (backwards ? arrivals_ : taken_.size) * item;
-  fill(room->data());
-  post(*channel_, backwards ? from_ : to_, backwards ? to_ : from_, item, room->data(), arriving, room);
+  const auto buffer = std::make_shared<std::vector<std::byte>>((taken_.size + arrivals_) * item);
+  std::byte* arriving = buffer->data() + (backwards ? arrivals_ : taken_.size) * item;
+  fill(buffer->data());
+  post(*channel_, backwards ? from_ : to_, backwards ? to_ : from_, item, buffer->data(), arriving, buffer);
   channel_->wait();
   use(arriving);
 }
@@ -64,16 +64,19 @@ void Route::exchange(bool backwards, std::size_t item, const std::function<void(
 List Route::carry(const List& numbers) const {
   List result(arrivals_);
   exchange(
-      false, sizeof(offset_t), [&](void* room) { std::ranges::copy(numbers, static_cast<offset_t*>(room)); },
-      [&](const void* room) { std::copy_n(static_cast<const offset_t*>(room), arrivals_, result.begin()); });
+      false, sizeof(offset_t),
+      [&](void* buffer) { std::ranges::copy(numbers, static_cast<offset_t*>(buffer)); },
+      [&](const void* buffer) {
+        std::copy_n(static_cast<const offset_t*>(buffer), arrivals_, result.begin());
+      });
   return result;
 }
 
 Array Route::carried(bool backwards, const Array& leaving) const {
   Array result = make_array(queue_of(taken_), leaving.type, backwards ? taken_.size : arrivals_);
   exchange(
-      backwards, size_of(leaving.type), [&](void* room) { download(leaving, room, leaving.size); },
-      [&](const void* room) { upload(result, room, result.size); });
+      backwards, size_of(leaving.type), [&](void* buffer) { download(leaving, buffer, leaving.size); },
+      [&](const void* buffer) { upload(result, buffer, result.size); });
   return result;
 }
 
@@ -92,29 +95,29 @@ const std::shared_ptr<Route::Buffers>& Route::buffers(Type type) const {
 }
 
 Step Route::send(Program& program, const Array& values) const {
-  const std::shared_ptr<Buffers>& room = buffers(values.type);
+  const std::shared_ptr<Buffers>& buffer = buffers(values.type);
   const std::size_t item = size_of(values.type), out = taken_.size * item, in = arrivals_ * item;
   std::byte* leaving =
-      room->pinned ? static_cast<std::byte*>(room->pinned.get()) : host_address(room->leaving);
-  std::byte* arriving = room->pinned ? leaving + out : host_address(room->arrived);
+      buffer->pinned ? static_cast<std::byte*>(buffer->pinned.get()) : host_address(buffer->leaving);
+  std::byte* arriving = buffer->pinned ? leaving + out : host_address(buffer->arrived);
   const auto start = [=, channel = channel_, to = to_, from = from_] {
-    post(*channel, to, from, item, leaving, arriving, room);
+    post(*channel, to, from, item, leaving, arriving, buffer);
   };
-  program.assign(room->leaving, at_positions(values, taken_));
-  if (!room->pinned) {
+  program.assign(buffer->leaving, at_positions(values, taken_));
+  if (!buffer->pinned) {
     program.launch([start](Queue&) { start(); });
     return [channel = channel_](Queue&) { channel->wait(); };
   }
   // The messages start once the device has the work that hides them. The mark also follows the last upload.
   program.launch([=](Queue& queue) {
-    if (out > 0) queue.download(leaving, room->leaving.memory->handle(), 0, out, false);
-    room->downloaded = queue.mark();
+    if (out > 0) queue.download(leaving, buffer->leaving.memory->handle(), 0, out, false);
+    buffer->downloaded = queue.mark();
   });
   return [=, channel = channel_](Queue& queue) {
-    room->downloaded->wait();
+    buffer->downloaded->wait();
     start();
     channel->wait();
-    if (in > 0) queue.upload(room->arrived.memory->handle(), 0, arriving, in, false);
+    if (in > 0) queue.upload(buffer->arrived.memory->handle(), 0, arriving, in, false);
   };
 }
 

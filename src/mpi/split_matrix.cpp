@@ -119,8 +119,7 @@ Array SplitMatrix::outer_sums() const {
   Array sums = make_array(queue(), ones.type, height());
   evaluate(ones, 1.0);
   evaluate(sums, 0.0);
-  evaluate(at_positions(sums, structure_->halo_rows),
-           halo_->mapped([](const Term& value) { return abs(value); })->formula(Mode::plain, ones));
+  evaluate(at_positions(sums, structure_->halo_rows), halo_->magnitudes()->formula(Mode::plain, ones));
   return sums;
 }
 
@@ -210,12 +209,12 @@ OperatorPtr SplitMatrix::packed_alone() const {
   return std::make_shared<SplitProduct>(structure_, own_->packed_alone(), halo_);
 }
 
-StoredPtr SplitMatrix::mapped(const std::function<Term(const Term&)>& function) const {
+SparseOperatorPtr SplitMatrix::mapped(const std::function<Term(const Term&)>& function) const {
   return std::make_shared<SplitMatrix>(structure_, own_->mapped(function)->own_block(),
                                        evaluated(queue(), function(halo_->values())));
 }
 
-StoredPtr SplitMatrix::decoupled(const Array& diagonal) const {
+SparseOperatorPtr SplitMatrix::decoupled(const Array& diagonal) const {
   const OuterEntries outer = structure_->outer_entries();
   const Array of_row = at_positions(diagonal, on_device(queue(), outer.row));
   const Array of_column =
@@ -232,7 +231,7 @@ StoredPtr SplitMatrix::decoupled(const Array& diagonal) const {
       structure, own, evaluated(queue(), at_positions(halo_->values(), on_device(queue(), kept))));
 }
 
-StoredPtr SplitMatrix::with_values_of(const StoredPtr& next) const {
+SparseOperatorPtr SplitMatrix::with_values_of(const SparseOperatorPtr& next) const {
   const auto& other = dynamic_cast<const SplitMatrix&>(*next);
   if (other.structure_ == structure_) return next;
   const std::optional<List> places = structure_->halo_positions_of(*other.structure_);

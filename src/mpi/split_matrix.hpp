@@ -15,7 +15,9 @@ struct Strip {
 };
 
 /// A distributed structure with one set of values, which never change.
-class SplitMatrix final : public Stored, public Coarsener, public std::enable_shared_from_this<SplitMatrix> {
+class SplitMatrix final : public SparseOperator,
+                          public Coarsener,
+                          public std::enable_shared_from_this<SplitMatrix> {
  public:
   SplitMatrix(SplitStructurePtr structure, MatrixPtr own, const Array& halo_values);
   /// With the values of its strip, which start their memory.
@@ -52,14 +54,14 @@ class SplitMatrix final : public Stored, public Coarsener, public std::enable_sh
   Array accurate_residual(Mode mode, const Array& b, const Array& x) const override;
   void pack() const override;
   OperatorPtr packed_alone() const override;
-  StoredPtr transposed() const override { return in_mode(Mode::transposed); }
-  StoredPtr mapped(const std::function<Term(const Term&)>& function) const override;
-  StoredPtr decoupled(const Array& diagonal) const override;
-  StoredPtr with_values_of(const StoredPtr& next) const override;
+  SparseOperatorPtr transposed() const override { return in_mode(Mode::transposed); }
+  SparseOperatorPtr mapped(const std::function<Term(const Term&)>& function) const override;
+  SparseOperatorPtr decoupled(const Array& diagonal) const override;
+  SparseOperatorPtr with_values_of(const SparseOperatorPtr& next) const override;
 
   // In multigrid.cpp.
-  std::optional<Coarsening> plan(const Stage& stage, const CoarseningRules& rules) const override;
-  Transfers descend(const Coarsening& step, Stage& stage, const CoarseningRules& rules) const override;
+  std::optional<Coarsening> plan(const CurrentLevel& level, const CoarseningRules& rules) const override;
+  Transfers descend(const Coarsening& step, CurrentLevel& level, const CoarseningRules& rules) const override;
 
  private:
   /// The values of the transpose's halo.

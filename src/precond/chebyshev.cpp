@@ -1,46 +1,83 @@
-// Chebyshev iteration from a zero guess.
+// Chebyshev iteration from a zero guess, on the system that is scaled by its diagonal.
 
+#include "core/error.hpp"
+#include "precond/diagonal.hpp"
 #include "precond/polynomial.hpp"
-#include "precond/precond.hpp"
-
-#include <fmt/core.h>
 
 namespace spargo::detail {
 namespace {
 
-class Chebyshev final : public ShapedOperator {
+class ChebyshevIteration final : public ColumnwiseOperator {
  public:
-  Chebyshev(StoredPtr matrix, Array inverse, Polynomial steps)
-      : ShapedOperator(*matrix),
+  ChebyshevIteration(SparseOperatorPtr matrix, Array inverse_diagonal, Polynomial steps)
+      : ColumnwiseOperator(*matrix),
         matrix_(std::move(matrix)),
-        inverse_(std::move(inverse)),
+        inverse_diagonal_(std::move(inverse_diagonal)),
         steps_(std::move(steps)) {}
 
-  void append(Program& program, Mode mode, const Array& x, const Array& y) const override {
-    // The last step must not find its input in y.
-    SmootherState z{program.room(Scratch::operand, type(), height()), y};
-    if (steps_.size() % 2 == 0) std::swap(z.now, z.spare);
-    program.assign(y, iterated(program, steps_, *matrix_, inverse_, mode, x, z));
+ private:
+  void append_one(Program& program, Mode mode, const Array& x, const Array& y) const override {
+    // The iterates alternate between y and a temporary, so that the last step does not find its input in y.
+    SmootherState state{program.temporary(other_iterate_, type(), height()), y};
+    if (steps_.size() % 2 == 0) std::swap(state.current, state.previous);
+    program.assign(y, iterate_polynomial(program, steps_, *matrix_, inverse_diagonal_, mode, x, state));
+  }
+
+  SparseOperatorPtr matrix_;
+  Array inverse_diagonal_;
+  Polynomial steps_;
+  ScratchSlot other_iterate_;
+};
+
+class Chebyshev final : public Analysis {
+ public:
+  Preconditioner take_values(const PreconditionerInput& input) const override {
+    const ChebyshevOptions& options = input.options.chebyshev;
+    const SparseOperator& matrix = *input.matrix;
+    const Array inverse = matrix.diagonal();
+    Preconditioner jacobi = inverse_of_diagonal(inverse);
+    if (!jacobi.op || matrix.height().total() == 0) return jacobi;
+
+    const double highest = options.highest ? *options.highest : estimate_highest(matrix, inverse, options);
+    const double lowest = options.lowest.value_or(highest / 30);
+    const Polynomial steps = chebyshev_steps(options.degree + 1, lowest, highest);
+    return {std::make_shared<ChebyshevIteration>(input.matrix, inverse, steps),
+            fmt::format("The polynomial is for eigenvalues from {:.3g} to {:.3g}.", lowest, highest)};
   }
 
  private:
-  StoredPtr matrix_;
-  Array inverse_;
-  Polynomial steps_;
+  /// Power iteration approaches it from below, and the polynomial grows quickly past its interval.
+  static double estimate_highest(const SparseOperator& matrix, const Array& inverse,
+                                 const ChebyshevOptions& options) {
+    return 1.1 * std::max(highest_eigenvalue(matrix, inverse, 15), options.lowest.value_or(0));
+  }
 };
+
+OptionList chebyshev_options(Options& options) {
+  ChebyshevOptions& own = options.chebyshev;
+  return {
+      {"degree", &own.degree, from_to(1, 100), "The products with A in one use"},
+      {"lowest", &own.lowest, at_least(0), "The least eigenvalue to fit", "a 30th of the highest"},
+      {"highest", &own.highest, at_least(0), "The largest eigenvalue of A over its diagonal", "estimated"},
+  };
+}
+
+void check_chebyshev(const Options& options) {
+  const double lowest = options.chebyshev.lowest.value_or(0);
+  if (const auto highest = options.chebyshev.highest; highest && *highest <= lowest)
+    fail("chebyshev.highest must be above {}, and is {}", lowest, *highest);
+}
 
 }  // namespace
 
-Preconditioner chebyshev(const StoredPtr& matrix, const ChebyshevOptions& options) {
-  Preconditioner scaling = jacobi(*matrix);
-  if (!scaling.op || matrix->height().total() == 0) return scaling;
-  const Array inverse = evaluated(matrix->queue(), 1.0 / matrix->diagonal());
-  const double highest =
-      options.highest ? *options.highest
-                      : 1.1 * std::max(highest_eigenvalue(*matrix, inverse, 15), options.lowest.value_or(0));
-  const double lowest = options.lowest.value_or(highest / 30);
-  return {std::make_shared<Chebyshev>(matrix, inverse, chebyshev_steps(options.degree + 1, lowest, highest)),
-          fmt::format("The polynomial is for eigenvalues from {:.3g} to {:.3g}.", lowest, highest)};
+PreconditionerKind chebyshev_preconditioner() {
+  return {.name = "chebyshev",
+          .summary = "A polynomial in A over its diagonal, for a definite matrix",
+          .scope = Scope::whole_matrix,
+          .keeps_symmetry = always,
+          .options = chebyshev_options,
+          .check = check_chebyshev,
+          .analyse = analyse_as<Chebyshev>};
 }
 
 }  // namespace spargo::detail

@@ -2,13 +2,13 @@
 // then makes one aggregate, and elimination fills the whole matrix. Leaving it out of the preconditioner is a
 // change of rank 2, which costs a Krylov method a few iterations.
 
-#include "precond/precond.hpp"
+#include "precond/dense_rows.hpp"
 
 #include <cmath>
 
 namespace spargo::detail {
 
-StoredPtr without_dense_rows(const StoredPtr& matrix) {
+SparseOperatorPtr without_dense_rows(const SparseOperatorPtr& matrix) {
   const auto rows = static_cast<double>(matrix->height().total());
   // The first bound is that of approximate minimum degree.
   const double longest_sparse =
@@ -18,9 +18,9 @@ StoredPtr without_dense_rows(const StoredPtr& matrix) {
   const Array diagonal = matrix->diagonal();
   const Term is_dense = less(static_cast<offset_t>(longest_sparse), matrix->row_lengths());
   Term pivot = diagonal;
-  if (any(is_dense * equal(diagonal, 0.0))) {
+  if (any(both(is_dense, is_zero(diagonal)))) {
     // A multiplier has no diagonal entry, so it gets the size of its Schur complement with a diagonal A.
-    const StoredPtr squares =
+    const SparseOperatorPtr squares =
         matrix->mapped([&](const Term& value) { return convert(abs_squared(value), diagonal.type); });
     const Term schur = squares->formula(Mode::plain, where(diagonal, 1.0 / diagonal, 0.0));
     pivot = where(diagonal, diagonal, evaluated(matrix->queue(), schur));

@@ -1,6 +1,6 @@
 #include "precond/factors.hpp"
 
-#include "precond/precond.hpp"
+#include "precond/diagonal.hpp"
 #include "sparse/toolbox.hpp"
 #include "sparse/triangular/triangular.hpp"
 
@@ -9,88 +9,97 @@
 namespace spargo::detail {
 namespace {
 
-/// Jacobi sweeps with a triangle (Anzt, Chow and Dongarra, 2015). Its x and y may be the same.
-class Sweeps final : public ShapedOperator {
+/// An approximate triangular solve (Anzt, Chow and Dongarra, 2015). Its x and y may be the same.
+class JacobiSweeps final : public ColumnwiseOperator {
  public:
-  Sweeps(MatrixPtr strict, OperatorPtr scaling, int sweeps)
-      : ShapedOperator(strict->queue(), strict->type(), strict->rows(), strict->cols()),
-        strict_(std::move(strict)),
-        scaling_(std::move(scaling)),
+  JacobiSweeps(MatrixPtr strict_triangle, OperatorPtr inverse_diagonal, int sweeps)
+      : ColumnwiseOperator(*strict_triangle),
+        strict_triangle_(std::move(strict_triangle)),
+        inverse_diagonal_(std::move(inverse_diagonal)),
         sweeps_(sweeps) {
-    strict_->packed();
-  }
-
-  void append(Program& program, Mode mode, const Array& x, const Array& y) const override {
-    const auto room = [&](int sweep) {
-      return program.room(Scratch::operand - 1 - sweep % 2, type(), rows());
-    };
-    program.assign(room(0), scaling_->formula(mode, x));
-    for (int sweep = 1; sweep <= sweeps_; ++sweep)
-      program.assign(sweep == sweeps_ ? y : room(sweep),
-                     scaling_->formula(mode, x - strict_->formula(mode, room(sweep - 1))));
+    strict_triangle_->pack();
   }
 
  private:
-  MatrixPtr strict_;
-  OperatorPtr scaling_;
+  void append_one(Program& program, Mode mode, const Array& x, const Array& y) const override {
+    const auto iterate = [&](int sweep) {
+      return sweep == sweeps_ ? y : program.temporary(iterates_[sweep % 2], type(), rows());
+    };
+    program.assign(iterate(0), inverse_diagonal_->formula(mode, x));
+    for (int sweep = 1; sweep <= sweeps_; ++sweep) {
+      const Term rest = x - strict_triangle_->formula(mode, iterate(sweep - 1));
+      program.assign(iterate(sweep), inverse_diagonal_->formula(mode, rest));
+    }
+  }
+
+  MatrixPtr strict_triangle_;
+  OperatorPtr inverse_diagonal_;
   int sweeps_;
+  ScratchSlot iterates_[2];
 };
 
-class Factors final : public ShapedOperator {
+class TriangularSolves final : public ShapedOperator {
  public:
   struct Side {
-    OperatorPtr inverse;
+    OperatorPtr inverse;  ///< It may work in place.
     Buffer<index_t> order;
   };
 
-  Factors(Side lower, Side upper)
-      : ShapedOperator(lower.inverse->queue(), lower.inverse->type(), lower.inverse->rows(),
-                       lower.inverse->cols()),
-        lower_(std::move(lower)),
-        upper_(std::move(upper)) {}
+  TriangularSolves(Side lower, Side upper)
+      : ShapedOperator(*lower.inverse), lower_(std::move(lower)), upper_(std::move(upper)) {}
 
-  void append(Program& program, Mode mode, const Array& x, const Array& y) const override {
-    const Side &first = mode == Mode::plain ? lower_ : upper_,
-               &second = mode == Mode::plain ? upper_ : lower_;
-    const Array work = first.order ? program.room(Scratch::operand, type(), rows()) : y;
-    if (first.order) program.assign(work, at_positions(x, as_array(first.order)));
-    first.inverse->append(program, mode, first.order ? work : x, work);
-    second.inverse->append(program, mode, work, work);
-    if (second.order) program.assign(at_positions(y, as_array(second.order)), work);
+  void append(Program& program, Mode mode, const Block& x, const Block& y) const override {
+    const Side& first = mode == Mode::plain ? lower_ : upper_;
+    const Side& second = mode == Mode::plain ? upper_ : lower_;
+    if (!first.order) {
+      first.inverse->append(program, mode, x, y);
+      second.inverse->append(program, mode, y, y);
+      return;
+    }
+    for_each_column(program, x, y, [&](const Array& in, const Array& out) {
+      const Array permuted = program.temporary(permuted_, type(), rows());
+      program.assign(permuted, at_positions(in, as_array(first.order)));
+      first.inverse->append_column(program, mode, permuted, permuted);
+      second.inverse->append_column(program, mode, permuted, permuted);
+      program.assign(at_positions(out, as_array(second.order)), permuted);
+    });
   }
 
  private:
   Side lower_, upper_;
+  ScratchSlot permuted_;
 };
 
 }  // namespace
 
-OperatorPtr inverse_of_factors(const MatrixPtr& factors, const Buffer<index_t>& row_order,
-                               const Buffer<index_t>& column_order, int sweeps) {
-  OperatorPtr lower, upper;
+Term is_unusable_pivot(const Array& pivots) {
+  return either(is_not_finite(pivots), is_not_finite(1.0 / pivots));
+}
+
+Preconditioner inverse_of_factors(const Factors& factors, int sweeps, std::string note) {
+  const MatrixPtr& lu = factors.lu;
+  const Array pivots = lu->diagonal();
+  if (const offset_t row = first_true(is_unusable_pivot(pivots)); row >= 0)
+    return failed(Reason::zero_pivot,
+                  fmt::format("The incomplete factorisation met a zero pivot in row {} (counting from 0).",
+                              factors.row_order ? factors.row_order.read(row) : row));
+
+  TriangularSolves::Side lower{nullptr, factors.row_order}, upper{nullptr, factors.column_order};
   if (sweeps > 0) {
-    lower = std::make_shared<Sweeps>(band_of(*factors, -largest_index, -1), identity(*factors).op, sweeps);
-    upper = std::make_shared<Sweeps>(band_of(*factors, 1, largest_index), jacobi(*factors).op, sweeps);
+    lower.inverse =
+        std::make_shared<JacobiSweeps>(band_of(*lu, -largest_index, -1), identity_like(*lu), sweeps);
+    upper.inverse = std::make_shared<JacobiSweeps>(band_of(*lu, 1, largest_index),
+                                                   inverse_of_diagonal(pivots).op, sweeps);
   } else {
-    lower = std::make_shared<Triangular>(factors, Triangle::lower, Array{});
-    upper = std::make_shared<Triangular>(factors, Triangle::upper, factors->diagonal());
+    lower.inverse = std::make_shared<Triangular>(lu, Triangle::lower, Array{});
+    upper.inverse = std::make_shared<Triangular>(lu, Triangle::upper, pivots);
   }
-  return std::make_shared<Factors>(Factors::Side{lower, row_order}, Factors::Side{upper, column_order});
+  return {std::make_shared<TriangularSolves>(lower, upper), std::move(note)};
 }
 
-offset_t first_unusable_pivot(const Matrix& factors) {
-  const Array pivots = factors.diagonal();
-  return first_true(pivots * 0.0 + 1.0 / pivots * 0.0);
-}
-
-std::string zero_pivot_note(offset_t row) {
-  return fmt::format("The incomplete factorisation met a zero pivot in row {} (counting from 0).", row);
-}
-
-std::string describe_fill(offset_t entries, const Matrix& matrix) {
-  return fmt::format(
-      "{:.3g} times the entries of A",
-      static_cast<double>(entries) / static_cast<double>(std::max<offset_t>(matrix.values().size, 1)));
+Option sweeps_option(int& sweeps) {
+  return {"sweeps", &sweeps, from_to(0, 100),
+          "Jacobi sweeps that stand in for each triangular solve; 0 solves exactly"};
 }
 
 }  // namespace spargo::detail

@@ -1,20 +1,22 @@
 #pragma once
 
-#include "sparse/matrix.hpp"
+#include "precond/preconditioner.hpp"
 
 namespace spargo::detail {
 
-/// The inverse of L U, from one matrix that holds U and, below it, an L with ones on its diagonal. With
-/// orders, entry (i, j) of L U stands for entry (row_order[i], column_order[j]). With `sweeps`, that many
-/// Jacobi sweeps stand in for each triangular solve.
-OperatorPtr inverse_of_factors(const MatrixPtr& factors, const Buffer<index_t>& row_order,
-                               const Buffer<index_t>& column_order, int sweeps);
+/// L U as one matrix, which holds U and, below it, an L with ones on its diagonal. With orders, entry (i, j)
+/// of L U stands for entry (row_order[i], column_order[j]) of A.
+struct Factors {
+  MatrixPtr lu;
+  Buffer<index_t> row_order = {}, column_order = {};
+};
 
-/// The first row whose diagonal entry cannot be divided by, or -1.
-offset_t first_unusable_pivot(const Matrix& factors);
+/// Over the pivots: those that cannot be divided by.
+Term is_unusable_pivot(const Array& pivots);
 
-// For a Report.
-std::string zero_pivot_note(offset_t row);
-std::string describe_fill(offset_t entries, const Matrix& matrix);
+/// The two triangular solves, or with `sweeps` that many Jacobi sweeps for each. Fails at an unusable pivot.
+Preconditioner inverse_of_factors(const Factors& factors, int sweeps, std::string note = {});
+
+Option sweeps_option(int& sweeps);
 
 }  // namespace spargo::detail

@@ -1,34 +1,52 @@
-#include "precond/precond.hpp"
+#include "precond/diagonal.hpp"
 
 #include <fmt/core.h>
 
 namespace spargo::detail {
 namespace {
 
-class Jacobi final : public ShapedOperator {
+class DiagonalScaling final : public ShapedOperator {
  public:
-  explicit Jacobi(const Array& inverse)
-      : ShapedOperator(queue_of(inverse), inverse.type, extent_of(inverse), extent_of(inverse)),
-        inverse_(inverse) {}
+  explicit DiagonalScaling(const Array& factors)
+      : ShapedOperator(queue_of(factors), factors.type, extent_of(factors), extent_of(factors)),
+        factors_(factors) {}
 
   Term formula(Mode mode, const Term& x) const override {
-    return (mode == Mode::adjoint ? conj(inverse_) : Term(inverse_)) * x;
+    return (mode == Mode::adjoint ? conj(factors_) : Term(factors_)) * x;
   }
 
  private:
-  Array inverse_;
+  Array factors_;
+};
+
+class Jacobi final : public Analysis {
+ public:
+  Preconditioner take_values(const PreconditionerInput& input) const override {
+    const Array diagonal = input.matrix->diagonal();
+    if (input.demand == Demand::hermitian_and_definite) evaluate(diagonal, abs(diagonal));
+    return inverse_of_diagonal(diagonal);
+  }
 };
 
 }  // namespace
 
-Preconditioner jacobi(const Stored& matrix, bool magnitudes) {
-  const Array inverse = matrix.diagonal();
-  evaluate(inverse, 1.0 / (magnitudes ? abs(inverse) : inverse));
-  if (const offset_t row = first_not_finite(inverse); row >= 0)
-    return {nullptr, fmt::format("The preconditioner divides by the diagonal, which is zero, missing or too "
-                                 "small in row {} (counting from 0).",
-                                 row)};
-  return {std::make_shared<Jacobi>(inverse)};
+Preconditioner inverse_of_diagonal(const Array& diagonal) {
+  evaluate(diagonal, 1.0 / diagonal);
+  if (const offset_t row = first_not_finite(diagonal); row >= 0)
+    return failed(
+        Reason::zero_pivot,
+        fmt::format("The preconditioner divides by the diagonal, which is zero, missing or too small "
+                    "in row {} (counting from 0).",
+                    row));
+  return {std::make_shared<DiagonalScaling>(diagonal)};
+}
+
+PreconditionerKind jacobi_preconditioner() {
+  return {.name = "jacobi",
+          .summary = "The inverse of the diagonal, or for MINRES of its magnitudes",
+          .scope = Scope::whole_matrix,
+          .keeps_symmetry = always,
+          .analyse = analyse_as<Jacobi>};
 }
 
 }  // namespace spargo::detail

@@ -6,48 +6,54 @@ namespace spargo::detail {
 
 Polynomial chebyshev_steps(int steps, double lowest, double highest) {
   const double centre = (highest + lowest) / 2, radius = (highest - lowest) / 2;
-  Polynomial polynomial = {{0, 1 / centre}};
-  for (double rho = radius / centre; std::ssize(polynomial) < steps;) {
-    const double last = std::exchange(rho, 1 / (2 * centre / radius - rho));
-    polynomial.push_back({rho * last, 2 * rho / radius});
+  Polynomial polynomial = {{.momentum = 0, .weight = 1 / centre}};
+  double rho = radius / centre;
+  for (int step = 1; step < steps; ++step) {
+    const double next_rho = 1 / (2 * centre / radius - rho);
+    polynomial.push_back({.momentum = next_rho * rho, .weight = 2 * next_rho / radius});
+    rho = next_rho;
   }
   return polynomial;
 }
 
-Term iterated(Program& program, const Polynomial& steps, const LinearOperator& matrix, const Array& inverse,
-              Mode mode, const Array& b, SmootherState& x) {
-  const Term scaling = mode == Mode::adjoint ? conj(inverse) : Term(inverse);
-  const bool from_zero = x.is_zero;
+Term iterate_polynomial(Program& program, const Polynomial& steps, const LinearOperator& matrix,
+                        const Array& inverse_diagonal, Mode mode, const Array& b, SmootherState& x) {
+  const Term scaling = mode == Mode::adjoint ? conj(inverse_diagonal) : Term(inverse_diagonal);
+  const bool starts_from_zero = x.is_zero;
+  const auto with_momentum = [&](std::size_t step) -> Term {
+    const double momentum = steps[step].momentum;
+    if (step == 0 || momentum == 0) return x.current;
+    if (step == 1 && starts_from_zero) return (1 + momentum) * x.current;
+    return x.current + momentum * (x.current - x.previous);
+  };
+
   Term next;
-  for (std::size_t k = 0; k < steps.size(); ++k) {
-    if (k > 0) x.move_to(program, next);
-    const auto [momentum, weight] = steps[k];
+  for (std::size_t step = 0; step < steps.size(); ++step) {
+    if (step > 0) x.advance(program, next);
+    const double weight = steps[step].weight;
     if (x.is_zero) {
       next = weight * scaling * b;
-      continue;
+    } else {
+      next = with_momentum(step) + weight * scaling * (b - matrix.formula(mode, x.current));
     }
-    const Term onward = k == 0 || momentum == 0 ? Term(x.now)
-                        : k == 1 && from_zero   ? (1 + momentum) * x.now
-                                                : x.now + momentum * (x.now - x.spare);
-    next = onward + weight * scaling * (b - matrix.formula(mode, x.now));
   }
   return next;
 }
 
-// Power iteration, measured in the norm of D, in which a Hermitian matrix keeps its symmetry.
-double highest_eigenvalue(const LinearOperator& matrix, const Array& inverse, int products) {
+// The iterates are measured in the norm of D, in which D⁻¹A is Hermitian where A is. Each step halves them,
+// since the eigenvalue is usually near 2.
+double highest_eigenvalue(const LinearOperator& matrix, const Array& inverse_diagonal, int steps) {
   const QueuePtr& queue = matrix.queue();
   SmootherState v{make_array(queue, matrix.type(), matrix.height()),
                   make_array(queue, matrix.type(), matrix.height())};
   const Array norms = make_array(queue, real_of(matrix.type()), 2);
-  const Term root = sqrt(abs(inverse));
-  // Evenly spread phases whose steps keep growing, so that every frequency is present.
-  const Term index = convert(positions(matrix.height()), Type::u32) + 1U;
+  const Term scale = sqrt(abs(inverse_diagonal));
   Program program(queue);
-  v.move_to(program, root * (convert(index * index * 2654435761U, norms.type) * 0x1p-32 - 0.5));
-  for (int k = 0; k < products; ++k) {
-    v.move_to(program, inverse * matrix.formula(Mode::plain, v.now) * 0.5);
-    if (k >= products - 2) program.norm2(element(norms, products - 1 - k), where(root, v.now / root, 0.0));
+  v.advance(program, scale * pseudorandom(matrix.height(), norms.type, 2654435761U));
+  for (int step = 0; step < steps; ++step) {
+    v.advance(program, inverse_diagonal * matrix.formula(Mode::plain, v.current) * 0.5);
+    const int steps_left = steps - 1 - step;
+    if (steps_left < 2) program.norm2(element(norms, steps_left), where(scale, v.current / scale, 0.0));
   }
   program.run();
   const auto found = to_complex_host(norms);

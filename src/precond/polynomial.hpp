@@ -1,6 +1,6 @@
 #pragma once
 
-// Polynomial iterations on a system that is scaled by a diagonal, with one pass for each product.
+// Polynomial iterations on a system that is scaled by a diagonal D, with one pass for each product.
 
 #include "sparse/matrix.hpp"
 
@@ -8,32 +8,32 @@
 
 namespace spargo::detail {
 
-/// x + momentum (x − the x before) + weight D⁻¹ (b − A x).
+/// The next iterate is x + momentum (x − the previous x) + weight D⁻¹ (b − A x).
 struct PolynomialStep {
   double momentum, weight;
 };
 using Polynomial = std::vector<PolynomialStep>;
 
-/// Least on the eigenvalues from `lowest` to `highest` (Saad, 2003, section 12.3).
+/// The one that is least on the eigenvalues from `lowest` to `highest` (Saad, 2003, section 12.3).
 Polynomial chebyshev_steps(int steps, double lowest, double highest);
 
-/// Where an iteration stands, and room for as much again.
+/// The two latest iterates. The next one takes the memory of the previous one.
 struct SmootherState {
-  Array now, spare;
-  bool is_zero = true;  ///< Then `now` is not read.
+  Array current, previous;
+  bool is_zero = true;  ///< If so, `current` is not read.
 
-  void move_to(Program& program, const Term& next) {
-    program.assign(spare, next);
-    std::swap(now, spare);
+  void advance(Program& program, const Term& next) {
+    program.assign(previous, next);
+    std::swap(current, previous);
     is_zero = false;
   }
 };
 
-/// Takes all steps but the last, and gives that one as a formula. `inverse` is D⁻¹.
-Term iterated(Program& program, const Polynomial& steps, const LinearOperator& matrix, const Array& inverse,
-              Mode mode, const Array& b, SmootherState& x);
+/// Takes all steps but the last, and gives that one as a formula.
+Term iterate_polynomial(Program& program, const Polynomial& steps, const LinearOperator& matrix,
+                        const Array& inverse_diagonal, Mode mode, const Array& b, SmootherState& x);
 
-/// An estimate from below of the spectral radius of D⁻¹A, after that many products.
-double highest_eigenvalue(const LinearOperator& matrix, const Array& inverse, int products);
+/// An estimate from below of the spectral radius of D⁻¹A, by that many steps of power iteration.
+double highest_eigenvalue(const LinearOperator& matrix, const Array& inverse_diagonal, int steps);
 
 }  // namespace spargo::detail

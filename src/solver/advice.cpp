@@ -1,6 +1,6 @@
 #include "solver/advice.hpp"
 
-#include "solver/facts.hpp"
+#include "solver/registry.hpp"
 
 #include <fmt/core.h>
 
@@ -9,143 +9,228 @@
 namespace spargo::detail {
 namespace {
 
-/// A sentence, or nothing.
-std::string proof_of_singularity(const Setup& setup, const Report& report) {
-  if (!setup.sparse()) return {};
-  if (const offset_t row = setup.facts().first_empty; row >= 0)
-    return fmt::format("The matrix is singular: row {} (counting from 0) has only zeros.", row);
-  // Only then is it worth the transpose.
-  const bool may_lack_column = setup.facts().zero_diagonals > 0;
-  if (const offset_t column = may_lack_column ? row_facts(*setup.sparse()->transposed()).first_empty : -1;
-      column >= 0)
-    return fmt::format("The matrix is singular: column {} (counting from 0) has only zeros.", column);
-  for (const Attempt& attempt : report.attempts)
-    if (attempt.method == Method::direct && attempt.reason == Reason::zero_pivot) return attempt.note;
-  return {};
-}
+/// Each diagnosis gives its message, or nothing where it does not apply.
+class Diagnoses {
+ public:
+  Diagnoses(const Setup& setup, const Report& report, const Symptoms& symptoms)
+      : setup_(setup),
+        matrix_(setup.matrix()),
+        options_(setup.options()),
+        report_(report),
+        symptoms_(symptoms) {}
 
-/// Where no null space was declared.
-bool maps_constant_to_zero(const Setup& setup) {
-  return setup.sparse() && setup.options().null_space.cols() == 0 && setup.facts().zero_diagonals == 0 &&
-         mean_row_sum(*setup.sparse()) <= 4 * epsilon_of(setup.matrix()->type());
-}
-
-std::string weak_diagonal(const Setup& setup) {
-  const RowFacts rows = setup.sparse() ? setup.facts() : RowFacts{.dominant = true};
-  if (rows.zero_diagonals > 0)
-    return fmt::format(" The diagonal is zero in {} of {} rows.", rows.zero_diagonals,
-                       setup.matrix()->height().total());
-  return rows.dominant ? "" : " The diagonal does not dominate.";
-}
-
-std::string_view something_stronger(const Setup& setup, const Report& report) {
-  if (!setup.sparse()) return "a preconditioner nearer to the inverse";
-  if (!is_whole(setup.split()))
-    return report.precond == Precond::ilut  ? "a longer restart or fewer ranks"
-           : report.precond == Precond::amg ? "more amg-steps, or method gmres with precond ilut"
-                                            : "precond amg, or method gmres with precond ilut";
-  if (report.method == Method::direct) return "new factors";
-  if (report.method == Method::cg)
-    return report.precond == Precond::amg ? "precond ic0, or method direct" : "precond amg, or method direct";
-  return report.precond == Precond::ilut ? "a higher ilut-fill, a longer restart or method direct"
-                                         : "method gmres with precond ilut, or method direct";
-}
-
-std::string what_happened(const Setup& setup, const Report& report) {
-  switch (report.reason) {
-    case Reason::max_iters:
-      return fmt::format("The cap of {} iterations was reached.",
-                         setup.options().max_iters.value_or(default_max_iters));
-    case Reason::stagnated: return "Restarting no longer lowers the residual.";
-    case Reason::diverged: return "The iterates grew without bound or became NaN.";
-    default: return "The method broke down, and again after restarting.";
+  /// The most certain come first.
+  std::string first_that_applies() const {
+    for (const auto diagnosis :
+         {&Diagnoses::stopped, &Diagnoses::inconsistent, &Diagnoses::no_preconditioner,
+          &Diagnoses::lacks_symmetry, &Diagnoses::tolerance_too_small, &Diagnoses::small_rows_unsolved,
+          &Diagnoses::pure_neumann, &Diagnoses::proven_singular, &Diagnoses::weak_across_ranks,
+          &Diagnoses::probably_singular, &Diagnoses::sweeps_fail, &Diagnoses::indefinite})
+      if (std::string message = (this->*diagnosis)(); !message.empty()) return message;
+    return too_weak();
   }
-}
 
-}  // namespace
+ private:
+  std::string stopped() const {
+    return report_.reason == Reason::stopped ? "The monitor asked to stop." : "";
+  }
 
-std::string waiver_note(const Setup& setup, const Report& report) {
-  return fmt::format(
-      "Rounding in {} precision keeps the residual above the default tolerance, but refinement shows that x "
-      "has "
-      "settled, with a relative error of about {:.0e}.",
-      is_double(setup.matrix()->type()) ? "double" : "single", report.error_estimate.value_or(0));
-}
-
-std::string advice(const Setup& setup, const Report& report, const Symptoms& symptoms) {
-  const bool at_precision = symptoms.is_rounding;
-  const Method method = report.method;
-  const bool in_double = is_double(setup.matrix()->type());
-  const std::string_view or_double = in_double ? "" : ", or use double";
-  if (report.reason == Reason::stopped) return "The monitor asked to stop.";
-  if (report.reason == Reason::inconsistent)
+  std::string inconsistent() const {
+    if (report_.reason != Reason::inconsistent) return {};
     return fmt::format(
         "A part of b, {:.1e} of its norm, lies in the declared null space, so there is no solution; x is the "
         "least-squares one. Balance the sources and the boundary fluxes, or subtract that part from b.",
-        report.relative_residual);
-  if (!setup.preconditioner(setup.first_plan()).op)
-    return fmt::format(
-        "{} Try {}.", report.attempts.back().note,
-        method == Method::direct ? "method auto, which also solves singular systems that have a solution"
-        : report.precond == Precond::ilut ? "a higher ilut-pivot-floor, or method direct"
-                                          : "method gmres with precond ilut, which finds its own diagonal");
-  const bool needs_symmetry = method == Method::cg || method == Method::minres;
-  if (needs_symmetry && setup.sparse() && !static_cast<const Stored&>(*setup.reduced()).is_hermitian())
+        report_.relative_residual);
+  }
+
+  std::string no_preconditioner() const {
+    const Preconditioner& first = setup_.preconditioner(setup_.first_plan());
+    if (first.op) return {};
+    std::string_view remedy = "method gmres with precond ilut, which finds its own diagonal";
+    if (report_.precond == Precond::ilut) remedy = "a higher ilut-pivot-floor, or method direct";
+    if (report_.method == Method::direct)
+      remedy = "method auto, which also solves singular systems that have a solution";
+    return fmt::format("{} Try {}.", report_.attempts.empty() ? first.note : report_.attempts.back().note,
+                       remedy);
+  }
+
+  std::string lacks_symmetry() const {
+    if (kind_of(report_.method).demand == Demand::nothing) return {};
+    const auto sparse = std::dynamic_pointer_cast<const SparseOperator>(matrix_.reduced());
+    if (!sparse || sparse->is_hermitian()) return {};
     return fmt::format(
         "{} needs a matrix that is Hermitian, or real and symmetric, and this one is not. Try method gmres "
         "or bicgstab.",
-        method == Method::cg ? "CG" : "MINRES");
-  if (report.at_precision)
-    return fmt::format(
-        "The tolerance is below what {} precision allows for this matrix.{} Raise rtol{}.",
-        in_double ? "double" : "single",
-        report.error_estimate
-            ? fmt::format(" x has settled, with a relative error of about {:.0e}.", *report.error_estimate)
-            : "",
-        or_double);
-  if (symptoms.misses_only_scaled_test)
-    return fmt::format(
-        "The residual is small only beside the rows of the largest scale, and the others are not solved. Try "
-        "{}; "
-        "or those rows have no solution.",
-        something_stronger(setup, report));
+        method_in_capitals());
+  }
 
-  const Options& options = setup.options();
-  const bool tried_all = options.method == Method::automatic && options.precond == Precond::automatic &&
-                         setup.sparse() && report.iterations != options.max_iters;
-  const bool capped = report.reason == Reason::max_iters && !tried_all;
-  if (maps_constant_to_zero(setup))
+  std::string tolerance_too_small() const {
+    if (!report_.at_precision) return {};
+    std::string message = fmt::format("The tolerance is below what {} precision allows for this matrix.",
+                                      is_in_double() ? "double" : "single");
+    if (report_.error_estimate)
+      message +=
+          fmt::format(" x has settled, with a relative error of about {:.0e}.", *report_.error_estimate);
+    return message + fmt::format(" Raise rtol{}.", or_use_double());
+  }
+
+  std::string small_rows_unsolved() const {
+    if (!symptoms_.misses_only_scaled_test) return {};
+    return fmt::format(
+        "The residual is small only beside the rows of the largest scale, and the others are not solved. "
+        "Try {}; or those rows have no solution.",
+        something_stronger());
+  }
+
+  std::string pure_neumann() const {
+    if (!matrix_.sparse() || !matrix_.null_space().empty()) return {};
+    if (matrix_.facts().zero_diagonals > 0) return {};
+    const bool maps_constant_to_zero =
+        mean_row_sum(*matrix_.sparse()) <= 4 * epsilon_of(matrix_.given()->type());
+    if (!maps_constant_to_zero) return {};
     return fmt::format(
         "{} Every row sums to zero, as in a pure Neumann problem, so the matrix is singular and not every b "
         "has a solution. Fix one unknown, or declare the constant as the null space.",
-        capped ? what_happened(setup, report) + " Raise max-iters, or check b." : "No solution was found.");
-  if (const std::string proof = capped ? "" : proof_of_singularity(setup, report); !proof.empty())
-    return fmt::format(
-        "{} No solution was found for this b. Check the boundary conditions, and for missing equations.",
-        proof);
-  if (!at_precision && tried_all && !is_whole(setup.split()))
+        was_cut_short() ? what_happened() + " Raise max-iters, or check b." : "No solution was found.");
+  }
+
+  std::string proven_singular() const {
+    const std::string proof = was_cut_short() ? "" : proof_of_singularity();
+    if (proof.empty()) return {};
+    return proof +
+           " No solution was found for this b. Check the boundary conditions, and for missing equations.";
+  }
+
+  std::string weak_across_ranks() const {
+    if (is_whole(matrix_.split()) || symptoms_.residual_is_rounding || !has_tried_all_plans()) return {};
     return "No plan reached the tolerance. Across ranks there is no direct solver, and each rank's factors "
            "leave out what joins it to the others. Try fewer ranks, or an order of rows that keeps "
            "neighbours together.";
-  if (at_precision || (!capped && (tried_all || method == Method::direct)))
+  }
+
+  std::string probably_singular() const {
+    const bool nothing_is_stronger =
+        has_tried_all_plans() || (report_.method == Method::direct && !was_cut_short());
+    if (!nothing_is_stronger && !symptoms_.residual_is_rounding) return {};
     return fmt::format(
         "{} The matrix is singular and this b has no solution, or it is so ill-conditioned or unevenly "
         "scaled that rounding swamps the residual. Check the boundary conditions and the scale of the "
         "rows{}.",
-        tried_all ? "No plan reached the tolerance." : "The residual stopped falling.", or_double);
-  if (method == Method::jacobi && report.reason != Reason::max_iters)
+        has_tried_all_plans() ? "No plan reached the tolerance." : "The residual stopped falling.",
+        or_use_double());
+  }
+
+  std::string sweeps_fail() const {
+    if (report_.method != Method::jacobi || report_.reason == Reason::max_iters) return {};
     return "Jacobi sweeps need a dominant diagonal and a small enough omega, and here they do not converge. "
            "Try a smaller omega, or method auto.";
-  if (report.reason == Reason::indefinite)
-    return method == Method::cg ? "The matrix or the preconditioner is indefinite, singular or not "
-                                  "Hermitian, so CG cannot go on. Try method minres or gmres."
-                                : "The preconditioner is indefinite or not Hermitian, so MINRES cannot go "
-                                  "on. Try precond jacobi, or method gmres.";
-  const std::string start = what_happened(setup, report) + weak_diagonal(setup);
-  if (report.reason == Reason::max_iters)
-    return fmt::format("{} Raise max-iters, or try {}.", start, something_stronger(setup, report));
-  return fmt::format("{} Try {}; or the matrix is singular, and this b has no solution.", start,
-                     something_stronger(setup, report));
+  }
+
+  std::string indefinite() const {
+    if (report_.reason != Reason::indefinite) return {};
+    if (report_.method == Method::minres)
+      return "The preconditioner is indefinite or not Hermitian, so MINRES cannot go on. Try precond jacobi, "
+             "or method gmres.";
+    return fmt::format(
+        "The matrix or the preconditioner is indefinite, singular or not Hermitian, so {} cannot go on. Try "
+        "method minres or gmres.",
+        method_in_capitals());
+  }
+
+  std::string too_weak() const {
+    const std::string start = what_happened() + remark_on_diagonal();
+    if (report_.reason == Reason::max_iters)
+      return fmt::format("{} Raise max-iters, or try {}.", start, something_stronger());
+    return fmt::format("{} Try {}; or the matrix is singular, and this b has no solution.", start,
+                       something_stronger());
+  }
+
+  // The parts of those messages.
+
+  bool is_in_double() const { return is_double(matrix_.given()->type()); }
+  std::string_view or_use_double() const { return is_in_double() ? "" : ", or use double"; }
+
+  std::string method_in_capitals() const {
+    std::string name(to_string(report_.method));
+    for (char& letter : name) letter = static_cast<char>(std::toupper(letter));
+    return name;
+  }
+
+  bool has_tried_all_plans() const {
+    const bool is_automatic = options_.method == Method::automatic && options_.precond == Precond::automatic;
+    return is_automatic && matrix_.sparse() && report_.iterations != options_.max_iters;
+  }
+
+  bool was_cut_short() const { return report_.reason == Reason::max_iters && !has_tried_all_plans(); }
+
+  std::string what_happened() const {
+    switch (report_.reason) {
+      case Reason::max_iters:
+        return fmt::format("The cap of {} iterations was reached.",
+                           options_.max_iters.value_or(default_max_iters));
+      case Reason::stagnated: return "Restarting no longer lowers the residual.";
+      case Reason::diverged: return "The iterates grew without bound or became NaN.";
+      default: return "The method broke down, and again after restarting.";
+    }
+  }
+
+  std::string proof_of_singularity() const {
+    if (!matrix_.sparse()) return {};
+    const RowFacts& rows = matrix_.facts();
+    if (rows.first_empty >= 0)
+      return fmt::format("The matrix is singular: row {} (counting from 0) has only zeros.",
+                         rows.first_empty);
+    // An empty column has a zero on the diagonal, so only then is it worth the transpose.
+    if (rows.zero_diagonals > 0) {
+      const offset_t column = row_facts(*matrix_.sparse()->transposed()).first_empty;
+      if (column >= 0)
+        return fmt::format("The matrix is singular: column {} (counting from 0) has only zeros.", column);
+    }
+    for (const Attempt& attempt : report_.attempts)
+      if (attempt.method == Method::direct && attempt.reason == Reason::zero_pivot) return attempt.note;
+    return {};
+  }
+
+  std::string remark_on_diagonal() const {
+    if (!matrix_.sparse()) return {};
+    const RowFacts& rows = matrix_.facts();
+    if (rows.zero_diagonals > 0)
+      return fmt::format(" The diagonal is zero in {} of {} rows.", rows.zero_diagonals,
+                         matrix_.given()->height().total());
+    return rows.dominant ? "" : " The diagonal does not dominate.";
+  }
+
+  std::string_view something_stronger() const {
+    const Precond precond = report_.precond;
+    if (!matrix_.sparse()) return "a preconditioner nearer to the inverse";
+    if (!is_whole(matrix_.split())) {
+      if (precond == Precond::ilut) return "a longer restart or fewer ranks";
+      if (precond == Precond::amg) return "more amg-steps, or method gmres with precond ilut";
+      return "precond amg, or method gmres with precond ilut";
+    }
+    if (report_.method == Method::direct) return "new factors";
+    if (report_.method == Method::cg)
+      return precond == Precond::amg ? "precond ic0, or method direct" : "precond amg, or method direct";
+    if (precond == Precond::ilut) return "a higher ilut-fill, a longer restart or method direct";
+    return "method gmres with precond ilut, or method direct";
+  }
+
+  const Setup& setup_;
+  const SystemMatrix& matrix_;
+  const Options& options_;
+  const Report& report_;
+  const Symptoms& symptoms_;
+};
+
+}  // namespace
+
+std::string message_for(const Setup& setup, const Report& report, const Symptoms& symptoms) {
+  if (!report.converged()) return Diagnoses(setup, report, symptoms).first_that_applies();
+  if (!report.error_estimate) return {};
+  return fmt::format(
+      "Rounding in {} precision keeps the residual above the default tolerance, but refinement shows that "
+      "x has settled, with a relative error of about {:.0e}.",
+      is_double(setup.matrix().given()->type()) ? "double" : "single", *report.error_estimate);
 }
 
 }  // namespace spargo::detail

@@ -4,16 +4,15 @@
 
 namespace spargo::detail {
 
-/// What the residual of a failed solve shows.
+/// What the residual of a failed solve shows, beyond what its report holds.
 struct Symptoms {
-  bool is_rounding;  ///< Rounding accounts for it.
-  bool misses_only_scaled_test;
+  /// Rounding accounts for it. Unlike Report::at_precision, that is also so for the huge x of a singular
+  /// system.
+  bool residual_is_rounding = false;
+  bool misses_only_scaled_test = false;
 };
 
-/// For a solve that failed: what went wrong, what is amiss with the matrix, and what to try.
-std::string advice(const Setup& setup, const Report& report, const Symptoms& symptoms);
-
-/// For a solve that counts as converged because x has settled.
-std::string waiver_note(const Setup& setup, const Report& report);
+/// Report::message. After a failure: what went wrong, what is amiss with the matrix, and what to try.
+std::string message_for(const Setup& setup, const Report& report, const Symptoms& symptoms);
 
 }  // namespace spargo::detail

@@ -6,81 +6,87 @@
 
 namespace spargo::detail {
 
-Convergence::Convergence(const Setup& setup, Mode mode, const Array& b, double rtol, double atol)
-    : setup_(setup),
+ConvergenceCheck::ConvergenceCheck(const SystemMatrix& matrix, Mode mode, const Array& b, Tolerance tolerance)
+    : matrix_(matrix),
       mode_(mode),
-      A_(setup.matrix_in(mode)),
+      A_(matrix.in_mode(mode)),
       b_(b),
-      scales_(setup.row_scales(A_.mode)),
+      scales_(matrix.row_scales(A_.mode)),
       norms_(make_array(queue_of(b), real_of(b.type), 3)),
-      rtol_(rtol),
-      atol_(atol) {
-  const Elimination* elimination = setup.elimination();
-  if (!elimination || !elimination->has_lone_rows()) return;
-  in_empty_rows_ = norm_of(where(elimination->is_lone(), b, 0.0));
+      given_(tolerance) {
+  const Elimination* elimination = matrix.elimination();
+  if (!elimination || !elimination->has_isolated_rows()) return;
+  in_empty_rows_ = norm_of(where(elimination->is_isolated(), b, 0.0));
+  // A value that is not finite stays in b, so that the error can give its position.
   if (in_empty_rows_ > 0 && std::isfinite(in_empty_rows_))
-    b_ = evaluated(queue_of(b), where(elimination->is_lone(), 0.0, b));
+    b_ = evaluated(queue_of(b), where(elimination->is_isolated(), 0.0, b));
 }
 
-void Convergence::solve_fixed_rows(Program& program, const Array& x, const Array& r) const {
+void ConvergenceCheck::solve_fixed_rows(Program& program, const Array& x, const Array& r) const {
   Array spare = r;
   program.assign(r, b_ - A_(program, x, spare));
-  program.assign(x, x + setup_.elimination()->step_for(A_.mode, r));
+  program.assign(x, x + matrix_.elimination()->step_for(A_.mode, r));
 }
 
-ResidualNorms Convergence::measure(Program program, const Array& x, const Array& r, bool with_scaled) {
+ResidualNorms ConvergenceCheck::measure(Program program, const Array& x, const Array& r, Scaled scaled) {
   Array spare = r;
   program.assign(r, b_ - A_(program, x, spare));
   program.norm2(element(norms_, 0), r);
   program.norm2(element(norms_, 1), b_);
-  program.sum(element(norms_, 2), abs_squared(x * 0.0));
+  // An entry of x that is in no equation would not show in r.
+  program.sum(element(norms_, 2), convert(is_not_finite(x), norms_.type));
   program.run();
   const auto found = to_complex_host(norms_);
-  in_null_space_ = setup_.null_space().remove_from_residual(mode_, r);
-  if (!knows_b_) set_targets(std::hypot(found[1].real(), in_empty_rows_));
+  const double r_norm = found[0].real(), b_norm = found[1].real(), not_finite_in_x = found[2].real();
 
-  const bool x_is_finite = found[2].real() == 0;
-  if (!x_is_finite) return {NAN, NAN};
-  ResidualNorms norms{in_null_space_ > 0 ? norm_of(r) : found[0].real()};
-  if (scales_.memory && (with_scaled || meets_plain_test(norms) || setup_.elimination()))
-    norms.scaled = scaled_norm(r);
+  in_null_space_ = matrix_.null_space().remove_from_residual(mode_, r);
+  if (!has_measured_b_) set_targets(std::hypot(b_norm, in_empty_rows_));
+  if (not_finite_in_x > 0 || !std::isfinite(r_norm)) return {HUGE_VAL, HUGE_VAL};
+
+  ResidualNorms norms{.plain = in_null_space_ > 0 ? norm_of(r) : r_norm};
+  const bool may_decide = meets_plain_test(norms) || matrix_.elimination();
+  if (scales_.memory && (may_decide || scaled == Scaled::always)) norms.scaled = scaled_norm(r);
   return norms;
 }
 
-Array Convergence::refinement_residual(const Array& x, int step) const {
+Array ConvergenceCheck::refinement_residual(const Array& x, int step) const {
   Array r;
-  if (setup_.sparse()) {
-    r = setup_.sparse()->accurate_residual(A_.mode, b_, x);
+  if (matrix_.sparse()) {
+    r = matrix_.sparse()->accurate_residual(A_.mode, b_, x);
   } else {
     // An operator has only its own precision, but another multiple of x rounds another way at each step.
     const double multiple = 1.1 + 0.13 * step;
     Program program(queue_of(x));
     const Array input = evaluated(queue_of(x), multiple * x);
-    const Term product = A_(program, input, r);
+    Array spare;
+    const Term product = A_(program, input, spare);
     r = make_array(queue_of(x), x.type, extent_of(x));
     program.assign(r, b_ - product / multiple);
     program.run();
   }
-  setup_.null_space().remove_from_residual(mode_, r);
+  matrix_.null_space().remove_from_residual(mode_, r);
   return r;
 }
 
-void Convergence::set_targets(double b_norm) {
+void ConvergenceCheck::set_targets(double b_norm) {
   if (!std::isfinite(b_norm)) {
     if (const offset_t k = first_not_finite(b_); k >= 0)
       fail("b holds NaN or Inf at position {} (counting from 0)", k);
     fail("the norm of b is too large for this precision; scale the system down");
   }
-  knows_b_ = true;
+  has_measured_b_ = true;
   b_norm_ = b_norm;
-  target_ = tolerance_ = std::max(rtol_ * b_norm_, atol_);
-  const bool has_lasting_part = setup_.options().null_space.cols() > 0 || in_empty_rows_ > 0;
-  if (const double lasting = std::hypot(in_null_space_, in_empty_rows_);
-      has_lasting_part && lasting < tolerance_)
+  tolerance_ = std::max(given_.rtol * b_norm_, given_.atol);
+  target_ = tolerance_;
+
+  // A part of the residual that no x can change is orthogonal to the rest, which must make up for it.
+  const bool may_have_lasting_part = !matrix_.null_space().empty() || in_empty_rows_ > 0;
+  const double lasting = std::hypot(in_null_space_, in_empty_rows_);
+  if (may_have_lasting_part && lasting < tolerance_)
     target_ *= 0.99 * std::sqrt(1 - std::pow(lasting / tolerance_, 2));
 }
 
-double Convergence::scaled_norm(const Array& r) {
+double ConvergenceCheck::scaled_norm(const Array& r) {
   Program program(queue_of(r));
   program.norm2(element(norms_, 0), abs(r) / scales_);
   program.norm2(element(norms_, 1), abs(b_) / scales_);
@@ -91,36 +97,39 @@ double Convergence::scaled_norm(const Array& r) {
   return found[0].real();
 }
 
-bool Convergence::scaled_test_leads(const ResidualNorms& norms) const {
-  return norms.scaled > scaled_target_ && norms.scaled / scaled_target_ > norms.plain / target_;
+bool ConvergenceCheck::scaled_test_leads(const ResidualNorms& norms) const {
+  return fails_scaled_test(norms) && norms.scaled / scaled_target_ > norms.plain / target_;
 }
 
-double Convergence::excess(const ResidualNorms& norms) const {
+double ConvergenceCheck::excess(const ResidualNorms& norms) const {
   return std::hypot(norms.plain / target_, norms.scaled / scaled_target_);
 }
 
-double Convergence::scaled_relative(const ResidualNorms& norms) const {
+double ConvergenceCheck::scaled_relative(const ResidualNorms& norms) const {
   return scales_.memory && scaled_b_norm_ > 0 ? norms.scaled / scaled_b_norm_ : relative(norms.plain);
 }
 
-Term Convergence::row_weights(const Array* is_free) const {
+Term ConvergenceCheck::row_weights(const Array* is_free) const {
   constexpr double even_enough = 100;
-  const Term counts = is_free ? *is_free * less(scales_, HUGE_VAL) : less(scales_, HUGE_VAL);
+  const Term is_not_empty = less(scales_, HUGE_VAL);
+  const Term is_seen = is_free ? both(*is_free, is_not_empty) : is_not_empty;
   const auto extreme = [&](Reduction kind, double neutral) {
-    return value_of(evaluate_scalar(where(counts, scales_, neutral), scales_.type, kind));
+    return value_of(evaluate_scalar(where(is_seen, scales_, neutral), scales_.type, kind));
   };
   const double least = extreme(Reduction::min, HUGE_VAL), most = extreme(Reduction::max, 0);
   // In a row with a larger scale than this, the plain test is the stricter one.
   const double crossover = std::min(target_ / scaled_target_, most);
-  if (!(crossover > even_enough * least)) return {};
-  return where(counts, least / combine(Op::minimum, scales_, crossover), least / crossover);
+  if (crossover > even_enough * least)
+    return where(is_seen, least / min(scales_, crossover), least / crossover);
+  return {};
 }
 
-ResidualNorms Convergence::rounding(const Array& x) {
-  if (!magnitudes_) magnitudes_ = setup_.sparse()->mapped([](const Term& value) { return abs(value); });
+ResidualNorms ConvergenceCheck::rounding_level(const Array& x) {
+  if (!magnitudes_) magnitudes_ = matrix_.magnitudes();
   const Array terms = evaluated(queue_of(x), magnitudes_->formula(A_.mode, abs(x)));
   const double epsilon = epsilon_of(x.type);
-  return {epsilon * norm_of(terms), scales_.memory ? epsilon * norm_of(terms / scales_) : 0};
+  return {.plain = epsilon * norm_of(terms),
+          .scaled = scales_.memory ? epsilon * norm_of(terms / scales_) : 0};
 }
 
 }  // namespace spargo::detail

@@ -6,12 +6,12 @@ namespace {
 /// Eliminating a penalty row i takes a_ji a_ik / a_ii from each entry (j, k), which the reduced matrix leaves
 /// out. That is harmless beside row j's diagonal entry. Where that is tiny, as in an interior-point step, it
 /// may be all that keeps the matrix regular, and must be below the rounding of the row.
-bool may_drop_penalty_terms(const Stored& sizes, const RowMagnitudes& rows, const Array& diagonal,
+bool may_drop_penalty_terms(const SparseOperator& sizes, const RowMagnitudes& rows, const Array& diagonal,
                             const Array& is_penalty, const Array& is_free) {
   const Term dropped = sizes.formula(Mode::plain, where(is_penalty, rows.off_diagonal / rows.largest, 0.0));
   const Term kept = sizes.formula(Mode::plain, is_free);
   const Term allowed = 100 * negligible_coupling * abs(diagonal) + 1e-14 * kept;
-  return !any(is_free * less(allowed, dropped));
+  return !any(both(is_free, less(allowed, dropped)));
 }
 
 /// The free rows' diagonal entry of the largest magnitude. With it in the other rows, the reduced matrix
@@ -29,76 +29,83 @@ double typical_diagonal(const Array& diagonal, const Array& is_free) {
 }
 
 /// Block Gauss-Seidel, forward and back, on the fixed and the free unknowns.
-class Extended final : public ShapedOperator {
+class Extended final : public ColumnwiseOperator {
  public:
   Extended(Elimination elimination, OperatorPtr whole, OperatorPtr inner)
-      : ShapedOperator(*whole),
+      : ColumnwiseOperator(*whole),
         elimination_(std::move(elimination)),
         whole_(std::move(whole)),
         inner_(std::move(inner)) {}
 
-  void append(Program& program, Mode mode, const Array& x, const Array& y) const override {
-    const Array rest = program.room(Scratch::extended, type(), height());
+  bool is_fixed() const override { return inner_->is_fixed(); }
+
+ private:
+  void append_one(Program& program, Mode mode, const Array& x, const Array& y) const override {
+    const Array rest = program.temporary(rest_, type(), height());
     const Array& is_free = elimination_.is_free();
     program.assign(y, elimination_.step_for(mode, x));
     program.assign(rest, is_free * (x - whole_->formula(mode, y)));
-    inner_->append(program, mode, rest, y);
+    inner_->append_column(program, mode, rest, y);
     program.assign(y, is_free * y);
     program.assign(rest, x - whole_->formula(mode, y));
     program.assign(y, y + elimination_.step_for(mode, rest));
   }
 
-  bool is_fixed() const override { return inner_->is_fixed(); }
-
- private:
   Elimination elimination_;
   OperatorPtr whole_, inner_;
+  ScratchSlot rest_;
 };
 
 }  // namespace
 
-std::optional<Elimination> Elimination::of(const Stored& matrix, const RowSurvey& survey) {
+std::optional<Elimination> Elimination::of(const SparseOperator& matrix, const RowSurvey& survey) {
   if (!survey.has_fixing_rows) return std::nullopt;
   const QueuePtr& queue = matrix.queue();
-  const auto& [largest, off_diagonal] = survey.magnitudes;
-  const auto marks = [&](const Term& truth) {
-    return evaluated(queue, convert(truth, survey.magnitudes.largest.type));
-  };
-  const Array is_free = marks(less(negligible_coupling * largest, off_diagonal));
+  const RowMagnitudes& rows = survey.magnitudes;
   const Array diagonal = matrix.diagonal();
 
   Elimination made;
-  const Term is_empty = equal(largest, 0.0), is_penalty = (1.0 - is_free) * not_equal(off_diagonal, 0.0);
-  made.has_lone_rows_ = any(is_empty);
-  made.is_exact_ = !any(is_penalty);
-  if (made.has_lone_rows_ || !made.is_exact_) {
-    const StoredPtr sizes = matrix.mapped([](const Term& value) { return abs(value); });
-    // An unknown with no equation of its own may still be in those of others.
-    if (made.has_lone_rows_ && any(sizes->formula(Mode::plain, marks(is_empty)))) {
-      evaluate(is_free, is_free + is_empty);
-      made.has_lone_rows_ = false;
-    }
-    if (!made.is_exact_ &&
-        !may_drop_penalty_terms(*sizes, survey.magnitudes, diagonal, marks(is_penalty), is_free)) {
-      evaluate(is_free, is_free + is_penalty);
-      made.is_exact_ = true;
-    }
-    if (!any(equal(is_free, 0.0))) return std::nullopt;
-  }
-  if (!any(is_free)) return std::nullopt;
+  made.is_free_ = evaluated(queue, convert(is_coupled(rows), rows.largest.type));
+  made.keep_rows_that_matter(matrix, rows, diagonal);
+  const Array& is_free = made.is_free_;
+  if (all(is_free) || !any(is_free)) return std::nullopt;
 
-  made.is_free_ = is_free;
   made.pivots_ = evaluated(queue, where(is_free, 0.0, diagonal));
   evaluate(diagonal, (1.0 - is_free) * typical_diagonal(diagonal, is_free));
   made.reduced_ = matrix.decoupled(diagonal);
   return made;
 }
 
+void Elimination::keep_rows_that_matter(const SparseOperator& matrix, const RowMagnitudes& rows,
+                                        const Array& diagonal) {
+  const Term is_empty = is_zero(rows.largest);
+  const Term is_penalty = both(is_zero(is_coupled(rows)), is_true(rows.off_diagonal));
+  has_isolated_rows_ = any(is_empty);
+  is_exact_ = !any(is_penalty);
+  if (is_exact_ && !has_isolated_rows_) return;
+
+  const SparseOperatorPtr sizes = matrix.magnitudes();
+  const auto as_marks = [&](const Term& truth) {
+    return evaluated(matrix.queue(), convert(truth, is_free_.type));
+  };
+  // An unknown with no equation of its own may still be in those of others.
+  if (has_isolated_rows_ && any(sizes->formula(Mode::plain, as_marks(is_empty)))) {
+    evaluate(is_free_, either(is_free_, is_empty));
+    has_isolated_rows_ = false;
+  }
+  if (is_exact_) return;
+  const Array penalties = as_marks(is_penalty);
+  if (!may_drop_penalty_terms(*sizes, rows, diagonal, penalties, is_free_)) {
+    evaluate(is_free_, either(is_free_, penalties));
+    is_exact_ = true;
+  }
+}
+
 Term Elimination::step_for(Mode mode, const Term& residual) const {
   return where(pivots_, residual / (mode == Mode::adjoint ? conj(pivots_) : Term(pivots_)), 0.0);
 }
 
-bool Elimination::shares_structure_with(const Elimination& old) {
+bool Elimination::adopt_structure_of(const Elimination& old) {
   if (any(not_equal(is_free_, old.is_free_))) return false;
   reduced_ = old.reduced_->with_values_of(reduced_);
   return true;

@@ -13,10 +13,10 @@ struct RowFacts {
   bool dominant = false;
 };
 
-RowFacts row_facts(const Stored& matrix);
+RowFacts row_facts(const SparseOperator& matrix);
 
 /// The mean of each row's sum over its diagonal, which is not zero. A row counts for at most 1/4, and one
 /// with a single entry not at all. For diffusion on a grid it is about 1 / the points along a side.
-double mean_row_sum(const Stored& matrix);
+double mean_row_sum(const SparseOperator& matrix);
 
 }  // namespace spargo::detail

@@ -13,6 +13,8 @@ class NullSpace {
   /// Throws where they depend on each other, or where a sparse A does not map them to zero.
   NullSpace(const LinearOperator& matrix, const Options& options);
 
+  bool empty() const { return basis_.cols == 0; }
+
   /// Takes from x the part that the operator in that mode is known to ignore.
   void remove_from_solution(Mode mode, const Array& x) const {
     if (hermitian_ || mode == Mode::plain) remove(mode, x);

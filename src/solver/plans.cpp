@@ -3,59 +3,65 @@
 #include "solver/plans.hpp"
 
 #include "core/error.hpp"
-#include "precond/precond.hpp"
-#include "solver/direct.hpp"
-#include "solver/elimination.hpp"
-#include "solver/facts.hpp"
+#include "direct/factorisation.hpp"
+#include "solver/option_table.hpp"
+#include "solver/registry.hpp"
 #include "solver/symmetry.hpp"
-
-#include <cmath>
+#include "solver/system_matrix.hpp"
+#include "sparse/dominance.hpp"
 
 namespace spargo::detail {
 namespace {
 
+using Plans = std::vector<Plan>;
+
 constexpr std::string_view named = "named in the options";
-constexpr std::string_view looks_definite = "Hermitian, with a diagonal of one sign";
+constexpr std::string_view seems_definite = "Hermitian, with a diagonal of one sign";
 constexpr std::string_view stronger = "a stronger preconditioner";
 constexpr std::string_view works_always = "works with any matrix and preconditioner";
 constexpr std::string_view not_definite = "Hermitian, and not definite";
 constexpr std::string_view last_resort = "needs no pivots, so it can solve a singular system";
 
-constexpr offset_t small = 10000, multigrid_patience = 200;
+constexpr offset_t most_rows_of_small = 10000, multigrid_patience = 200;
 
-enum class Multigrid { no, second, first };
+/// A grid in two dimensions needs about as many iterations as it has points along two of its sides.
+offset_t patience_for(const SparseOperator& matrix) {
+  return std::clamp<offset_t>(std::llround(4 * std::sqrt(matrix.height().total())), 200, default_max_iters);
+}
+
+enum class Multigrid { unsuited, after_jacobi, first };
 
 /// It needs vectors that A nearly maps to zero, and short rows. Its set-up costs about 120 iterations with
 /// Jacobi on the CPU, and more on a GPU, where it is also many small launches.
-Multigrid place_of_multigrid(const Stored& matrix, const Options& options) {
-  if (matrix.height().total() <= small || matrix.longest_row() > 1000 || sign_of_diagonal(matrix) == 0)
-    return Multigrid::no;
-  const bool is_told =
-      options.amg.near_null_space.cols() + options.amg.coordinates.cols() + options.null_space.cols() > 0;
-  const double row_sum = is_told ? 0 : mean_row_sum(matrix);
-  const bool pays = matrix.queue()->context().is_host()
-                        ? matrix.height().total() >= 50000 && row_sum <= 1.0 / 55
-                        : matrix.height().total() >= 100000 && row_sum <= 1.0 / 90;
-  return pays ? Multigrid::first : row_sum <= 0.05 ? Multigrid::second : Multigrid::no;
+Multigrid place_of_multigrid(const SparseOperator& matrix, const Options& options) {
+  const offset_t rows = matrix.height().total();
+  if (rows <= most_rows_of_small || matrix.longest_row() > 1000) return Multigrid::unsuited;
+  if (sign_of_diagonal(matrix) == 0) return Multigrid::unsuited;
+
+  const offset_t given_vectors =
+      options.amg.near_null_space.cols() + options.amg.coordinates.cols() + options.null_space.cols();
+  const double row_sum = given_vectors > 0 ? 0 : mean_row_sum(matrix);
+  const bool on_host = matrix.queue()->context().is_host();
+  const offset_t least_rows = on_host ? 50000 : 100000;
+  const double largest_row_sum = on_host ? 1.0 / 55 : 1.0 / 90;
+  if (rows >= least_rows && row_sum <= largest_row_sum) return Multigrid::first;
+  return row_sum <= 0.05 ? Multigrid::after_jacobi : Multigrid::unsuited;
 }
 
-/// CG's plans.
-std::vector<Plan> for_definite(Multigrid multigrid, std::string_view why, offset_t patience) {
-  std::vector<Plan> plans = {{Method::cg, Precond::jacobi, why, patience},
-                             {Method::cg, Precond::ic0, stronger, patience}};
+Plans plans_with_cg(Multigrid multigrid, std::string_view why_jacobi, offset_t patience) {
+  Plans plans;
   if (multigrid == Multigrid::first)
-    plans.insert(plans.begin(), {Method::cg, Precond::amg,
-                                 "large, and like a diffusion or elasticity problem", multigrid_patience});
-  if (multigrid == Multigrid::second)
-    plans.insert(plans.begin() + 1, {Method::cg, Precond::amg, stronger, multigrid_patience});
+    plans.push_back(
+        {Method::cg, Precond::amg, "large, and like a diffusion or elasticity problem", multigrid_patience});
+  plans.push_back({Method::cg, Precond::jacobi, why_jacobi, patience});
+  if (multigrid == Multigrid::after_jacobi)
+    plans.push_back({Method::cg, Precond::amg, stronger, multigrid_patience});
+  plans.push_back({Method::cg, Precond::ic0, stronger, patience});
   return plans;
 }
 
-std::vector<Plan> for_operator(const LinearOperator& op, const Options& options) {
+Plans plans_for_operator(const LinearOperator& op, const Options& options) {
   const Precond precond = options.precond == Precond::custom ? Precond::custom : Precond::none;
-  if (options.precond != Precond::automatic && options.precond != precond)
-    fail("precond {} needs a sparse matrix, and this operator has no stored entries",
-         to_string(options.precond));
   if (options.method != Method::automatic) return {{options.method, precond, named}};
   if (!declares_hermitian(options.symmetry, op.type()))
     return {{Method::gmres, precond, "nothing is known of the operator"}};
@@ -66,123 +72,142 @@ std::vector<Plan> for_operator(const LinearOperator& op, const Options& options)
       {.method = Method::minres, .precond = precond, .why = not_definite, .when = When::cg_found_indefinite}};
 }
 
-std::vector<Plan> choose_method(const Stored& matrix, const Options& options) {
-  const Precond precond = options.precond;
-  const Plan gmres{Method::gmres, precond, works_always};
-  if (precond == Precond::ilut || precond == Precond::custom || options.symmetry == Symmetry::general ||
-      !may_be_definite(matrix))
-    return {gmres};
-  return {{Method::cg, precond, looks_definite}, gmres};
+Plans choose_method(const SparseOperator& matrix, const Options& options) {
+  const Plan gmres{Method::gmres, options.precond, works_always};
+  const bool allows_cg = options.symmetry != Symmetry::general && keeps_symmetry(options.precond, options);
+  if (allows_cg && may_be_definite(matrix)) return {{Method::cg, options.precond, seems_definite}, gmres};
+  return {gmres};
 }
 
-std::vector<Plan> choose_precond(const Stored& matrix, const Options& options, offset_t patience) {
+Plans choose_precond(const SparseOperator& matrix, const Options& options) {
   constexpr std::string_view cheapest = "the cheapest preconditioner";
   const Method method = options.method;
-  const Multigrid multigrid = method == Method::minres ? Multigrid::no : place_of_multigrid(matrix, options);
-  std::vector<Plan> plans = {{method, Precond::jacobi, cheapest, patience}};
-  if (method == Method::cg) {
-    plans = for_definite(multigrid, cheapest, patience);
-    plans.back().patience = default_max_iters;
+  const offset_t patience = patience_for(matrix);
+  Plans plans;
+  switch (kind_of(method).demand) {
+    case Demand::nothing:
+      plans = {{method, Precond::jacobi, cheapest, patience}, {method, Precond::ilu0, stronger, patience}};
+      if (place_of_multigrid(matrix, options) != Multigrid::unsuited)
+        plans.push_back({method, Precond::amg, stronger, multigrid_patience});
+      plans.push_back({method, Precond::ilut, stronger});
+      break;
+    case Demand::hermitian:
+      plans = plans_with_cg(place_of_multigrid(matrix, options), cheapest, patience);
+      for (Plan& plan : plans) plan.method = method;
+      plans.back().patience = default_max_iters;
+      break;
+    case Demand::hermitian_and_definite: plans = {{method, Precond::jacobi, cheapest}}; break;
   }
-  if (method == Method::gmres || method == Method::bicgstab) {
-    plans.push_back({method, Precond::ilu0, stronger, patience});
-    if (multigrid != Multigrid::no) plans.push_back({method, Precond::amg, stronger, multigrid_patience});
-    plans.push_back({method, Precond::ilut, stronger});
-  }
-  if (method == Method::minres) plans[0].patience = default_max_iters;
   plans.push_back(
       {.method = method, .precond = Precond::none, .why = last_resort, .when = When::nothing_has_run});
   return plans;
 }
 
-bool is_complex_symmetric(const Stored& matrix, const Options& options) {
-  return is_complex(matrix.type()) && options.symmetry != Symmetry::general &&
-         matrix.match_with(Mode::transposed) != Match::none;
+Plans hermitian_iterations(const SparseOperator& matrix, const RowFacts& rows, Multigrid multigrid) {
+  const offset_t patience = patience_for(matrix);
+  const bool may_take_cg = sign_of_diagonal(matrix) != 0;
+  Plans plans;
+  if (may_take_cg) {
+    plans = plans_with_cg(multigrid, seems_definite, patience);
+    // Across ranks nothing that follows is stronger.
+    if (!is_whole(matrix.height().split)) plans.back().patience = default_max_iters;
+  }
+  plans.push_back({.method = Method::minres,
+                   .precond = rows.zero_diagonals == 0 ? Precond::jacobi : Precond::none,
+                   .why = not_definite,
+                   .patience = patience,
+                   .when = may_take_cg ? When::cg_found_indefinite : When::always});
+  return plans;
 }
 
-std::vector<Plan> choose_both(const Stored& matrix, const Options& options, offset_t patience) {
-  constexpr offset_t refinements = 30;
+bool is_complex_symmetric(const SparseOperator& matrix, const Options& options) {
+  if (!is_complex(matrix.type()) || options.symmetry == Symmetry::general) return false;
+  return matrix.match_with(Mode::transposed) != Match::none;
+}
+
+Plans general_iterations(const SparseOperator& matrix, const Options& options, const RowFacts& rows,
+                         Multigrid multigrid) {
+  const offset_t patience = patience_for(matrix);
+  Plans plans;
+  if (rows.dominant) plans.push_back({Method::bicgstab, Precond::jacobi, "its diagonal dominates", patience});
+  if (rows.zero_diagonals == 0) {
+    const std::string_view why = is_complex_symmetric(matrix, options)
+                                     ? "complex symmetric, with no zero on the diagonal"
+                                     : "not Hermitian, with no zero on the diagonal";
+    plans.push_back({Method::bicgstab, Precond::ilu0, why, patience});
+  }
+  if (multigrid != Multigrid::unsuited)
+    plans.push_back({Method::gmres, Precond::amg, stronger, multigrid_patience});
+  return plans;
+}
+
+Plans choose_both(const SparseOperator& matrix, const Options& options) {
   const RowFacts rows = row_facts(matrix);
   const bool hermitian = counts_as_hermitian(matrix, options.symmetry);
-  const bool definite = hermitian && may_be_definite(matrix);
-  const auto direct = [&](std::string_view why, double products) {
-    return Plan{Method::direct, Precond::none, why, refinements,
-                products * static_cast<double>(matrix.entries() + 1)};
+  const Multigrid multigrid = rows.dominant ? Multigrid::unsuited : place_of_multigrid(matrix, options);
+  const bool may_factor = options.null_space.cols() == 0 && is_whole(matrix.height().split);
+
+  Plans plans;
+  // It is passed over where factoring would cost more than that many products with A.
+  const auto add_direct = [&](std::string_view why, double products) {
+    constexpr offset_t most_refinement_steps = 30;
+    const double most_multiplications = products * static_cast<double>(matrix.entries() + 1);
+    if (may_factor)
+      plans.push_back({Method::direct, Precond::none, why, most_refinement_steps, most_multiplications});
   };
 
-  const Multigrid multigrid = rows.dominant ? Multigrid::no : place_of_multigrid(matrix, options);
-
-  std::vector<Plan> plans =
-      definite ? for_definite(multigrid, looks_definite, patience) : std::vector<Plan>{};
-  // Across ranks nothing that follows is stronger.
-  if (definite && !is_whole(matrix.height().split)) plans.back().patience = default_max_iters;
-  if (!rows.dominant && matrix.height().total() <= small)
-    plans.insert(plans.begin(), direct("small, and its diagonal does not dominate", 200));
-  if (hermitian)
-    plans.push_back({.method = Method::minres,
-                     .precond = rows.zero_diagonals == 0 ? Precond::jacobi : Precond::none,
-                     .why = not_definite,
-                     .patience = patience,
-                     .when = definite ? When::cg_found_indefinite : When::always});
-  if (!hermitian && rows.dominant)
-    plans.push_back({Method::bicgstab, Precond::jacobi, "its diagonal dominates", patience});
-  if (!hermitian && rows.zero_diagonals == 0)
-    plans.push_back({Method::bicgstab, Precond::ilu0,
-                     is_complex_symmetric(matrix, options) ? "complex symmetric, with no zero on the diagonal"
-                                                           : "not Hermitian, with no zero on the diagonal",
-                     patience});
-  if (!hermitian && multigrid != Multigrid::no)
-    plans.push_back({Method::gmres, Precond::amg, stronger, multigrid_patience});
-  plans.push_back(direct("the factors are cheap enough", 20000));
-  plans.push_back({Method::gmres, Precond::ilut, "the strongest preconditioner", patience});
-  plans.push_back(direct("nothing cheaper is left", std::numeric_limits<double>::infinity()));
+  if (!rows.dominant && matrix.height().total() <= most_rows_of_small)
+    add_direct("small, and its diagonal does not dominate", 200);
+  const Plans iterations = hermitian ? hermitian_iterations(matrix, rows, multigrid)
+                                     : general_iterations(matrix, options, rows, multigrid);
+  plans.insert(plans.end(), iterations.begin(), iterations.end());
+  add_direct("the factors are cheap enough", 20000);
+  plans.push_back({Method::gmres, Precond::ilut, "the strongest preconditioner", patience_for(matrix)});
+  add_direct("nothing cheaper is left", HUGE_VAL);
   plans.push_back({hermitian ? Method::minres : Method::gmres, Precond::none, last_resort});
-  if (options.null_space.cols() > 0 || !is_whole(matrix.height().split))
-    std::erase_if(plans, [](const Plan& plan) { return plan.method == Method::direct; });
   return plans;
 }
 
 }  // namespace
 
-void check_square(const LinearOperator& op) {
-  const Extent rows = op.height(), cols = op.width();
-  if (rows.total() != cols.total())
-    fail("the matrix is {} x {}, and only a square one can be solved", rows.total(), cols.total());
-  if (!same_split(rows.split, cols.split))
-    fail("a solver needs the same partition for the rows and the columns");
+void check_options_suit(const LinearOperator& matrix, const Options& options) {
+  const MethodKind method = kind_of(options.method);
+  const bool is_sparse = dynamic_cast<const SparseOperator*>(&matrix) != nullptr;
+  if (method.factorisation && !is_whole(matrix.height().split))
+    fail("method {} needs the whole matrix on one rank; across ranks, try method gmres with precond ilut",
+         method.name);
+  if (method.only_precond && (!is_sparse || options.precond == Precond::custom))
+    fail("method {} needs a sparse matrix, and takes no preconditioner", method.name);
+  const bool needs_entries = options.precond != Precond::automatic && options.precond != Precond::none &&
+                             options.precond != Precond::custom;
+  if (needs_entries && !is_sparse)
+    fail("precond {} needs a sparse matrix, and this operator has no stored entries",
+         to_string(options.precond));
 }
 
-std::vector<Plan> plans_for(const LinearOperator& op, const Options& options) {
-  const Method method = options.method;
-  const Precond precond = options.precond;
-  const auto* matrix = dynamic_cast<const Stored*>(&op);
-  if (method == Method::direct && !is_whole(op.height().split))
-    fail(
-        "method direct needs the whole matrix on one rank; across ranks, try method gmres with precond ilut");
-  if (method == Method::jacobi || method == Method::direct) {
-    if (!matrix || precond == Precond::custom)
-      fail("method {} needs a sparse matrix, and takes no preconditioner", to_string(method));
-    return {{method, method == Method::jacobi ? Precond::jacobi : Precond::none, named}};
-  }
-  if (!matrix) return for_operator(op, options);
-  if (precond != Precond::automatic)
-    return method == Method::automatic ? choose_method(*matrix, options)
-                                       : std::vector<Plan>{{method, precond, named}};
-  // A grid in two dimensions needs about as many iterations as it has points along two of its sides.
-  const auto patience =
-      std::clamp<offset_t>(std::llround(4 * std::sqrt(matrix->height().total())), 200, default_max_iters);
-  return method == Method::automatic ? choose_both(*matrix, options, patience)
-                                     : choose_precond(*matrix, options, patience);
+Plans plans_for(const LinearOperator& op, const Options& options) {
+  check_options_suit(op, options);
+  if (const auto only = kind_of(options.method).only_precond) return {{options.method, *only, named}};
+  const auto* matrix = dynamic_cast<const SparseOperator*>(&op);
+  if (!matrix) return plans_for_operator(op, options);
+
+  const bool names_method = options.method != Method::automatic;
+  const bool names_precond = options.precond != Precond::automatic;
+  if (names_method && names_precond) return {{options.method, options.precond, named}};
+  if (names_method) return choose_precond(*matrix, options);
+  if (names_precond) return choose_method(*matrix, options);
+  return choose_both(*matrix, options);
 }
 
-Plan first_plan(const Matrix& whole) {
-  check_square(whole);
-  const std::optional<Elimination> elimination = Elimination::of(whole, survey_rows(whole));
-  const Matrix& matrix = elimination ? *elimination->reduced()->own_block() : whole;
-  const std::vector<Plan> plans = plans_for(matrix, {});
-  return *std::find_if(plans.begin(), plans.end(), [&](const Plan& plan) {
-    return plan.method != Method::direct || direct_work(matrix) <= plan.most_work;
-  });
+Plan first_plan(const Matrix& given) {
+  check_square(given);
+  const std::optional<Elimination> elimination = Elimination::of(given, survey_rows(given));
+  const Matrix& matrix = elimination ? *elimination->reduced()->own_block() : given;
+  const auto would_run = [&](const Plan& plan) {
+    return plan.method != Method::direct || predicted_multiplications(matrix) <= plan.most_multiplications;
+  };
+  const Plans plans = plans_for(matrix, {});
+  return *std::ranges::find_if(plans, would_run);
 }
 
 }  // namespace spargo::detail

@@ -4,16 +4,16 @@
 
 namespace spargo::detail {
 
-RowSurvey survey_rows(const Stored& matrix) {
+RowSurvey survey_rows(const SparseOperator& matrix) {
   RowSurvey survey{matrix.row_magnitudes()};
   if (matrix.height().total() == 0) return survey;
-  const auto& [largest, off_diagonal] = survey.magnitudes;
+  const Array& largest = survey.magnitudes.largest;
   const Array found = make_array(matrix.queue(), largest.type, 3);
   Program program(matrix.queue());
   program.add({element(found, 0), where(largest, largest, HUGE_VAL), Reduction::min});
   program.add({element(found, 1), largest, Reduction::max});
-  program.add({element(found, 2),
-               where(less(negligible_coupling * largest, off_diagonal), 0.0 * largest, 1.0), Reduction::max});
+  program.add(
+      {element(found, 2), convert(is_zero(is_coupled(survey.magnitudes)), largest.type), Reduction::max});
   program.run();
   const auto numbers = to_complex_host(found);
   survey.least = numbers[0].real();

@@ -1,11 +1,16 @@
 #pragma once
 
-#include "sparse/stored.hpp"
+#include "sparse/sparse_operator.hpp"
 
 namespace spargo::detail {
 
 /// A row whose other entries are all under this share of its diagonal one fixes its own unknown.
 inline constexpr double negligible_coupling = 1e-6;
+
+/// Over the rows: those that do not.
+inline Term is_coupled(const RowMagnitudes& rows) {
+  return less(negligible_coupling * rows.largest, rows.off_diagonal);
+}
 
 /// What one pass shows of the sizes of a square matrix's rows.
 struct RowSurvey {
@@ -15,7 +20,7 @@ struct RowSurvey {
 };
 
 /// Throws where the matrix holds NaN or Inf.
-RowSurvey survey_rows(const Stored& matrix);
+RowSurvey survey_rows(const SparseOperator& matrix);
 
 /// D of the scaled convergence test: each row's largest magnitude, and Inf for an empty row. It has no memory
 /// where the rows are so even that the test on ‖b − Ax‖ implies the scaled one.

@@ -2,218 +2,169 @@
 
 #include "core/error.hpp"
 #include "core/log.hpp"
-#include "core/stopwatch.hpp"
-#include "solver/direct.hpp"
-#include "solver/symmetry.hpp"
+#include "krylov/row_weights.hpp"
+#include "precond/diagonal.hpp"
+#include "solver/option_table.hpp"
+#include "solver/registry.hpp"
 
 namespace spargo::detail {
 namespace {
 
-constexpr int default_restart = 30, refinement_restart = 8;
-
-std::unique_ptr<Krylov> make_krylov(Method method, const System& system) {
-  switch (method) {
-    case Method::cg: return make_cg(system);
-    case Method::bicgstab: return make_bicgstab(system);
-    case Method::jacobi: return make_jacobi_method(system);
-    case Method::minres: return make_minres(system);
-    // The direct solver refines with GMRES (Carson and Higham, 2017), which also copes with old factors.
-    default: return make_gmres(system);
-  }
+Options checked_options(Options options, bool has_custom, const SplitPtr& split) {
+  check_options(options);
+  if (has_custom) options.precond = Precond::custom;
+  if (!has_custom && options.precond == Precond::custom)
+    fail("precond custom needs a preconditioner as the Solver's second argument");
+  if (split) agree_on(options, split);
+  return options;
 }
 
 }  // namespace
 
 Preconditioner does_not_fit(const OutOfMemory& error, const SplitPtr& split) {
   if (split) throw error;
-  return {nullptr, fmt::format("It does not fit: {}.", error.what()), Reason::too_large};
+  return failed(Reason::too_large, fmt::format("It does not fit: {}.", error.what()));
 }
 
 Setup::Setup(OperatorPtr matrix, Options options, OperatorPtr custom, Rows rows)
-    : matrix_(std::move(matrix)), options_(std::move(options)), custom_(std::move(custom)), rows_(rows) {
-  check_options(options_);
-  if (custom_) options_.precond = Precond::custom;
-  if (!custom_ && options_.precond == Precond::custom)
-    fail("precond custom needs a preconditioner as the Solver's second argument");
-  if (split()) agree_on(options_, split());
-
-  start(nullptr, Reuse::nothing);
+    : options_(checked_options(std::move(options), custom != nullptr, matrix->height().split)),
+      custom_(std::move(custom)),
+      matrix_(std::move(matrix), options_, rows, nullptr),
+      analyses_(std::make_shared<Analyses>()) {
+  choose_plans();
+  build_first_plan();
 }
 
 Setup::Setup(OperatorPtr matrix, const Setup& old, Reuse reuse)
-    : matrix_(std::move(matrix)), options_(old.options_), custom_(old.custom_), rows_(old.rows_) {
-  start(&old, reuse);
+    : options_(old.options_),
+      custom_(old.custom_),
+      matrix_(std::move(matrix), options_, old.matrix_.rows(),
+              reuse == Reuse::nothing ? nullptr : &old.matrix_) {
+  // What was built while other unknowns were eliminated does not fit the reduced matrix.
+  if (!matrix_.keeps_old_structure()) reuse = Reuse::nothing;
+  analyses_ = reuse == Reuse::nothing ? std::make_shared<Analyses>() : old.analyses_;
+  if (reuse == Reuse::everything) {
+    take_over_plans_of(old);
+  } else {
+    choose_plans();
+  }
+  build_first_plan();
 }
 
-void Setup::examine_rows() {
-  sparse()->pack();
-  if (rows_ == Rows::as_given) return sparse()->check_finite();
-  const RowSurvey survey = survey_rows(*sparse());
-  row_scales_ = uneven_row_scales(survey);
-  // Jacobi's sweeps are the same at any scale of the rows, and a caller may count on their formula.
-  if (options_.method != Method::jacobi) elimination_ = Elimination::of(*sparse(), survey);
+Setup::Setup(OperatorPtr matrix, Options options, std::shared_ptr<const Analyses> analyses)
+    : options_(std::move(options)),
+      matrix_(std::move(matrix), options_, Rows::as_given, nullptr),
+      analyses_(std::move(analyses)) {
+  choose_plans();
+  build_first_plan();
 }
 
-bool Setup::keeps_elimination_of(const Setup& old) {
-  if (!elimination_ || !old.elimination_) return !elimination_ && !old.elimination_;
-  return elimination_->is_exact() == old.elimination_->is_exact() &&
-         elimination_->shares_structure_with(*old.elimination_);
-}
-
-void Setup::start(const Setup* old, Reuse reuse) {
-  const Stopwatch watch;
-  check_square(*matrix_);
-  if (sparse()) examine_rows();
-  // What was built for other fixed unknowns does not fit the reduced matrix.
-  if (reuse != Reuse::nothing && !keeps_elimination_of(*old)) reuse = Reuse::nothing;
-  analyses_ = reuse == Reuse::nothing ? std::make_shared<Analyses>() : old->analyses_;
-  if (elimination_) elimination_->reduced()->pack();
-  if (sparse()) check_symmetry(*reduced(), options_.symmetry);
-  const Setup* kept = reuse == Reuse::everything ? old : nullptr;
-  if (elimination_) whole_.reset(new Whole{matrix_});
-  if (kept) whole_ = kept->whole_;
-  plans_ = kept ? kept->plans_ : plans_for(*reduced(), options_);
-  null_space_ = NullSpace(*matrix_, options_);
+void Setup::choose_plans() {
+  plans_ = plans_for(*matrix_.reduced(), options_);
   built_ = std::vector<Lazy<Preconditioner>>(plans_.size());
-  for (std::size_t plan = 0; kept && plan < plans_.size(); ++plan)
-    if (const Preconditioner* built = kept->built_[plan].if_made(); built && built->op)
-      built_[plan].get([&] { return *built; });
-  while (first_plan_ < plans_.size() && !preconditioner(first_plan_).op) ++first_plan_;
-  first_plan_ %= plans_.size();
-  seconds_ = watch.seconds();
+  if (matrix_.elimination()) whole_.reset(new Whole{matrix_.given()});
+}
+
+void Setup::take_over_plans_of(const Setup& old) {
+  plans_ = old.plans_;
+  built_ = std::vector<Lazy<Preconditioner>>(plans_.size());
+  whole_ = old.whole_;
+  for (std::size_t plan = 0; plan < plans_.size(); ++plan) {
+    const Preconditioner* built = old.built_[plan].if_made();
+    if (built && built->op) built_[plan].get([&] { return *built; });
+  }
+}
+
+void Setup::build_first_plan() {
+  for (std::size_t plan = 0; plan < plans_.size(); ++plan) {
+    if (!preconditioner(plan).op) continue;
+    first_plan_ = plan;
+    break;
+  }
+  seconds_ = since_start_.seconds();
   log(Level::info, "set up {} with precond {} for {} unknowns", to_string(plans_[first_plan_].method),
-      to_string(plans_[first_plan_].precond), matrix_->height().total());
+      to_string(plans_[first_plan_].precond), matrix_.given()->height().total());
 }
 
-Applied Setup::matrix_in(Mode mode) const {
-  const bool is_same = mode != Mode::plain && sparse() && sparse()->match_with(mode) == Match::exact;
-  return {matrix_, is_same ? Mode::plain : mode};
-}
-
-const Array& Setup::row_scales(Mode mode) const {
-  if (mode == Mode::plain || !sparse() || rows_ == Rows::as_given) return row_scales_;
-  return column_scales_.get([&] {
-    Array scales = uneven_row_scales(survey_rows(*sparse()->transposed()));
-    meet(split());
-    return scales;
-  });
-}
-
-// Factors of the whole matrix cost no more, and leave nothing out.
+// An inexact elimination leaves terms out, and factors of the whole matrix cost no more.
 const Elimination* Setup::elimination_for(std::size_t plan) const {
-  const bool factors_whole =
-      elimination_ && !elimination_->is_exact() && plans_[plan].method == Method::direct;
-  return factors_whole ? nullptr : elimination();
+  const Elimination* elimination = matrix_.elimination();
+  if (!elimination || elimination->is_exact()) return elimination;
+  return kind_of(plans_[plan].method).factorisation ? nullptr : elimination;
 }
 
-void Setup::check_operator() const {
-  if (sparse()) return;
-  operator_checked_.get([&] {
-    check_symmetry(*matrix_, options_.symmetry);
-    return true;
-  });
+OperatorPtr Setup::matrix_of(std::size_t plan) const {
+  return elimination_for(plan) ? matrix_.reduced() : matrix_.given();
 }
 
-Preconditioner Setup::build(const Plan& plan, const OperatorPtr& system, const Analyses& analyses) const {
-  const auto matrix = std::dynamic_pointer_cast<const Stored>(system);
-  switch (plan.precond) {
-    case Precond::custom: return {custom_};
-    case Precond::jacobi: return jacobi(*matrix, plan.method == Method::minres);
-    case Precond::chebyshev: return chebyshev(matrix, options_.chebyshev);
-    case Precond::amg: return amg(matrix, options_, analyses);
-    default: break;
-  }
-  if (plan.precond == Precond::none && plan.method != Method::direct) return identity(*matrix_);
-  return on_each_rank(*matrix, [&](const MatrixPtr& block) { return build_on_block(plan, block, analyses); });
+Preconditioner Setup::build(const Plan& plan, const OperatorPtr& matrix, const Analyses& analyses) const {
+  if (custom_) return {custom_};
+  const auto sparse = std::dynamic_pointer_cast<const SparseOperator>(matrix);
+  if (!sparse) return {identity_like(*matrix)};  // The plans for an operator name no other.
+  return analyses.build(kind_of_inverse(plan.method, plan.precond), sparse, options_,
+                        kind_of(plan.method).demand, plan.most_multiplications);
 }
 
-Preconditioner Setup::build_on_block(const Plan& plan, const MatrixPtr& matrix,
-                                     const Analyses& analyses) const {
-  switch (plan.precond) {
-    case Precond::block_jacobi: return block_jacobi(*matrix, options_.block_jacobi, analyses);
-    case Precond::ilu0: return ilu0(matrix, options_.ilu0, analyses);
-    case Precond::ic0: return ic0(matrix, options_.ic0, analyses);
-    case Precond::iluk: return iluk(matrix, options_.iluk, analyses);
-    case Precond::ilut: return ilut(*matrix, options_.ilut, analyses);
-    case Precond::block_ilu: return block_ilu(matrix, options_.block_ilu, analyses);
-    default:
-      return direct(*matrix, counts_as_hermitian(*matrix, options_.symmetry), plan.most_work, analyses);
-  }
+/// Whether a later plan might still fit in memory where this one does not. That is so after multigrid, and
+/// the first plan is otherwise the smallest, or the caller's own choice.
+bool Setup::may_pass_over(std::size_t plan) const {
+  if (options_.precond != Precond::automatic) return false;
+  return plan > 0 || plans_[plan].precond == Precond::amg;
 }
 
 const Preconditioner& Setup::preconditioner(std::size_t plan) const {
-  const bool is_named = options_.precond != Precond::automatic || options_.method == Method::direct;
-  // Where only the method is chosen, all plans share one.
-  if (is_named && plans_[0].method != Method::direct) plan = 0;
-  return built_[plan].get([&]() -> Preconditioner {
+  if (options_.precond != Precond::automatic) plan = 0;  // The plans then differ only in their method.
+  return built_[plan].get([&] {
     try {
-      Preconditioner built = build(plans_[plan], system_of(plan), *analyses_);
+      Preconditioner built = build(plans_[plan], matrix_of(plan), *analyses_);
       meet(split());
       return built;
     } catch (const OutOfMemory& error) {
-      if (is_named || (plan == 0 && plans_[0].precond != Precond::amg)) throw;
+      if (!may_pass_over(plan)) throw;
       return does_not_fit(error, split());
     }
   });
 }
 
-// One that has a formula is built again, of the whole matrix. The others are worth more when they are of the
-// reduced one, as are those that the whole matrix does not have.
 Preconditioner Setup::whole_preconditioner() const {
-  const Plan& plan = plans_[first_plan_];
-  if (!elimination_for(first_plan_) || !preconditioner(first_plan_).op) return preconditioner(first_plan_);
-  return whole_->preconditioner.get([&] {
-    const bool has_formula = plan.precond != Precond::amg && plan.method != Method::direct;
-    Preconditioner built = has_formula
-                               ? together(split(), [&] { return build(plan, whole_->matrix, Analyses()); })
-                               : Preconditioner();
-    if (!built.op) built.op = elimination_->extended(whole_->matrix, preconditioner(first_plan_).op);
-    return built;
+  const Preconditioner& of_reduced = preconditioner(first_plan_);
+  const Elimination* elimination = elimination_for(first_plan_);
+  if (!elimination || !of_reduced.op) return of_reduced;
+  return whole_->preconditioner.get([&]() -> Preconditioner {
+    const Plan& plan = plans_[first_plan_];
+    if (!kind_of_inverse(plan.method, plan.precond).needs_boundary_eliminated) {
+      Preconditioner of_whole = together(split(), [&] { return build(plan, whole_->matrix, Analyses()); });
+      if (of_whole.op) return of_whole;
+    }
+    return {elimination->extended(whole_->matrix, of_reduced.op)};
   });
 }
 
-std::unique_ptr<Krylov> Setup::make_workspace(std::size_t plan, Mode mode, bool weighted,
-                                              const QueuePtr& queue) const {
-  const Method method = plans_[plan].method;
-  OperatorPtr inverse = preconditioner(plan).op;
-  // The caller's preconditioner knows nothing of the elimination, and must not move the fixed unknowns.
-  if (custom_ && elimination_) inverse = with_scaled_result(inverse, elimination_->is_free());
-  return make_krylov(
-      method,
-      {.A = {system_of(plan), mode},
-       .M = {inverse, mode},
-       .queue = queue,
-       .restart = options_.restart.value_or(method == Method::direct ? refinement_restart : default_restart),
-       .omega = options_.omega.value_or(1),
-       .keeps_trail = options_.history || options_.monitor,
-       .in_step = bool(options_.monitor),
-       .row_weights = weighted ? make_array(queue, real_of(matrix_->type()), matrix_->height()) : Array{},
-       .is_preconditioned = plans_[plan].precond != Precond::none || method == Method::direct});
+/// A symmetric matrix needs no transposed copy, and no workspace for one.
+Mode Setup::cheapest_equal_mode(std::size_t plan, Mode mode) const {
+  if (mode == Mode::plain || custom_ || options_.symmetry == Symmetry::general) return mode;
+  const auto sparse = std::dynamic_pointer_cast<const SparseOperator>(matrix_of(plan));
+  return sparse && sparse->match_with(mode) != Match::none ? Mode::plain : mode;
 }
 
-Setup::Lease Setup::lease(std::size_t plan, Mode mode, bool weighted, const QueuePtr& queue) const {
-  // A symmetric matrix needs no transposed copy, and no workspace for one.
-  if (mode != Mode::plain && sparse() && !custom_ && options_.symmetry != Symmetry::general &&
-      static_cast<const Stored&>(*system_of(plan)).match_with(mode) != Match::none)
-    mode = Mode::plain;
-  const auto lend = [this](Workspace& workspace) -> Lease {
-    workspace.busy = true;
-    return {workspace.krylov.get(), [this, &workspace](Krylov*) {
-              const UpdateLock returning(mutex_);
-              workspace.busy = false;
-            }};
-  };
-  {
-    const UpdateLock lock(mutex_);
-    for (Workspace& workspace : workspaces_)
-      if (!workspace.busy && workspace.plan == plan && workspace.mode == mode &&
-          workspace.weighted == weighted && workspace.queue == queue.get())
-        return lend(workspace);
-  }
-  auto made = make_workspace(plan, mode, weighted, queue);
-  const UpdateLock lock(mutex_);
-  workspaces_.push_back({plan, mode, weighted, queue.get(), std::move(made), false});
-  return lend(workspaces_.back());
+Workspace Setup::lease(std::size_t plan, Mode mode, const QueuePtr& queue, bool with_row_weights) const {
+  mode = cheapest_equal_mode(plan, mode);
+  return workspaces_.lease({plan, mode, with_row_weights, queue.get()}, [&] {
+    const MethodKind method = kind_of(plans_[plan].method);
+    const OperatorPtr matrix = matrix_of(plan);
+    OperatorPtr inverse = preconditioner(plan).op;
+    // The caller's preconditioner knows nothing of the elimination, and must not move the fixed unknowns.
+    if (custom_ && matrix_.elimination())
+      inverse = with_scaled_result(inverse, matrix_.elimination()->is_free());
+    return method.make({.A = {matrix, mode},
+                        .M = {inverse, mode},
+                        .queue = queue,
+                        .options = &options_,
+                        .row_weights = with_row_weights
+                                           ? make_array(queue, real_of(matrix->type()), matrix->height())
+                                           : Array{},
+                        .is_preconditioned = plans_[plan].precond != Precond::none || method.factorisation});
+  });
 }
 
 }  // namespace spargo::detail

@@ -1,33 +1,13 @@
+#include "solver/solver.hpp"
+
 #include <spargo/solver.hpp>
 
 #include "core/error.hpp"
-#include "core/log.hpp"
-#include "solver/setup.hpp"
+#include "solver/inverse.hpp"
 
 namespace spargo {
 namespace detail {
-
 namespace {
-
-class Inverse final : public ShapedOperator {
- public:
-  explicit Inverse(const std::shared_ptr<const Setup>& setup)
-      : ShapedOperator(*setup->matrix()), setup_(setup) {}
-
-  void append(Program& program, Mode mode, const Array& x, const Array& y) const override {
-    program.call([setup = setup_, mode, x, y] {
-      // NaN from an outer method that has diverged is its failure to report, not misuse.
-      if (first_not_finite(x) >= 0) return evaluate(y, x);
-      evaluate(y, 0.0);
-      warn_if_failed(*setup, solve(*setup, mode, x, y), "the result of inverse()");
-    });
-  }
-
-  bool is_fixed() const override { return false; }
-
- private:
-  std::shared_ptr<const Setup> setup_;
-};
 
 void check_fits(const LinearOperator& matrix, const LinearOperator& other, std::string_view name) {
   check_same_device(*matrix.queue(), *other.queue());
@@ -37,10 +17,29 @@ void check_fits(const LinearOperator& matrix, const LinearOperator& other, std::
          matrix.cols());
 }
 
-template <class Choice>
-void check_common(const Setup& setup, Choice own, std::string_view name) {
+template <class Enum>
+void check_same_on_all_ranks(const Setup& setup, Enum own, std::string_view name) {
   if (setup.split() && own != from_each_rank(setup.split(), own)[0])
     fail("its {} is not that of rank 0, and all ranks must give the same", name);
+}
+
+void check_sides(const Setup& setup, Mode mode, const Array& b, Array& x, bool x_is_view) {
+  const LinearOperator& matrix = *setup.matrix().given();
+  check_same_on_all_ranks(setup, mode, "Mode");
+  check_same_split(setup.split(), b.split);
+  if (b.size != matrix.rows()) fail("b has length {}, and the matrix has {} rows", b.size, matrix.rows());
+  check_same_device(*matrix.queue(), *queue_of(b));
+  fit_result(x, x_is_view, matrix.queue(), matrix.height(), "x");
+}
+
+/// Before any column is solved, so that a refusal changes nothing.
+void check_all_finite(const Block& given, std::string_view name) {
+  const Block block = plain_block(given, given.order);  // A gap between columns may hold anything.
+  const offset_t position = first_not_finite(block.values);
+  if (position < 0) return;
+  const offset_t first_row = block.row_split ? block.row_split->first() : 0;
+  fail("{} holds NaN or Inf at row {}, column {} (counting from 0)", name,
+       first_row + position / row_step(block) % block.rows, position / column_step(block) % block.cols);
 }
 
 }  // namespace
@@ -49,13 +48,12 @@ std::shared_ptr<const Setup> set_up(const OperatorPtr& matrix, const Options& op
                                     const OperatorPtr& custom, Rows rows) {
   return together(matrix->height().split, [&] {
     if (custom) check_fits(*matrix, *custom, "the preconditioner");
-    if (custom && options.precond != Precond::automatic && options.precond != Precond::custom)
+    const bool names_precond = options.precond != Precond::automatic && options.precond != Precond::custom;
+    if (custom && names_precond)
       fail("the options name precond {}, and a preconditioner was also given", to_string(options.precond));
     return std::make_shared<const Setup>(matrix, options, custom, rows);
   });
 }
-
-OperatorPtr inverse_of(const std::shared_ptr<const Setup>& setup) { return std::make_shared<Inverse>(setup); }
 
 OperatorPtr preconditioner_of(const Setup& setup) {
   const Preconditioner built = setup.whole_preconditioner();
@@ -64,11 +62,13 @@ OperatorPtr preconditioner_of(const Setup& setup) {
 }
 
 std::shared_ptr<const Setup> updated(const Setup& old, OperatorPtr next, Reuse reuse) {
-  check_common(old, reuse, "Reuse");
-  check_fits(*old.matrix(), *next, "the new matrix");
-  const auto sparse = std::dynamic_pointer_cast<const Stored>(next);
-  if (sparse && old.sparse()) next = old.sparse()->with_values_of(sparse);
-  if (!next || bool(sparse) != bool(old.sparse()))
+  check_same_on_all_ranks(old, reuse, "Reuse");
+  check_fits(*old.matrix().given(), *next, "the new matrix");
+  const SparseOperator* old_sparse = old.matrix().sparse();
+  const auto next_sparse = std::dynamic_pointer_cast<const SparseOperator>(next);
+  const bool is_same_kind = bool(old_sparse) == bool(next_sparse);
+  if (old_sparse && next_sparse) next = old_sparse->with_values_of(next_sparse);
+  if (!is_same_kind || !next)
     fail(
         "update needs a matrix with the solver's own pattern, or a part of it; make a new Solver for "
         "another");
@@ -77,34 +77,18 @@ std::shared_ptr<const Setup> updated(const Setup& old, OperatorPtr next, Reuse r
 
 std::vector<Report> checked_solve(const Setup& setup, Mode mode, const Block& b, const Block& x) {
   if (b.cols != x.cols) fail("b has {} columns and x has {}", b.cols, x.cols);
-  for (const auto& [name, given] : {std::pair{"b", &b}, std::pair{"the first guess", &x}}) {
-    const Block block = plain_block(*given, given->order);  // A gap between columns may hold anything.
-    if (const offset_t k = first_not_finite(block.values); k >= 0)
-      fail("{} holds NaN or Inf at row {}, column {} (counting from 0)", name,
-           (block.row_split ? block.row_split->first() : 0) + k / row_step(block) % block.rows,
-           k / column_step(block) % block.cols);
-  }
+  check_all_finite(b, "b");
+  check_all_finite(x, "the first guess");
+  if (b.cols == 0) return {};
+  Array first_x = column_of(x, 0);
+  check_sides(setup, mode, column_of(b, 0), first_x, true);
   return solve(setup, mode, overlap(b.values, x.values) ? copy_of(b, b.order) : b, x);
 }
 
 Report checked_solve(const Setup& setup, Mode mode, Array b, Array& x, bool x_is_view) {
-  const LinearOperator& matrix = *setup.matrix();
-  check_common(setup, mode, "Mode");
-  check_same_split(setup.split(), b.split);
-  if (b.size != matrix.rows()) fail("b has length {}, and the matrix has {} rows", b.size, matrix.rows());
-  check_same_device(*matrix.queue(), *queue_of(b));
-  fit_result(x, x_is_view, matrix.queue(), matrix.height(), "x");
+  check_sides(setup, mode, b, x, x_is_view);
   if (overlap(b, x)) b = evaluated(queue_of(x), b);
   return solve(setup, mode, b, x);
-}
-
-std::vector<Report> solve(const Setup& setup, Mode mode, const Block& b, const Block& x) {
-  std::vector<Report> reports;
-  for (offset_t j = 0; j < b.cols; ++j) {
-    Array column = column_of(x, j);
-    reports.push_back(checked_solve(setup, mode, column_of(b, j), column, true));
-  }
-  return reports;
 }
 
 }  // namespace detail
@@ -161,7 +145,7 @@ Operator<T> Solver<T>::preconditioner() const {
 
 template <Value T>
 Operator<T> Solver<T>::inverse() const {
-  return Access::make<Operator<T>>(detail::inverse_of(inner_->get()));
+  return Access::make<Operator<T>>(detail::inverse_of(inner_->get(), detail::OnFailure::warn));
 }
 
 #define SPARGO_INSTANTIATE(T) template class Solver<T>;

@@ -13,15 +13,11 @@ bool passes_probe(const LinearOperator& op, Mode mode) {
   const auto vector = [&] { return make_array(queue, op.type(), op.height()); };
   const Array u = vector(), v = vector(), product_u = vector(), product_v = vector();
   const Array gap = make_scalar(queue, op.type()), other = make_scalar(queue, op.type());
-  const Term index = convert(positions(op.height()), Type::u32) + 1U;
-  const auto scattered = [&](unsigned factor) {
-    return convert(index * index * factor, real_of(op.type())) * 0x1p-32 - 0.5;
-  };
   Program program(queue);
-  program.assign(u, scattered(2654435761U));
-  program.assign(v, scattered(2246822519U));
-  op.append(program, Mode::plain, u, product_u);
-  op.append(program, Mode::plain, v, product_v);
+  program.assign(u, pseudorandom(op.height(), real_of(op.type()), 2654435761U));
+  program.assign(v, pseudorandom(op.height(), real_of(op.type()), 2246822519U));
+  op.append_column(program, Mode::plain, u, product_u);
+  op.append_column(program, Mode::plain, v, product_v);
   program.sum(gap, u * product_v);
   program.sum(other, v * product_u);
   program.assign(gap, gap - (mode == Mode::adjoint ? conj(other) : Term(other)));
@@ -37,15 +33,17 @@ bool passes_probe(const LinearOperator& op, Mode mode) {
 void check_symmetry(const LinearOperator& matrix, Symmetry declared) {
   if (declared == Symmetry::automatic || declared == Symmetry::general) return;
   const Mode mode = declared == Symmetry::hermitian ? Mode::adjoint : Mode::transposed;
-  const auto* sparse = dynamic_cast<const Stored*>(&matrix);
-  if (sparse && sparse->match_with(mode) == Match::none)
-    fail("symmetry is {}, but row {} (counting from 0) differs from {}column {} by more than rounding",
-         to_string(declared), sparse->last_unmatched_row(mode),
-         mode == Mode::adjoint && is_complex(matrix.type()) ? "the conjugate of " : "",
-         sparse->last_unmatched_row(mode));
-  if (!sparse && !passes_probe(matrix, mode))
+  const auto* sparse = dynamic_cast<const SparseOperator*>(&matrix);
+  if (!sparse) {
+    if (passes_probe(matrix, mode)) return;
     fail("symmetry is {}, but the operator's products with two test vectors show that it is not",
          to_string(declared));
+  }
+  if (sparse->match_with(mode) != Match::none) return;
+  const offset_t row = sparse->last_unmatched_row(mode);
+  const bool is_conjugated = mode == Mode::adjoint && is_complex(matrix.type());
+  fail("symmetry is {}, but row {} (counting from 0) differs from {}column {} by more than rounding",
+       to_string(declared), row, is_conjugated ? "the conjugate of " : "", row);
 }
 
 }  // namespace spargo::detail

@@ -2,12 +2,12 @@
 
 #include <spargo/options.hpp>
 
-#include "sparse/stored.hpp"
+#include "sparse/sparse_operator.hpp"
 
 namespace spargo::detail {
 
 /// Whether the options let the matrix count as Hermitian, and it is.
-inline bool counts_as_hermitian(const Stored& matrix, Symmetry declared) {
+inline bool counts_as_hermitian(const SparseOperator& matrix, Symmetry declared) {
   return declared != Symmetry::general && matrix.is_hermitian();
 }
 

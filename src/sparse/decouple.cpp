@@ -12,7 +12,7 @@ struct DecoupleKernels {
 
 namespace spargo::detail {
 
-StoredPtr Matrix::decoupled(const Array& diagonal) const {
+SparseOperatorPtr Matrix::decoupled(const Array& diagonal) const {
   const Structure& all = *structure_;
   return with_type(type(), [&]<class V>() {
     using Kernels = dialect::DecoupleKernels<V>;

@@ -40,16 +40,17 @@ class Layout {
 
 using LayoutPtr = std::shared_ptr<const Layout>;
 
-/// Whole diagonals with no indices. Null where the entries do not fill a few diagonals well.
-LayoutPtr diagonal_layout(const Structure& structure);
-/// Slices of 32 rows for a thread each.
-LayoutPtr slice_layout(const Structure& structure);
-/// Bundles of rows of like length, for SIMD lanes on the host.
-LayoutPtr bundle_layout(const Structure& structure);
+/// DIA: whole diagonals with no indices. Null where the entries do not fill a few diagonals well.
+LayoutPtr dia_layout(const Structure& structure);
+/// SELL: slices of 32 rows, with a thread for each row.
+LayoutPtr sell_layout_on_device(const Structure& structure);
+/// SELL-C-σ: chunks of rows of like length, for SIMD lanes.
+LayoutPtr sell_layout_on_host(const Structure& structure);
 
 inline LayoutPtr choose_layout(const Structure& structure) {
-  if (LayoutPtr diagonals = diagonal_layout(structure)) return diagonals;
-  return structure.queue()->context().is_host() ? bundle_layout(structure) : slice_layout(structure);
+  if (LayoutPtr diagonals = dia_layout(structure)) return diagonals;
+  return structure.queue()->context().is_host() ? sell_layout_on_host(structure)
+                                                : sell_layout_on_device(structure);
 }
 
 }  // namespace spargo::detail

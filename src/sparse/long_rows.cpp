@@ -101,8 +101,8 @@ Step LongRows::device_products(const LeafSite& site, const Array& values, const 
   const auto add = [&](const char* name, const auto& list, offset_t threads_each, const auto&... more) {
     if (list.size() == 0) return;
     Arguments arguments = arguments_of(list.size(), list);
-    arguments.append(stop_arguments(site.queue, site.stop, values.type));
-    arguments.append(arguments_of(*sums.memory, more...));
+    const StopFlag stop = stop_flag(site.queue, site.stop, values.type);
+    arguments.append(arguments_of(stop.memory, stop.offset, *sums.memory, more...));
     steps.push_back(bind_early(teams.kernels.kernel(name), divide_up(list.size() * threads_each, teams.group),
                                teams.group, arguments));
   };

@@ -124,9 +124,11 @@ void on_device(V alpha, const Matrix& matrix, const Block& given, V beta, const 
       module_for(queue->context(), fmt::format("sparse/many_columns {} sparse/many_product", leaf.file),
                  matrix.type(), defines);
 
-  const Arguments operands =
-      arguments_of(matrix.structure()->rows(), count, *x.values.memory, x.values.offset, row_step(x),
-                   column_step(x), alpha, *y.values.memory, y.values.offset, row_step(y), column_step(y));
+  const Arguments operands = arguments_for(
+      {"sparse/many_product", "multiply_many"}, arg<"rows">(matrix.structure()->rows()), arg<"count">(count),
+      arg<"x">(*x.values.memory), arg<"x_at">(x.values.offset), arg<"x_row_step">(row_step(x)),
+      arg<"x_column_step">(column_step(x)), arg<"alpha">(alpha), arg<"y">(*y.values.memory),
+      arg<"y_at">(y.values.offset), arg<"y_row_step">(row_step(y)), arg<"y_column_step">(column_step(y)));
   Arguments arguments = operands;
   arguments.add(beta);
   arguments.append(leaf.arguments);

@@ -23,10 +23,10 @@ namespace {
 std::unique_ptr<const Packed> packed_form(const Matrix& matrix) {
   // Which of these are needed comes out step by step, and compiling them in turn would take a second.
   compile_together(matrix.queue()->context(), {{"sparse/search sparse/structure", Type::f32},
-                                               {"sparse/diagonals", Type::f32},
-                                               {"sparse/diagonals", matrix.type()},
-                                               {"sparse/slice sparse/slices", Type::f32},
-                                               {"sparse/slice sparse/slices", matrix.type()},
+                                               {"sparse/dia", Type::f32},
+                                               {"sparse/dia", matrix.type()},
+                                               {"sparse/sell_slice sparse/sell", Type::f32},
+                                               {"sparse/sell_slice sparse/sell", matrix.type()},
                                                {"sparse/long_rows_piece sparse/long_rows", Type::f32},
                                                {"kernels/scan", Type::f32},
                                                {dialect::MatrixKernels<float>::file, matrix.type()}});
@@ -68,11 +68,11 @@ const Packed& Matrix::packed() const {
 
 OperatorPtr Matrix::packed_alone() const { return std::make_shared<PackedAlone>(*this); }
 
-StoredPtr Matrix::mapped(const std::function<Term(const Term&)>& function) const {
+SparseOperatorPtr Matrix::mapped(const std::function<Term(const Term&)>& function) const {
   return std::make_shared<Matrix>(structure_, evaluated(queue(), function(values_)));
 }
 
-StoredPtr Matrix::with_values_of(const StoredPtr& next) const {
+SparseOperatorPtr Matrix::with_values_of(const SparseOperatorPtr& next) const {
   return on_structure_of(*this, next->own_block());
 }
 
@@ -144,10 +144,13 @@ Matrix::Comparison Matrix::compare_with(Mode mode, double tolerance, const Array
   const offset_t runs = divide_up(values_.size, entries_in_run);
   with_type(type(), [&]<class V>() {
     using Kernels = dialect::MatrixKernels<V>;
-    launch(queue(), SPARGO_KERNEL(Kernels, compare_with_mirror), runs, runs, values_.size, structure_->rows(),
-           int{mode == Mode::adjoint}, int{find_last}, static_cast<dialect::RealOf<V>>(tolerance),
-           Buffer<dialect::RealOf<V>>(scales.memory, scales.size), structure_->row_start(),
-           structure_->column(), values_, findings);
+    launch(queue(), SPARGO_KERNEL(Kernels, compare_with_mirror), runs, arg<"runs">(runs),
+           arg<"entries">(values_.size), arg<"rows">(structure_->rows()),
+           arg<"conjugated">(int{mode == Mode::adjoint}), arg<"find_last">(int{find_last}),
+           arg<"tolerance">(static_cast<dialect::RealOf<V>>(tolerance)),
+           arg<"scales">(Buffer<dialect::RealOf<V>>(scales.memory, scales.size)),
+           arg<"row_start">(structure_->row_start()), arg<"column">(structure_->column()),
+           arg<"value">(values_), arg<"findings">(findings));
   });
   const std::vector<int> found = findings.to_host();
   if (found[0] > 0) return {Match::none, found[0] - 1};

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "sparse/layout.hpp"
-#include "sparse/stored.hpp"
+#include "sparse/sparse_operator.hpp"
 
 namespace spargo::detail {
 
 /// A structure with one set of values, which never change: new values make a new Matrix.
-class Matrix final : public Stored, public Leaf, public std::enable_shared_from_this<Matrix> {
+class Matrix final : public SparseOperator, public Leaf, public std::enable_shared_from_this<Matrix> {
  public:
   /// The values are in CSR order on the structure's queue, and start their memory.
   Matrix(StructurePtr structure, Array values)
@@ -44,10 +44,10 @@ class Matrix final : public Stored, public Leaf, public std::enable_shared_from_
   Array accurate_residual(Mode mode, const Array& b, const Array& x) const override;
   void pack() const override { packed(); }
   OperatorPtr packed_alone() const override;
-  StoredPtr transposed() const override { return in_mode(Mode::transposed); }
-  StoredPtr mapped(const std::function<Term(const Term&)>& function) const override;
-  StoredPtr decoupled(const Array& diagonal) const override;
-  StoredPtr with_values_of(const StoredPtr& next) const override;
+  SparseOperatorPtr transposed() const override { return in_mode(Mode::transposed); }
+  SparseOperatorPtr mapped(const std::function<Term(const Term&)>& function) const override;
+  SparseOperatorPtr decoupled(const Array& diagonal) const override;
+  SparseOperatorPtr with_values_of(const SparseOperatorPtr& next) const override;
 
   /// The row and column of an entry, for a message.
   std::pair<offset_t, offset_t> place_of(offset_t entry) const;

@@ -13,7 +13,7 @@ double room_for_entries(const Structure& a, std::size_t value_size) {
          static_cast<double>(sizeof(index_t) + value_size);
 }
 
-void check_room(const Structure& a, offset_t entries, std::size_t value_size, std::string_view how_many) {
+void check_memory(const Structure& a, offset_t entries, std::size_t value_size, std::string_view how_many) {
   const double room = room_for_entries(a, value_size),
                gigabytes = static_cast<double>(sizeof(index_t) + value_size) / 1e9;
   if (static_cast<double>(entries) > room)
@@ -37,12 +37,12 @@ StructurePtr product_structure(const Structure& a, const Structure& b, std::size
     const bool may_not_fit =
         static_cast<double>(a.rows()) * b.longest_row() > room_for_entries(a, value_size);
     in_order_with(*queue, {b.queue()}, [&] {
-      if (may_not_fit) check_room(a, least_product_entries(a, b), value_size, "at least ");
+      if (may_not_fit) check_memory(a, least_product_entries(a, b), value_size, "at least ");
       const ListColumns list =
           (queue->context().is_host() ? count_on_host : count_on_device)(a, b, row_start);
       exclusive_scan(row_start);
       const offset_t entries = row_start.read(a.rows());
-      check_room(a, entries, value_size, "");
+      check_memory(a, entries, value_size, "");
       column = {queue, entries};
       if (entries > 0) list(column);
     });

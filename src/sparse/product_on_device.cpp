@@ -86,19 +86,19 @@ ListColumns count_on_device(const Structure& a, const Structure& b, const Buffer
 void multiply_on_device(const Matrix& a, const Matrix& b, const Structure& product, const Array& values) {
   const QueuePtr& queue = product.queue();
   const int longest = product.longest_row();
-  const int room = size_for(std::min<double>(longest, 2 * mean_length(product)), 32, 512);
+  const int capacity = size_for(std::min<double>(longest, 2 * mean_length(product)), 32, 512);
   const Teams teams(queue->context(),
-                    std::max(std::min(room / 8, 32), size_for(mean_length(*b.structure()) / 2, 4, 32)));
+                    std::max(std::min(capacity / 8, 32), size_for(mean_length(*b.structure()) / 2, 4, 32)));
   Arguments arguments = arguments_of(product.rows());
   arguments.append(operands(*a.structure(), *b.structure(), product.row_start(), product.column()));
   arguments.append(arguments_of(*a.values().memory, *b.values().memory, *values.memory));
   for (const bool long_rows : {false, true}) {
-    if (long_rows && longest <= room) break;
+    if (long_rows && longest <= capacity) break;
     Module& kernels = module_for(
         queue->context(), "sparse/search sparse/product_teams sparse/product_values", values.type,
-        fmt::format("{}#define ROOM {}\n#define LONG_ROWS {:d}\n", teams.defines(), room, long_rows));
+        fmt::format("{}#define CAPACITY {}\n#define LONG_ROWS {:d}\n", teams.defines(), capacity, long_rows));
     queue->launch(kernels.kernel("multiply_rows"),
-                  teams.grid(long_rows ? 2 * divide_up(values.size, room) : product.rows()), arguments);
+                  teams.grid(long_rows ? 2 * divide_up(values.size, capacity) : product.rows()), arguments);
   }
 }
 

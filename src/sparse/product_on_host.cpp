@@ -53,7 +53,7 @@ void for_each_list(Positions a, Positions b, offset_t row, const Copy& copy, con
   take(listed);
 }
 
-/// For distinct columns, with room for `widest` more. A column's place is the number of smaller ones.
+/// For distinct columns, with space for `widest` more. A column's place is the number of smaller ones.
 void store_sorted(index_t* found, offset_t count, index_t* sorted) {
   if (count > 1024) {
     std::sort(found, found + count);
@@ -70,12 +70,12 @@ void store_sorted(index_t* found, offset_t count, index_t* sorted) {
   }
 }
 
-/// Lists the rows' columns in `room` while they fit, and gives how many there are. `length` gets each row's,
-/// unless it is null. `met_by` has, for each column, one more than the last row that met it. Without it,
-/// repeats go by sorting.
+/// Lists the rows' columns in `workspace` while they fit, and gives how many there are. `length` gets each
+/// row's, unless it is null. `met_by` has, for each column, one more than the last row that met it. Without
+/// it, repeats go by sorting.
 template <int width>
 offset_t collect_rows(Positions a, Positions b, offset_t begin, offset_t end, index_t* met_by, index_t* found,
-                      offset_t* length, std::span<index_t> room) {
+                      offset_t* length, std::span<index_t> workspace) {
   offset_t total = 0;
   index_t listed[list_size + width];
   for (offset_t row = begin; row < end; ++row) {
@@ -96,7 +96,7 @@ offset_t collect_rows(Positions a, Positions b, offset_t begin, offset_t end, in
       std::sort(found, found + count);
       count = std::unique(found, found + count) - found;
     }
-    if (total + count <= std::ssize(room)) store_sorted(found, count, room.data() + total);
+    if (total + count <= std::ssize(workspace)) store_sorted(found, count, workspace.data() + total);
     if (length) length[row] = count;
     total += count;
   }
@@ -146,7 +146,7 @@ offset_t room_by_column(const Structure& a, const Structure& b) {
 
 }  // namespace
 
-// Counting finds the columns too. They are kept as far as they fit in as much room as the operands' own,
+// Counting finds the columns too. They are kept as far as they fit in as much workspace as the operands' own,
 // which is enough for the products of multigrid, and only the other bands are gone through again.
 ListColumns count_on_host(const Structure& a, const Structure& b, const Buffer<offset_t>& row_start) {
   const int threads = threads_for(a.entries() + b.entries());
@@ -155,10 +155,10 @@ ListColumns count_on_host(const Structure& a, const Structure& b, const Buffer<o
   const Buffer<index_t> found(a.queue(), longest * threads);
   const auto collect =
       [=, &a, &b, loop = with_width(b, []<int width>() { return vectorised<&collect_rows<width>>(); })](
-          offset_t begin, offset_t end, int thread, offset_t* length, std::span<index_t> room) {
+          offset_t begin, offset_t end, int thread, offset_t* length, std::span<index_t> workspace) {
         return loop(Positions(a), Positions(b), begin, end,
                     marks > 0 ? met_by.data() + thread * marks : nullptr, found.data() + thread * longest,
-                    length, room);
+                    length, workspace);
       };
 
   const offset_t band = band_size(a.rows(), threads), share = (a.entries() + b.entries()) / threads;
@@ -174,11 +174,12 @@ ListColumns count_on_host(const Structure& a, const Structure& b, const Buffer<o
   return [=, kept_at = std::move(kept_at)](const Buffer<index_t>& column) {
     if (marks > 0) met_by.queue()->clear(met_by.handle(), met_by.size() * sizeof(index_t));
     for_each_band(row_start.size() - 1, threads, [&](offset_t begin, offset_t end, int thread) {
-      const std::span room(column.data() + row_start.data()[begin], column.data() + row_start.data()[end]);
+      const std::span workspace(column.data() + row_start.data()[begin],
+                                column.data() + row_start.data()[end]);
       if (const offset_t at = kept_at[begin / band]; at >= 0) {
-        std::copy_n(kept.data() + at, room.size(), room.data());
+        std::copy_n(kept.data() + at, workspace.size(), workspace.data());
       } else {
-        collect(begin, end, thread, nullptr, room);
+        collect(begin, end, thread, nullptr, workspace);
       }
     });
   };
@@ -186,16 +187,16 @@ ListColumns count_on_host(const Structure& a, const Structure& b, const Buffer<o
 
 void multiply_on_host(const Matrix& a, const Matrix& b, const Structure& product, const Array& values) {
   const int threads = threads_for(a.values().size + values.size);
-  const offset_t room = room_by_column(*a.structure(), *b.structure());
+  const offset_t workspace = room_by_column(*a.structure(), *b.structure());
   with_type(values.type, [&]<class V>() {
-    const auto dense = Buffer<V>::zeros(product.queue(), room * threads);
+    const auto dense = Buffer<V>::zeros(product.queue(), workspace * threads);
     const V *a_value = buffer_of<V>(a.values()).data(), *b_value = buffer_of<V>(b.values()).data();
     V* sums = buffer_of<V>(values).data();
     const auto loop =
         with_width(*b.structure(), []<int width>() { return vectorised<&multiply_rows<V, width>>(); });
     for_each_band(product.rows(), threads, [&](offset_t begin, offset_t end, int thread) {
       loop(Positions(*a.structure()), a_value, Positions(*b.structure()), b_value, Positions(product), sums,
-           begin, end, dense.data() + thread * room);
+           begin, end, dense.data() + thread * workspace);
     });
   });
 }

@@ -10,8 +10,8 @@ namespace spargo {
 namespace detail {
 namespace {
 
-/// Room for the caller's values, after a check of their number.
-Array room_for_values(const Pattern& pattern, Type type, offset_t count) {
+/// Memory for the caller's values, after a check of their number.
+Array allocate_values(const Pattern& pattern, Type type, offset_t count) {
   check_value_count(pattern.given_entries(), count);
   return make_array(pattern.device(), type, count);
 }
@@ -52,14 +52,14 @@ SparseMatrix<T>::SparseMatrix(detail::MatrixPtr inner)
 
 template <Value T>
 void SparseMatrix<T>::set_values(std::span<const T> values) {
-  const detail::Array given = detail::room_for_values(pattern_, detail::type_of<T>, std::ssize(values));
+  const detail::Array given = detail::allocate_values(pattern_, detail::type_of<T>, std::ssize(values));
   detail::upload(given, values.data(), given.size);
   inner_ = detail::with_values(pattern_, given);
 }
 
 template <Value T>
 void SparseMatrix<T>::set_values(const Vector<T>& values) {
-  const detail::Array given = detail::room_for_values(pattern_, detail::type_of<T>, values.size());
+  const detail::Array given = detail::allocate_values(pattern_, detail::type_of<T>, values.size());
   detail::evaluate(given, own_part(Access::inner(values)));
   inner_ = detail::with_values(pattern_, given);
 }

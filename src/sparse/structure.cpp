@@ -70,6 +70,17 @@ const Schedule& Structure::schedule(Triangle triangle) const {
   });
 }
 
+GraphView graph_of(const Structure& structure) {
+  assert(structure.queue()->context().is_host());
+  return {{structure.row_start().data(), static_cast<std::size_t>(structure.rows()) + 1},
+          {structure.column().data(), static_cast<std::size_t>(structure.entries())}};
+}
+
+StructurePtr structure_from(const Graph& graph, const QueuePtr& queue) {
+  return std::make_shared<Structure>(graph.view().vertices(), Buffer<offset_t>::from_host(queue, graph.start),
+                                     Buffer<index_t>::from_host(queue, graph.target));
+}
+
 bool same_positions(const Structure& a, const Structure& b) {
   if (&a == &b) return true;
   if (a.rows() != b.rows() || a.cols() != b.cols() || a.entries() != b.entries()) return false;

@@ -2,6 +2,7 @@
 
 #include "core/lazy.hpp"
 #include "device/array.hpp"
+#include "graph/fill_ordering.hpp"
 
 #include <memory>
 
@@ -43,6 +44,7 @@ class Structure {
   const Condensed& condensed() const;
   /// Only for a square one.
   const Schedule& schedule(Triangle triangle) const;
+  const FillOrderings& fill_orderings() const { return fill_orderings_; }
 
  private:
   index_t cols_;
@@ -53,7 +55,13 @@ class Structure {
   Lazy<Transposed> transposed_;
   Lazy<Condensed> condensed_;
   Lazy<std::shared_ptr<const Schedule>> lower_, upper_;
+  FillOrderings fill_orderings_;
 };
+
+/// Of a structure on the host, which must outlive the result.
+GraphView graph_of(const Structure& structure);
+/// The reverse, for a square matrix on any queue.
+StructurePtr structure_from(const Graph& graph, const QueuePtr& queue);
 
 bool same_positions(const Structure& a, const Structure& b);
 /// For each of the part's entries, its position in the whole. Null where one has none, or the shapes differ.

@@ -57,8 +57,10 @@ Parts take_parts(const Matrix& matrix, const Buffer<index_t>& order, offset_t lo
                 rows_of_entries(row_start, entries),
                 {queue, entries},
                 make_array(queue, matrix.type(), entries)};
-    launch(queue, SPARGO_KERNEL(ToolboxKernels<V>, copy_parts), entries, entries, parts.row_of, row_start,
-           source, new_name, from.column(), matrix.values(), parts.column, parts.values);
+    launch(queue, SPARGO_KERNEL(ToolboxKernels<V>, copy_parts), entries, arg<"entries">(entries),
+           arg<"row_of">(parts.row_of), arg<"new_start">(row_start), arg<"source">(source),
+           arg<"new_name">(new_name), arg<"column">(from.column()), arg<"value">(matrix.values()),
+           arg<"new_column">(parts.column), arg<"new_value">(parts.values));
     return parts;
   });
 }
@@ -183,11 +185,15 @@ MatrixPtr sum_of(std::complex<double> alpha, const Matrix& a, std::complex<doubl
       exclusive_scan(new_before);
       const Buffer<index_t> column(queue, old_count + new_before.read(count));
       const Array values = make_array(queue, a.type(), column.size());
-      launch(queue, SPARGO_KERNEL(Kernels, place_old), old_count, old_count, rows_of(first), new_before, of_a,
-             first.column(), a.values(), of_b, second.row_start(), second.column(), b.values(), column,
-             values);
-      launch(queue, SPARGO_KERNEL(Kernels, place_new), count, count, row_of, new_before, first.row_start(),
-             first.column(), of_b, second.column(), b.values(), column, values);
+      launch(queue, SPARGO_KERNEL(Kernels, place_old), old_count, arg<"entries">(old_count),
+             arg<"row_of">(rows_of(first)), arg<"new_before">(new_before), arg<"alpha">(of_a),
+             arg<"a_column">(first.column()), arg<"a_value">(a.values()), arg<"beta">(of_b),
+             arg<"b_start">(second.row_start()), arg<"b_column">(second.column()), arg<"b_value">(b.values()),
+             arg<"column">(column), arg<"value">(values));
+      launch(queue, SPARGO_KERNEL(Kernels, place_new), count, arg<"entries">(count), arg<"row_of">(row_of),
+             arg<"new_before">(new_before), arg<"a_start">(first.row_start()),
+             arg<"a_column">(first.column()), arg<"beta">(of_b), arg<"b_column">(second.column()),
+             arg<"b_value">(b.values()), arg<"column">(column), arg<"value">(values));
       const Term starts =
           as_array(first.row_start()) + at_positions(as_array(new_before), as_array(second.row_start()));
       sum = matrix_of(a.cols(), buffer_of<offset_t>(evaluated(queue, starts)), column, values);

@@ -64,6 +64,18 @@ Block make_block(const QueuePtr& queue, Type type, offset_t rows, offset_t cols,
   return {make_array(queue, type, dense_size(rows, cols)), rows, cols, order};
 }
 
+Block as_block(const Array& column) {
+  assert(!column.places && column.stride > 0);
+  const offset_t span = column.size == 0 ? 0 : (column.size - 1) * column.stride + 1;
+  Block block{{column.memory, column.type, false, column.offset, span}, column.size, 1};
+  block.row_split = column.split;
+  if (column.stride > 1) {
+    block.order = Order::row_major;
+    block.pitch = column.stride;
+  }
+  return block;
+}
+
 void copy_block(const Block& target, const Block& source) {
   const Array &to = target.values, &from = source.values;
   if (to.size == 0) return;

@@ -40,12 +40,13 @@ Division for_columns(const Block& block, int group, offset_t resident) {
 
 Division for_rows(const Block& block, int group, offset_t resident) {
   // A thread has 8 loads in flight: all from one line where the lines are many and long.
-  const offset_t room = resident * group;
-  const int lines = block.cols < 64 ? 4 : block.cols >= 1024 && block.rows >= room / 64 ? 1 : 2;
+  const offset_t capacity = resident * group;
+  const int lines = block.cols < 64 ? 4 : block.cols >= 1024 && block.rows >= capacity / 64 ? 1 : 2;
   const auto team = static_cast<int>(
       std::min<u64>(std::bit_ceil<u64>(divide_up(block.cols, 8 / lines)), std::min(32, group)));
   const offset_t threads = divide_up(block.rows, lines) * team;
-  return {threads, part_size(block.cols, (lines == 1 ? 1 : 2) * room / threads, 16 * team), 0, lines, team};
+  return {threads, part_size(block.cols, (lines == 1 ? 1 : 2) * capacity / threads, 16 * team), 0, lines,
+          team};
 }
 
 }  // namespace
@@ -70,9 +71,9 @@ BoundLeaf dense_on_device(const Block& block, const LeafSite& site) {
   // The sums of a few parts are left to the pass, unless that would do nothing else.
   leaf.stores_result = site.result.memory != nullptr;
   const bool adds_parts = parts > (leaf.stores_result ? 1 : 16);
-  const Array room = parts > 1 || !leaf.stores_result ? site.scratch((parts + 1) * rows) : Array{};
-  const Array partial = room.memory ? slice(room, 0, parts * rows) : site.result;
-  const Array total = leaf.stores_result ? site.result : slice(room, parts * rows, rows);
+  const Array workspace = parts > 1 || !leaf.stores_result ? site.scratch((parts + 1) * rows) : Array{};
+  const Array partial = workspace.memory ? slice(workspace, 0, parts * rows) : site.result;
+  const Array total = leaf.stores_result ? site.result : slice(workspace, parts * rows, rows);
   if (!leaf.stores_result)
     read_rows(leaf, {adds_parts ? total : partial, rows, adds_parts ? 1 : parts}, true);
 
@@ -82,9 +83,12 @@ BoundLeaf dense_on_device(const Block& block, const LeafSite& site) {
   std::vector<Step> steps;
   const auto add = [&](const char* name, offset_t count, offset_t inner, offset_t part, const Array& a,
                        offset_t pitch, const Array& out, auto... more) {
-    Arguments arguments = arguments_of(rows, inner, part, *a.memory, a.offset, pitch, *site.input.memory,
-                                       site.input.offset, *out.memory, out.offset);
-    arguments.append(stop_arguments(site.queue, site.stop, a.type));
+    const StopFlag stop = stop_flag(site.queue, site.stop, a.type);
+    Arguments arguments =
+        arguments_for({"vector/dense_product", "PARAMETERS"}, arg<"results">(rows), arg<"inner">(inner),
+                      arg<"part_size">(part), arg<"a">(*a.memory), arg<"a_at">(a.offset), arg<"pitch">(pitch),
+                      arg<"x">(*site.input.memory), arg<"x_at">(site.input.offset), arg<"out">(*out.memory),
+                      arg<"out_at">(out.offset), arg<"stop">(stop.memory), arg<"stop_at">(stop.offset));
     arguments.append(arguments_of(more...));
     steps.push_back(bind_early(kernels.kernel(name), count, group, std::move(arguments)));
   };

@@ -19,11 +19,12 @@ class LinearOperator {
 
   /// The product as a formula that can share a pass with others, or an empty Term where it has none.
   virtual Term formula(Mode, const Term& /*x*/) const { return {}; }
-  /// Adds y = A x to the program; x and y do not overlap. An operator with no formula overrides it.
-  virtual void append(Program& program, Mode mode, const Array& x, const Array& y) const {
-    program.assign(y, formula(mode, x));
-  }
-  /// y = A x now, for blocks of the right shapes that do not overlap.
+  /// Adds Y = A X to the program, for blocks of columns that do not overlap. An operator with no formula
+  /// overrides it, or is a ColumnwiseOperator.
+  virtual void append(Program& program, Mode mode, const Block& x, const Block& y) const;
+  /// The same for one column.
+  void append_column(Program& program, Mode mode, const Array& x, const Array& y) const;
+  /// Y = A X now, for blocks of the right shapes that do not overlap.
   virtual void apply_many(Mode mode, const Block& x, const Block& y) const;
   /// Whether it is one fixed linear map, unlike an inner iteration.
   virtual bool is_fixed() const { return true; }
@@ -52,6 +53,28 @@ class ShapedOperator : public LinearOperator {
   Extent rows_, cols_;
 };
 
+/// An operator that takes the columns of a block one at a time.
+class ColumnwiseOperator : public ShapedOperator {
+ public:
+  using ShapedOperator::ShapedOperator;
+
+  void append(Program& program, Mode mode, const Block& x, const Block& y) const final;
+
+ private:
+  /// Adds y = A x to the program.
+  virtual void append_one(Program& program, Mode mode, const Array& x, const Array& y) const = 0;
+};
+
+/// Calls add(x, y) for each pair of columns, to add its statements. Columns share no pass, so the same
+/// kernels serve any number of them.
+template <class Add>
+void for_each_column(Program& program, const Block& x, const Block& y, const Add& add) {
+  for (offset_t j = 0; j < x.cols; ++j) {
+    if (j > 0) program.end_pass();
+    add(column_of(x, j), column_of(y, j));
+  }
+}
+
 /// A square operator as one on distributed vectors. It is applied to this rank's parts alone, or else to the
 /// vectors themselves.
 OperatorPtr over_ranks(OperatorPtr op, const SplitPtr& split, bool takes_parts);
@@ -62,7 +85,9 @@ struct Applied {
   Mode mode = Mode::plain;
 
   /// y = A x.
-  void into(Program& program, const Array& x, const Array& y) const { op->append(program, mode, x, y); }
+  void into(Program& program, const Array& x, const Array& y) const {
+    op->append_column(program, mode, x, y);
+  }
 
   /// A x for use in the statements that follow: a formula, or else `spare`, which is made where needed.
   Term operator()(Program& program, const Array& x, Array& spare) const {
@@ -74,7 +99,7 @@ struct Applied {
   }
 
   /// A x in memory: x itself for the identity, or else `spare`.
-  Array stored(Program& program, const Array& x, Array& spare) const {
+  Array in_memory(Program& program, const Array& x, Array& spare) const {
     if (const Term formula = op->formula(mode, x); formula && formula->op == Op::array) return formula->array;
     if (!spare.memory) spare = make_array(program.queue(), x.type, extent_of(x));
     into(program, x, spare);

@@ -7,17 +7,20 @@ namespace spargo {
 namespace detail {
 namespace {
 
-class Callback final : public ShapedOperator {
+class Callback final : public ColumnwiseOperator {
  public:
   using Function = std::function<void(const Array& x, const Array& y)>;
 
   Callback(const QueuePtr& queue, Type type, offset_t rows, offset_t cols, std::array<Function, 3> functions)
-      : ShapedOperator(queue, type, rows, cols), functions_(std::move(functions)) {
+      : ColumnwiseOperator(queue, type, rows, cols), functions_(std::move(functions)) {
     if (rows < 0 || cols < 0) fail("an operator cannot be {} x {}", rows, cols);
     if (!function(Mode::plain)) fail("an operator needs a function");
   }
 
-  void append(Program& program, Mode mode, const Array& x, const Array& y) const override {
+  bool is_fixed() const override { return false; }
+
+ private:
+  void append_one(Program& program, Mode mode, const Array& x, const Array& y) const override {
     const Mode other = mode == Mode::adjoint ? Mode::transposed : Mode::adjoint;
     if (function(mode) || (function(other) && !is_complex(type())))
       return program.call([apply = function(function(mode) ? mode : other), x, y] { apply(x, y); });
@@ -25,13 +28,10 @@ class Callback final : public ShapedOperator {
     // Either one is the other between two conjugations.
     const Array conjugated = make_array(program.queue(), x.type, extent_of(x));
     program.assign(conjugated, conj(x));
-    append(program, other, conjugated, y);
+    append_one(program, other, conjugated, y);
     program.assign(y, conj(y));
   }
 
-  bool is_fixed() const override { return false; }
-
- private:
   const Function& function(Mode mode) const { return functions_[static_cast<int>(mode)]; }
 
   std::array<Function, 3> functions_;
@@ -45,14 +45,19 @@ class OverRanks final : public ShapedOperator {
         takes_parts_(takes_parts),
         is_fixed_(!on_any_rank(split, !op_->is_fixed())) {}
 
-  void append(Program& program, Mode mode, const Array& x, const Array& y) const override {
-    check_same_split(height().split, x.split);
-    op_->append(program, mode, takes_parts_ ? own_part(x) : x, takes_parts_ ? own_part(y) : y);
+  void append(Program& program, Mode mode, const Block& x, const Block& y) const override {
+    check_same_split(height().split, x.row_split);
+    op_->append(program, mode, as_taken(x), as_taken(y));
   }
 
   bool is_fixed() const override { return is_fixed_; }
 
  private:
+  Block as_taken(Block block) const {
+    if (takes_parts_) block.row_split = nullptr;
+    return block;
+  }
+
   OperatorPtr op_;
   bool takes_parts_, is_fixed_;
 };
@@ -68,24 +73,54 @@ Callback::Function on_arrays(typename Operator<T>::Function function) {
       };
 }
 
-}  // namespace
-
-void apply_now(const LinearOperator& op, Mode mode, Array x, Array& y, bool y_is_view) {
+void check_operands(const LinearOperator& op, Mode mode, const Array& x, Array& y, bool y_is_view) {
   const auto [inputs, split] = mode == Mode::plain ? op.width() : op.height();
   check_same_split(split, x.split);
   if (x.size != inputs) fail("the operator takes a vector of length {}, and x has length {}", inputs, x.size);
   check_same_device(*op.queue(), *queue_of(x));
   fit_result(y, y_is_view, op.queue(), mode == Mode::plain ? op.height() : op.width(), "y");
+}
+
+}  // namespace
+
+void apply_now(const LinearOperator& op, Mode mode, Array x, Array& y, bool y_is_view) {
+  check_operands(op, mode, x, y, y_is_view);
   if (overlap(x, y)) x = evaluated(queue_of(y), x);
   Program program(queue_of(y));
-  op.append(program, mode, x, y);
+  op.append_column(program, mode, x, y);
   program.run();
 }
 
+void LinearOperator::append_column(Program& program, Mode mode, const Array& x, const Array& y) const {
+  if (x.stride > 0 && y.stride > 0) return append(program, mode, as_block(x), as_block(y));
+  // A block cannot run backwards through memory, so such a view goes through copies.
+  const Array input = make_array(program.queue(), x.type, extent_of(x));
+  const Array result = make_array(program.queue(), y.type, extent_of(y));
+  program.assign(input, x);
+  append(program, mode, as_block(input), as_block(result));
+  program.assign(y, result);
+}
+
+void LinearOperator::append(Program& program, Mode mode, const Block& x, const Block& y) const {
+  for_each_column(program, x, y,
+                  [&](const Array& in, const Array& out) { program.assign(out, formula(mode, in)); });
+}
+
+void ColumnwiseOperator::append(Program& program, Mode mode, const Block& x, const Block& y) const {
+  for_each_column(program, x, y,
+                  [&](const Array& in, const Array& out) { append_one(program, mode, in, out); });
+}
+
 void LinearOperator::apply_many(Mode mode, const Block& x, const Block& y) const {
-  for (offset_t j = 0; j < x.cols; ++j) {
-    Array result = column_of(y, j);
-    apply_now(*this, mode, column_of(x, j), result, true);
+  if (x.cols == 0) return;
+  Array first_result = column_of(y, 0);
+  check_operands(*this, mode, column_of(x, 0), first_result, true);
+  constexpr offset_t panel_width = 32;  // This bounds the length of a program.
+  for (offset_t first = 0; first < x.cols; first += panel_width) {
+    const offset_t count = std::min(panel_width, x.cols - first);
+    Program program(queue_of(y.values));
+    append(program, mode, columns_of(x, first, count), columns_of(y, first, count));
+    program.run();
   }
 }
 

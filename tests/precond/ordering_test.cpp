@@ -1,4 +1,4 @@
-#include "precond/ordering.hpp"
+#include "direct/preprocessing.hpp"
 #include "support.hpp"
 
 #include <numeric>
@@ -6,9 +6,9 @@
 namespace spargo::test {
 namespace {
 
-detail::Arranged arranged(const Triplets& matrix, const detail::Arrangement& steps) {
+detail::Preprocessed arranged(const Triplets& matrix, const detail::PreprocessingSteps& steps) {
   const SparseMatrix<double> A = matrix.on<double>(Device("cpu"));
-  return detail::arranged(*detail::Access::inner(A), steps, {});
+  return detail::preprocessed(*detail::Access::inner(A), steps);
 }
 
 TEST(Matching, FindsTheLargestProductThatAnyPermutationHas) {
@@ -28,7 +28,7 @@ TEST(Matching, FindsTheLargestProductThatAnyPermutationHas) {
       best = std::max(best, product);
     } while (std::next_permutation(columns.begin(), columns.end()));
 
-    const detail::Arranged result = arranged(Triplets::from_dense(a), {true, true, true});
+    const detail::Preprocessed result = arranged(Triplets::from_dense(a), {true, true, true});
     for (int k = 0; k < n; ++k) found *= std::abs(a[result.row_order.read(k)][result.column_order.read(k)]);
     ASSERT_EQ(found, best);
     ASSERT_EQ(result.unmatched_row >= 0, best == 0);
@@ -43,7 +43,7 @@ TEST(FillOrder, PredictsTheFillOfElimination) {
   std::mt19937 random(41);
   for (const int n : {1, 7, 60, 150}) {
     const Triplets matrix = random_system(n, false, false, random);
-    const auto fill = arranged(matrix, {false, false, true}).fill;
+    const auto fill = arranged(matrix, {false, false, true}).ordering;
     const auto entries_in = [&](const std::vector<int>& order) {
       std::vector joined(n, std::vector<bool>(n));
       for (std::size_t k = 0; k < matrix.row.size(); ++k)
@@ -61,8 +61,8 @@ TEST(FillOrder, PredictsTheFillOfElimination) {
     };
     std::vector<int> natural(n);
     std::iota(natural.begin(), natural.end(), 0);
-    EXPECT_EQ(fill->entries, entries_in(fill->order));
-    EXPECT_LE(fill->entries, entries_in(natural) * (n > 50 ? 0.7 : 1));
+    EXPECT_EQ(fill->nonzeros, entries_in(fill->order));
+    EXPECT_LE(fill->nonzeros, entries_in(natural) * (n > 50 ? 0.7 : 1));
   }
 }
 

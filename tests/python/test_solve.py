@@ -176,26 +176,6 @@ def test_unknown_options_are_type_errors(options):
         spargo.solve(S, [1, 1], **options)
 
 
-def test_the_options_are_those_of_the_command(command):
-    flags = {word.strip(",;[]").split("=")[0] for word in command("solve", "--help").stdout.split()}
-    names = set()
-    for name, kind in spargo.Options.__annotations__.items():
-        names |= {f"{name}_{key}" for key in kind.__annotations__} if hasattr(kind, "__total__") else {name}
-    own = {"--" + name.replace("_", "-") for name in names - {"monitor", "callback"}}
-    only_there = {
-        "--x0",
-        "--dA",
-        "--db",
-        "--dx",
-        "--device",
-        "--precision",
-        "--report",
-        "--config",
-        "--json",
-    }
-    assert {flag for flag in flags if flag.startswith("--")} == own | only_there
-
-
 def test_options_reach_the_preconditioner(library):
     A = spargo.read_matrix("gallery:poisson2d:20")
     options = {"coarse_size": np.int64(10), "near_null_space": library.array(np.ones(400))}

@@ -151,8 +151,9 @@ TEST_P(Plans, DirectSolvesInEveryModeAndAfterUpdates) {
         const Values b = random_values(90, complex, random);
         Vector<T> x;
         const Report report = solver.solve(Vector<T>(device(), narrowed<T>(b)), x, mode);
-        EXPECT_EQ(std::pair(tried(report), report.iterations),
-                  std::pair(std::string("direct/none:converged"), std::int64_t{1}));
+        EXPECT_EQ(tried(report), "direct/none:converged");
+        // The factors of 2 A leave half of b, and one step of refinement makes up for that.
+        EXPECT_EQ(report.iterations, reuse == Reuse::everything ? 2 : 1);
         EXPECT_TRUE(report.attempts[0].note.starts_with(kind + std::string(" ran on the host"))) << report;
         EXPECT_LT(matrix.relative_residual(b, widened(x), mode), 100 * epsilon<T>);
       }

@@ -78,11 +78,11 @@ TEST_P(Products, Diagonals) {
                         {layout});
     };
     for (const int rows : {500, 1024, 20'011}) {
-      check(rows, rows, "mirrored diagonals", [](Complex z) { return z; });
-      check(rows, rows, "mirrored diagonals", [](Complex z) { return std::conj(z); });
-      check(rows, rows, "diagonals", [](Complex z) { return -z; });
-      check(rows + 50, rows, "diagonals", [](Complex z) { return z; });
-      check(rows, rows + 50, "diagonals", [](Complex z) { return z; });
+      check(rows, rows, "symmetric DIA", [](Complex z) { return z; });
+      check(rows, rows, "symmetric DIA", [](Complex z) { return std::conj(z); });
+      check(rows, rows, "DIA", [](Complex z) { return -z; });
+      check(rows + 50, rows, "DIA", [](Complex z) { return z; });
+      check(rows, rows + 50, "DIA", [](Complex z) { return z; });
     }
   });
 }
@@ -92,7 +92,7 @@ TEST_P(Products, IrregularRows) {
     std::mt19937 random(7);
     const auto check = [&](int rows, int cols, int reach, const std::function<int(int)>& length) {
       expect_product<T>(device(), scattered(rows, cols, reach, detail::is_complex_v<T>, random, length),
-                        random, {"slices", "bundles"});
+                        random, {"SELL"});
     };
     for (const int rows : {7, 33, 5000})
       check(rows, 3000, 3000, [&](int) { return static_cast<int>(random() % 20); });
@@ -110,7 +110,7 @@ TEST_P(Products, LongRowsThatShareHubColumns) {
   for (int i = 0; i < matrix.rows; ++i)
     for (const Complex& value : random_values(i % 5 == 0 ? 3 : 2 * i, false, random))
       matrix.add(i, static_cast<int>((random() % 4 ? random() % 500 * 577 : random()) % matrix.cols), value);
-  expect_product<double>(device(), matrix, random, {"slices", "bundles"});
+  expect_product<double>(device(), matrix, random, {"SELL"});
 }
 
 TEST_P(Products, TheLayoutFollowsNewValues) {

@@ -3,73 +3,92 @@
 namespace spargo::detail {
 namespace {
 
-class VCycle final : public ShapedOperator {
+class VCycle final : public ColumnwiseOperator {
  public:
-  VCycle(const LinearOperator& matrix, std::vector<CycleLevel> levels, Block coarsest, bool hermitian)
-      : ShapedOperator(matrix),
-        levels_(std::move(levels)),
-        coarsest_(std::move(coarsest)),
-        inner_(levels_.empty() ? coarsest_.values.type : levels_[0].matrix->type()),
-        hermitian_(hermitian) {}
+  VCycle(const LinearOperator& matrix, Cycle cycle)
+      : ColumnwiseOperator(matrix), cycle_(std::move(cycle)), slots_(cycle_.levels.size() + 1) {}
 
-  void append(Program& program, Mode mode, const Array& x, const Array& y) const override {
-    // A Hermitian cycle needs no transposed levels.
-    const bool conjugated = hermitian_ && mode == Mode::transposed;
-    const auto outer = [&](const Term& value) { return conjugated ? conj(value) : value; };
-    // Any x fits single precision once it is over its norm, which shares the pass that last wrote x.
-    Array unit = program.room(Scratch::operand, real_of(type()), 1);
-    unit.scalar = true;
-    program.norm2(unit, x);
-    program.assign(unit, where(unit, unit, 1.0));
-    const Array b = room(program, 0, 0, height());
-    program.assign(b, outer(x) / unit);
-    program.assign(y, outer(corrected(program, hermitian_ ? Mode::plain : mode, 0, b)) * unit);
-  }
+  bool is_fixed() const override { return !cycle_.coarse_solver || cycle_.coarse_solver->is_fixed(); }
 
  private:
-  Array room(Program& program, std::size_t level, int which, const Extent& extent) const {
-    return program.room(Scratch::operand - 1 - 3 * static_cast<int>(level) - which, inner_, extent);
+  struct LevelSlots {
+    ScratchSlot right_side, iterates[2];
+  };
+
+  void append_one(Program& program, Mode mode, const Array& x, const Array& y) const override {
+    // A Hermitian cycle is its own adjoint, and its transpose is itself between two conjugations.
+    const bool conjugates = cycle_.is_hermitian && mode == Mode::transposed;
+    const auto in_mode = [&](const Term& value) { return conjugates ? conj(value) : value; };
+
+    // Any x fits single precision once it is over its norm, which shares the pass that last wrote x.
+    Array norm = program.temporary(norm_, real_of(type()), 1);
+    norm.scalar = true;
+    program.norm2(norm, x);
+    program.assign(norm, where(norm, norm, 1.0));
+    const Array b = program.temporary(slots_[0].right_side, cycle_.type, height());
+    program.assign(b, in_mode(x) / norm);
+    program.assign(y, in_mode(solve_level(program, cycle_.is_hermitian ? Mode::plain : mode, 0, b)) * norm);
   }
 
-  /// The level's answer, whose last step is left as a formula. With two steps a smoother, each level is 7
-  /// passes: 4 with its matrix, and one each to restrict, to prolong and to start.
-  Term corrected(Program& program, Mode mode, std::size_t depth, const Array& b) const {
-    if (depth == levels_.size()) return product(in_mode(coarsest_, mode), b);
-    const CycleLevel& level = levels_[depth];
-    SmootherState x{room(program, depth, 1, extent_of(b)), room(program, depth, 2, extent_of(b))};
+  /// The last step is left as a formula. With two steps of the smoother each way, a level takes 7 passes: 4
+  /// with its matrix, and one each to restrict, to prolong and to start.
+  Term solve_level(Program& program, Mode mode, std::size_t depth, const Array& b) const {
+    if (depth == cycle_.levels.size()) return solve_coarsest(program, mode, b);
+    const CycleLevel& level = cycle_.levels[depth];
+    SmootherState x{program.temporary(slots_[depth].iterates[0], cycle_.type, extent_of(b)),
+                    program.temporary(slots_[depth].iterates[1], cycle_.type, extent_of(b))};
     const auto smoothed = [&] {
-      return iterated(program, level.smoother, *level.matrix, level.inverse, mode, b, x);
+      return iterate_polynomial(program, level.smoother, *level.matrix, level.inverse_diagonal, mode, b, x);
     };
-    x.move_to(program, smoothed());
-    if (!level.prolongator) return smoothed();
-
-    const bool plain = mode == Mode::plain;
-    const LinearOperator &down = plain ? *level.restrictor : *level.prolongator,
-                         &up = plain ? *level.prolongator : *level.restrictor;
-    const Array coarse = room(program, depth + 1, 0, level.prolongator->width());
-    program.assign(x.spare, b - level.matrix->formula(mode, x.now));
-    program.assign(coarse, down.formula(mode, x.spare));
-    // A smoother's last step reads its right side entry by entry, so the answer can take that one's place.
-    const Array answer =
-        depth + 1 == levels_.size() ? room(program, depth + 1, 1, extent_of(coarse)) : coarse;
-    program.assign(answer, corrected(program, mode, depth + 1, coarse));
-    // A Galerkin correction falls short in energy (Braess, 1995). Any positive weight leaves the cycle
-    // definite.
-    program.assign(x.now, x.now + (hermitian_ ? 1.2 : 1) * up.formula(mode, answer));
+    x.advance(program, smoothed());
+    if (level.prolongator) add_coarse_correction(program, mode, depth, b, x);
     return smoothed();
   }
 
-  std::vector<CycleLevel> levels_;
-  Block coarsest_;
-  Type inner_;
-  bool hermitian_;
+  void add_coarse_correction(Program& program, Mode mode, std::size_t depth, const Array& b,
+                             const SmootherState& x) const {
+    const CycleLevel& level = cycle_.levels[depth];
+    const LinearOperator& down = mode == Mode::plain ? *level.restrictor : *level.prolongator;
+    const LinearOperator& up = mode == Mode::plain ? *level.prolongator : *level.restrictor;
+    const LevelSlots& next = slots_[depth + 1];
+
+    const Array& residual = x.previous;
+    const Array coarse_b = program.temporary(next.right_side, cycle_.type, level.prolongator->width());
+    program.assign(residual, b - level.matrix->formula(mode, x.current));
+    program.assign(coarse_b, down.formula(mode, residual));
+
+    // A smoother's last step reads its right side entry by entry, so its result can overwrite that.
+    const bool next_is_smoothed = depth + 1 < cycle_.levels.size();
+    const Array coarse_x =
+        next_is_smoothed ? coarse_b : program.temporary(next.iterates[0], cycle_.type, extent_of(coarse_b));
+    program.assign(coarse_x, solve_level(program, mode, depth + 1, coarse_b));
+
+    // A Galerkin correction falls short in energy (Braess, 1995). Any positive weight leaves the cycle
+    // definite.
+    const double weight = cycle_.is_hermitian ? 1.2 : 1;
+    program.assign(x.current, x.current + weight * up.formula(mode, coarse_x));
+  }
+
+  Term solve_coarsest(Program& program, Mode mode, const Array& b) const {
+    const LinearOperator& solver = *cycle_.coarse_solver;
+    if (solver.type() == cycle_.type)
+      if (Term formula = solver.formula(mode, b)) return formula;
+    const Array input = program.temporary(coarsest_input_, solver.type(), extent_of(b));
+    const Array result = program.temporary(coarsest_result_, solver.type(), extent_of(b));
+    program.assign(input, b);
+    solver.append_column(program, mode, input, result);
+    return convert(result, cycle_.type);
+  }
+
+  Cycle cycle_;
+  std::vector<LevelSlots> slots_;
+  ScratchSlot norm_, coarsest_input_, coarsest_result_;
 };
 
 }  // namespace
 
-OperatorPtr v_cycle(const LinearOperator& matrix, std::vector<CycleLevel> levels, Block coarsest,
-                    bool hermitian) {
-  return std::make_shared<VCycle>(matrix, std::move(levels), std::move(coarsest), hermitian);
+OperatorPtr v_cycle(const LinearOperator& matrix, Cycle cycle) {
+  return std::make_shared<VCycle>(matrix, std::move(cycle));
 }
 
 }  // namespace spargo::detail

@@ -1,28 +1,26 @@
 #pragma once
 
 #include "precond/polynomial.hpp"
-#include "vector/block.hpp"
 
 namespace spargo::detail {
 
-/// A level as the cycle uses it, all in one type. A Hermitian cycle takes only plain products.
+/// A level as the cycle uses it, all in the cycle's type. A Hermitian cycle takes only plain products.
 struct CycleLevel {
   OperatorPtr matrix;
-  Array inverse;  ///< Of the smoother's diagonal.
+  Array inverse_diagonal;  ///< That of the smoother.
   Polynomial smoother;
-  OperatorPtr prolongator = nullptr, restrictor = nullptr;  ///< Null on the last level.
+  OperatorPtr prolongator = nullptr, restrictor = nullptr;  ///< Null where no level follows.
 };
 
-/// One V-cycle from a zero guess, for vectors of `type`. `coarsest` is the dense inverse of one more level;
-/// with no memory the last one is only smoothed.
-OperatorPtr v_cycle(const LinearOperator& matrix, std::vector<CycleLevel> levels, Block coarsest,
-                    bool hermitian);
+struct Cycle {
+  std::vector<CycleLevel> levels;
+  /// An approximate inverse of one more level, in any precision. Without it the last one is only smoothed.
+  OperatorPtr coarse_solver;
+  Type type;
+  bool is_hermitian;
+};
 
-/// A generalised inverse of a matrix that one rank holds, found on the host and sent back in `type`. A pivot
-/// under negligible_share times its `scale` counts as zero.
-Block dense_inverse(const Stored& matrix, const Array& scale, Type type);
-
-/// What is left of a diagonal entry, over its scale, where the Galerkin products should have given 0.
-inline double negligible_share(Type type) { return is_double(type) ? 1e-12 : 5e-7; }
+/// One V-cycle from a zero guess, for vectors that suit that matrix.
+OperatorPtr v_cycle(const LinearOperator& matrix, Cycle cycle);
 
 }  // namespace spargo::detail

@@ -1,5 +1,3 @@
-// Vaněk, Mandel and Brezina, 1996.
-
 #include "precond/amg/prolongator.hpp"
 
 #include "kernels/launch.hpp"
@@ -22,12 +20,12 @@ StructurePtr tentative_structure(const Aggregates& aggregates, const NearNullSpa
   const auto rows = static_cast<index_t>(fine.scale.size);
   const Buffer<offset_t> row_start(queue, offset_t{rows} + 1);
   return with_type(fine.vectors.type, [&]<class V>() {
-    launch(queue, SPARGO_KERNEL(ProlongatorKernels<V>, measure_tentative), row_start.size(), rows, fine.block,
-           fine.modes, aggregates.count, aggregates.of_node, row_start);
+    launch(queue, SPARGO_KERNEL(ProlongatorKernels<V>, measure_tentative), row_start.size(), rows,
+           fine.node_size, fine.modes, aggregates.count, aggregates.of_node, row_start);
     exclusive_scan(row_start);
     const Buffer<index_t> column(queue, row_start.read(rows));
-    launch(queue, SPARGO_KERNEL(ProlongatorKernels<V>, list_tentative), rows, rows, fine.block, fine.modes,
-           aggregates.of_node, row_start, column);
+    launch(queue, SPARGO_KERNEL(ProlongatorKernels<V>, list_tentative), rows, rows, fine.node_size,
+           fine.modes, aggregates.of_node, row_start, column);
     return std::make_shared<Structure>(offset_t{aggregates.count} * fine.modes, row_start, column);
   });
 }
@@ -40,10 +38,12 @@ Tentative tentative(const StructurePtr& structure, const Aggregates& aggregates,
                              make_array(queue, type, offset_t{structure->cols()} * fine.modes),
                              make_array(queue, real_of(type), structure->cols())};
   with_type(type, [&]<class V>() {
-    launch(queue, SPARGO_KERNEL(ProlongatorKernels<V>, orthonormalise), aggregates.count, aggregates.count,
-           fine.block, fine.modes, static_cast<RealOf<V>>(64 * epsilon_of(type)), aggregates.start,
-           aggregates.members, structure->row_start(), fine.vectors, fine.scale, values, coarse.vectors,
-           coarse.scale);
+    launch(queue, SPARGO_KERNEL(ProlongatorKernels<V>, orthonormalise), aggregates.count,
+           arg<"count">(aggregates.count), arg<"node_size">(fine.node_size), arg<"modes">(fine.modes),
+           arg<"tiny">(static_cast<RealOf<V>>(64 * epsilon_of(type))), arg<"start">(aggregates.start),
+           arg<"members">(aggregates.members), arg<"row_start">(structure->row_start()),
+           arg<"fine">(fine.vectors), arg<"fine_scale">(fine.scale), arg<"q">(values),
+           arg<"coarse">(coarse.vectors), arg<"coarse_scale">(coarse.scale));
   });
   return {std::make_shared<Matrix>(structure, values), coarse};
 }
@@ -52,15 +52,16 @@ MatrixPtr filtered_smoother(const Matrix& matrix, const Array& inverse, double o
                             const StructurePtr& kept, const NearNullSpace& fine) {
   const Structure& all = *matrix.structure();
   const Array values = make_array(matrix.queue(), matrix.type(), kept->entries());
-  // On a GPU neighbouring threads must write to neighbouring places.
-  const int shift = matrix.queue()->context().is_host()           ? 0
-                    : kept->entries() < offset_t{32} * all.rows() ? 2
-                                                                  : 5;
+  // On a GPU neighbouring threads must write to neighbouring places, so 2^shift of them share a row.
+  int shift = 0;
+  if (!matrix.queue()->context().is_host()) shift = kept->entries() < offset_t{32} * all.rows() ? 2 : 5;
   with_type(values.type, [&]<class V>() {
     launch(matrix.queue(), SPARGO_KERNEL(ProlongatorKernels<V>, filter_smoother),
-           offset_t{all.rows()} << shift, all.rows(), shift, int{kept.get() == &all},
-           static_cast<RealOf<V>>(omega), all.row_start(), all.column(), matrix.values(), inverse,
-           fine.vectors, kept->row_start(), kept->column(), values);
+           offset_t{all.rows()} << shift, arg<"rows">(all.rows()), arg<"shift">(shift),
+           arg<"keeps_all">(int{kept.get() == &all}), arg<"omega">(static_cast<RealOf<V>>(omega)),
+           arg<"row_start">(all.row_start()), arg<"column">(all.column()), arg<"value">(matrix.values()),
+           arg<"inverse">(inverse), arg<"mode">(fine.vectors), arg<"kept_start">(kept->row_start()),
+           arg<"kept_column">(kept->column()), arg<"smoother">(values));
   });
   return std::make_shared<Matrix>(kept, values);
 }

@@ -6,10 +6,10 @@ namespace spargo::detail {
 
 /// What a level must be able to represent, and how large its numbers were before they cancelled.
 struct NearNullSpace {
-  int block = 1;  ///< The rows of a node.
-  int modes = 1;
-  Array vectors;  ///< Row by row.
-  Array scale;    ///< For each row, a mean of the finest diagonal's magnitudes.
+  int node_size = 1;  ///< The rows of a node.
+  int modes = 1;      ///< The number of vectors.
+  Array vectors;      ///< Row by row.
+  Array scale;        ///< For each row, a mean of the finest diagonal's magnitudes.
 };
 
 StructurePtr tentative_structure(const Aggregates& aggregates, const NearNullSpace& fine);

@@ -27,7 +27,7 @@ int in_one_sweep(const Dependencies& of, int* level) {
   return *std::max_element(level, level + of.rows);
 }
 
-int by_waiting(Module& kernels, const Dependencies& of, const Buffer<int>& level) {
+int by_sync_free(Module& kernels, const Dependencies& of, const Buffer<int>& level) {
   of.queue()->launch(kernels.kernel("wait_for_levels"),
                      divide_up(of.rows, of.queue()->context().capabilities().tuning.group_size),
                      arguments_of(of.rows, of.upper, of.first, of.length, of.column, level));
@@ -76,7 +76,7 @@ Levels find_levels(const Structure& structure, const Dependencies& dependencies)
   if (context.is_host()) return {level, in_one_sweep(dependencies, level.data())};
   Module& kernels = module_for(context, "sparse/triangular/levels", Type::f32);
   return {level, context.capabilities().groups_may_wait
-                     ? by_waiting(kernels, dependencies, level)
+                     ? by_sync_free(kernels, dependencies, level)
                      : level_by_level(kernels, structure, dependencies, level)};
 }
 

@@ -20,7 +20,8 @@ struct Dependencies {
   Buffer<int> length;
 };
 
-/// A row's level is 1 more than the highest among the rows it depends on, and 1 where there are none.
+/// A row's level is 1 more than the highest among the rows it depends on, and 1 where there are none. The
+/// rows of one level are a level set, and can be solved side by side.
 struct Levels {
   Buffer<int> of_row;  ///< With some room to spare.
   int count = 0;

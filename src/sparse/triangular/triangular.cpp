@@ -30,14 +30,6 @@ void Triangular::append(Program& program, Mode mode, const Block& x, const Block
                  {queue(), queue_of(x.values), queue_of(y.values)});
 }
 
-void Triangular::append(Program& program, Mode mode, const Array& x, const Array& y) const {
-  const auto one_column = [](const Array& array) {
-    assert(!array.places);
-    return Block{array, array.size, 1, Order::row_major, array.stride};
-  };
-  append(program, mode, one_column(x), one_column(y));
-}
-
 void Triangular::apply_many(Mode mode, const Block& x, const Block& y) const {
   Program program(queue_of(y.values));
   append(program, mode, x, y);

@@ -68,7 +68,7 @@ void TriangularSolver<T>::solve(const Vector<T>& b, Vector<T>& x, Mode mode) con
   fit_result(answer, Access::is_view(x), inner_->queue(), side.size, "x");
   if (!same(side, answer) && overlap(side, answer)) side = evaluated(queue_of(answer), side);
   detail::Program program(queue_of(answer));
-  inner_->append(program, mode, side, answer);
+  inner_->append_column(program, mode, side, answer);
   program.run();
 }
 

@@ -1,0 +1,27 @@
+#pragma once
+
+// The public Pattern has no value type, so these only add its calls on Arrays.
+
+#include <spargo/pattern.hpp>
+
+#include "api/operator.hpp"
+
+namespace spargo::api {
+
+/// `format` is "csr", "csc" or "coo". The arrays hold 32- or 64-bit signed integers: the offsets and the
+/// indices, or the rows and the columns.
+Pattern make_pattern(const Device& device, std::string_view format, std::int64_t rows, std::int64_t cols,
+                     const Array& first, const Array& second);
+
+/// Whether the entries were given sorted, and with no repeats.
+bool is_in_csr_order(const Pattern& pattern);
+
+// The rest are in the order in which the entries were given.
+
+/// The row and the column of each entry.
+std::vector<Array> positions_of(const Pattern& pattern);
+Operator matrix_on(const Pattern& pattern, const Array& values);
+/// −λᵢ conj(xⱼ) for each entry, summed over the columns of λ and x.
+void gradient_for_values(const Pattern& pattern, const Array& lambda, const Array& x, const Array& result);
+
+}  // namespace spargo::api

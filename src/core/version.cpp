@@ -1,0 +1,3 @@
+#include <spargo/types.hpp>
+
+const char* spargo::version() { return SPARGO_VERSION; }

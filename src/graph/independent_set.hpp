@@ -1,0 +1,19 @@
+#pragma once
+
+#include "device/memory.hpp"
+
+namespace spargo::detail {
+
+/// A maximal distance-2 independent set: no path of one or two edges joins two of its members, and every
+/// other vertex that has an edge is that near to one.
+struct IndependentSet {
+  /// 1 or 0 for each vertex, and a 0 after the last, so that a prefix sum numbers the members.
+  Buffer<offset_t> is_member;
+  /// For each vertex, the member that is itself or its neighbour; or -1.
+  Buffer<index_t> adjacent_member;
+};
+
+/// For a symmetric graph in CSR form on any device, with a loop at each vertex.
+IndependentSet distance2_independent_set(const Buffer<offset_t>& start, const Buffer<index_t>& neighbour);
+
+}  // namespace spargo::detail

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "precond/amg/coarsener.hpp"
+#include "precond/amg/cycle.hpp"
+#include "precond/preconditioner.hpp"
+
+namespace spargo::detail {
+
+/// Builds the levels for one set of values, from the finest down. The numbers are found in the matrix's own
+/// precision, and stored for the cycle in single precision where they fit.
+class Hierarchy {
+ public:
+  /// The diagonal has no zero.
+  Hierarchy(const SparseOperatorPtr& matrix, const Array& diagonal, const Options& options);
+
+  // Call one of these two. The first chooses the aggregates and the patterns, and the second takes earlier
+  // ones.
+  std::vector<Coarsening> coarsen();
+  void follow(const std::vector<Coarsening>& steps);
+
+  /// The V-cycle. The inner solver serves where the options name a coarse solver.
+  Preconditioner finish(const InnerSolver& inner_solver, Demand demand);
+
+ private:
+  const Coarsener& coarsener() const;
+  CoarseningRules rules() const;
+  bool is_small_enough() const;
+  OperatorPtr for_cycle(SparseOperatorPtr matrix) const;
+  void find_inverse_diagonal();
+  void add_smoothed_level();
+  void descend(const Coarsening& step);
+  Preconditioner coarse_solver(const InnerSolver& inner_solver, Demand demand);
+
+  const AmgOptions& options_;
+  SparseOperatorPtr finest_;
+  CurrentLevel level_;
+  int finest_node_size_;
+  Cycle cycle_;
+  std::vector<LevelSize> sizes_;
+};
+
+}  // namespace spargo::detail

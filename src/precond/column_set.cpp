@@ -1,0 +1,24 @@
+#include "precond/column_set.hpp"
+
+#include "core/error.hpp"
+#include "sparse/matrix.hpp"
+
+namespace spargo::detail {
+
+Block checked_column_set(const ColumnSet& columns, const LinearOperator& like, const Extent& extent,
+                         std::string_view name) {
+  const offset_t rows = extent.size;
+  if (columns.rows() != rows)
+    fail("{} has {} rows, and {} has {}", name, columns.rows(),
+         extent.split ? "the rank's share of the matrix" : "the matrix", rows);
+  Block block = copy_of(Access::inner(columns), Order::column_major);
+  block.row_split = extent.split;
+  if (is_complex(block.values.type) && !is_complex(like.type()))
+    fail("{} is complex, and the matrix is real", name);
+  block.values = sent_to(block.values, like.queue(), like.type());
+  if (const offset_t k = first_not_finite(block.values); k >= 0)
+    fail("{} holds NaN or Inf at row {}, column {} (counting from 0)", name, k % rows, k / rows);
+  return block;
+}
+
+}  // namespace spargo::detail

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <spargo/options.hpp>
+
+#include "vector/linear_operator.hpp"
+
+namespace spargo::detail {
+
+/// An option's columns as a column-major copy with the operator's queue and type. Throws unless they have
+/// that many rows, and are finite. `name` is for the message.
+Block checked_column_set(const ColumnSet& columns, const LinearOperator& like, const Extent& extent,
+                         std::string_view name);
+
+}  // namespace spargo::detail

@@ -1,0 +1,40 @@
+#pragma once
+
+// The loop around every method: recompute the residual, let the method find a correction for it, and keep
+// that only if it helps. That one loop gives restarts, recovery from breakdown, and the test on the true
+// residual.
+
+#include "solver/iterate.hpp"
+#include "solver/iteration_log.hpp"
+#include "solver/setup.hpp"
+
+namespace spargo::detail {
+
+/// Where the loop must end.
+struct IterationLimit {
+  offset_t last;  ///< Counted over all plans.
+  /// Whether it is the solve's cap on iterations, and not only the patience with one plan.
+  bool is_cap = false;
+};
+
+struct CorrectionTask {
+  const Setup& setup;
+  std::size_t plan;
+  IterationLimit limit;
+  /// For a step of iterative refinement: the x of the original system, which the iterate will be added to.
+  const Array* refined_x = nullptr;
+};
+
+struct CorrectionResult {
+  Reason reason;
+  bool is_at_precision = false;  ///< Rounding accounts for the residual that is left.
+  /// x is the method's last iterate, which is the best although an earlier one may have had a smaller
+  /// residual.
+  bool ends_on_best_iterate = false;
+};
+
+/// Improves the iterate until it has converged or can go no further. The workspace holds its residual.
+CorrectionResult run_defect_correction(const CorrectionTask& task, Workspace workspace, Iterate& iterate,
+                                       IterationLog& log);
+
+}  // namespace spargo::detail

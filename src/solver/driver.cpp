@@ -1,0 +1,145 @@
+// The driver. A plan runs and gives an outcome (run_plan.cpp), next_turn decides what follows, and once
+// nothing does, the outcomes become a report (conclusion.cpp).
+
+#include "solver/driver.hpp"
+
+#include "core/log.hpp"
+#include "solver/conclusion.hpp"
+#include "solver/option_table.hpp"
+#include "solver/run_plan.hpp"
+
+#include <algorithm>
+
+namespace spargo::detail {
+namespace {
+
+bool ends_the_solve(const Column& column) {
+  const Outcome& last = column.outcomes.back();
+  if (last.result.reason == Reason::converged || last.result.reason == Reason::stopped) return true;
+  if (last.has_run() && column.log.has_reached_cap()) return true;
+  // No other plan could get under the rounding of the same x.
+  return last.status == Outcome::Status::kept && last.result.is_at_precision;
+}
+
+bool has_factored(const Setup& setup, const Column& column) {
+  return std::ranges::any_of(column.outcomes, [&](const Outcome& outcome) {
+    return setup.plans()[outcome.turn.plan].method == Method::direct &&
+           outcome.result.reason != Reason::too_large;
+  });
+}
+
+bool cg_found_indefinite(const Setup& setup, const Column& column) {
+  return std::ranges::any_of(column.outcomes, [&](const Outcome& outcome) {
+    return setup.plans()[outcome.turn.plan].method == Method::cg &&
+           outcome.result.reason == Reason::indefinite;
+  });
+}
+
+bool is_worth_trying(const Setup& setup, std::size_t index, const Column& column) {
+  const Plan& plan = setup.plans()[index];
+  if (plan.when == When::nothing_has_run) return index == setup.first_plan();
+  if (plan.when == When::cg_found_indefinite) return cg_found_indefinite(setup, column);
+  if (plan.method == Method::cg) return !cg_found_indefinite(setup, column);
+  if (plan.method == Method::direct) return !has_factored(setup, column);
+  return true;
+}
+
+/// The latest plan that was left only because its patience ran out.
+std::optional<Turn> resumed_slow_plan(const Setup& setup, const Column& column) {
+  std::optional<Turn> slow;
+  for (const Outcome& outcome : column.outcomes) {
+    const bool was_impatient = setup.plans()[outcome.turn.plan].patience < default_max_iters;
+    if (was_impatient && outcome.result.reason == Reason::max_iters)
+      slow = Turn{.is_resumed = true, .plan = outcome.turn.plan};
+  }
+  return slow;
+}
+
+/// What follows from a column's outcomes so far. Nothing means that its solve is over.
+std::optional<Turn> next_turn(const Setup& setup, const Column& column) {
+  if (column.outcomes.empty()) return Turn{.plan = 0};
+  const Turn last = column.outcomes.back().turn;
+  if (ends_the_solve(column) || last.is_resumed) return std::nullopt;
+  for (std::size_t plan = last.plan + 1; plan < setup.plans().size(); ++plan)
+    if (is_worth_trying(setup, plan, column)) return Turn{.plan = plan};
+  // Where even the factors have failed, more iterations would not help.
+  if (has_factored(setup, column)) return std::nullopt;
+  return resumed_slow_plan(setup, column);
+}
+
+/// Each column goes its own way through the plans, and those that come to the same turn take it as one block.
+void run_plans(const Setup& setup, std::span<Column> columns) {
+  setup.matrix().check_operator_symmetry(setup.options().symmetry);
+  while (true) {
+    std::map<Turn, std::vector<Column*>> waiting;
+    for (Column& column : columns)
+      if (const std::optional<Turn> turn = next_turn(setup, column)) waiting[*turn].push_back(&column);
+    if (waiting.empty()) return;
+
+    const auto& [turn, block] = *waiting.begin();
+    std::vector<Outcome> outcomes = run_plan(setup, turn, block);
+    for (std::size_t k = 0; k < block.size(); ++k) block[k]->outcomes.push_back(std::move(outcomes[k]));
+  }
+}
+
+Column make_column(const Setup& setup, Mode mode, const Array& b, const Array& x) {
+  const Stopwatch watch;
+  const Options& options = setup.options();
+  Column column{{setup.matrix(), mode, b, x, {rtol_for(options, x.type), options.atol}},
+                IterationLog(options)};
+  column.solve_seconds = watch.seconds();
+  return column;
+}
+
+/// Calls finish(column) for each, once it has had its last turn. A column may hold a few copies of its x
+/// until then, so a wide block goes in panels.
+template <class Finish>
+void solve_in_panels(const Setup& setup, Mode mode, const Block& b, const Block& x, const Finish& finish) {
+  constexpr offset_t panel_width = 8;
+  for (offset_t first = 0; first < b.cols; first += panel_width) {
+    std::vector<Column> panel;
+    for (offset_t j = first; j < std::min(first + panel_width, b.cols); ++j)
+      panel.push_back(make_column(setup, mode, column_of(b, j), column_of(x, j)));
+    run_plans(setup, panel);
+    for (Column& column : panel) finish(column);
+  }
+}
+
+void warn_on_one_rank(const Setup& setup, const std::string& text) {
+  if (!setup.split() || setup.split()->ranks()->rank() == 0) warn(text);
+}
+
+Report report_on(const Setup& setup, Column& column) {
+  const Stopwatch watch;
+  auto [report, symptoms] = conclude(setup, column);
+  report.message = message_for(setup, report, symptoms);
+  report.solve_seconds = column.solve_seconds + watch.seconds();
+  if (!report.warning.empty()) warn_on_one_rank(setup, report.warning);
+  return std::move(report);
+}
+
+}  // namespace
+
+std::vector<Report> solve(const Setup& setup, Mode mode, const Block& b, const Block& x) {
+  std::vector<Report> reports;
+  solve_in_panels(setup, mode, b, x, [&](Column& column) { reports.push_back(report_on(setup, column)); });
+  return reports;
+}
+
+Report solve(const Setup& setup, Mode mode, const Array& b, const Array& x) {
+  Column column = make_column(setup, mode, b, x);
+  run_plans(setup, {&column, 1});
+  return report_on(setup, column);
+}
+
+void solve_with_no_report(const Setup& setup, Mode mode, const Block& b, const Block& x) {
+  solve_in_panels(setup, mode, b, x, [&](Column& column) { conclude(setup, column); });
+}
+
+void warn_if_failed(const Setup& setup, const Report& report, std::string_view what) {
+  if (report.converged()) return;
+  warn_on_one_rank(setup, fmt::format("The solve for {} did not converge ({}), so that may be wrong.", what,
+                                      to_string(report.reason)));
+}
+
+}  // namespace spargo::detail

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "solver/setup.hpp"
+
+namespace spargo::detail {
+
+/// Solves for a block of columns on x's queue, and gives a report for each. x holds the first guesses, has
+/// the right shape, and does not overlap b.
+std::vector<Report> solve(const Setup& setup, Mode mode, const Block& b, const Block& x);
+/// The same for one vector, which may be any view.
+Report solve(const Setup& setup, Mode mode, const Array& b, const Array& x);
+/// For an inner solver, which has no use for advice or warnings.
+void solve_with_no_report(const Setup& setup, Mode mode, const Block& b, const Block& x);
+
+/// For a solve whose result is passed on as `what`, such as "a gradient", whether it converged or not.
+void warn_if_failed(const Setup& setup, const Report& report, std::string_view what);
+
+}  // namespace spargo::detail

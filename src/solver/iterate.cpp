@@ -1,0 +1,43 @@
+#include "solver/iterate.hpp"
+
+#include "core/error.hpp"
+
+namespace spargo::detail {
+
+Iterate::Iterate(const SystemMatrix& matrix, Mode mode, const Array& b, const Array& x, Tolerance tolerance)
+    : matrix_(matrix), mode_(mode), x_(x), check_(matrix, mode, b, tolerance) {}
+
+void Iterate::start(const KrylovMethod* method) {
+  norms_ = compute_residual(method);
+  if (check_.b_norm() == 0) {
+    evaluate(x_, 0.0);
+    norms_ = {};
+    return;
+  }
+  if (!norms_.is_finite()) {
+    if (const offset_t k = first_not_finite(x_); k >= 0)
+      fail("the first guess holds NaN or Inf at position {} (counting from 0)", k);
+    fail("the product of the matrix and the first guess holds NaN or Inf");
+  }
+  if (!matrix_.null_space().empty()) {
+    matrix_.null_space().remove_from_solution(mode_, x_);
+    norms_ = compute_residual(method);
+  }
+}
+
+ResidualNorms Iterate::compute_residual(const KrylovMethod* method, ConvergenceCheck::Scaled scaled) {
+  if (method) return check_.measure(method->program(), x_, method->residual(), scaled);
+  const QueuePtr& queue = queue_of(x_);
+  return check_.measure(Program(queue), x_, make_array(queue, x_.type, extent_of(x_)), scaled);
+}
+
+void Iterate::move_to(const Snapshot& other) {
+  evaluate(x_, other.x);
+  norms_ = other.norms;
+}
+
+void Iterate::remember() {
+  if (!best_ || norms_.plain < best_->norms.plain) best_ = snapshot();
+}
+
+}  // namespace spargo::detail
