@@ -3,6 +3,7 @@ project(spargo VERSION 0.1.0 LANGUAGES CXX)
 
 option(SPARGO_BUILD_COMMAND "Build the command spargo" ${PROJECT_IS_TOP_LEVEL})
 option(SPARGO_BUILD_BENCH "Build spargo-bench" ${PROJECT_IS_TOP_LEVEL})
+option(SPARGO_BENCH_PEERS "Build the other libraries that are found into spargo-bench" ON)
 option(SPARGO_BUILD_TESTS "Build the tests and examples" OFF)
 option(SPARGO_BUILD_PYTHON "Build the Python package, into python/ in the build folder" OFF)
 option(SPARGO_BUILD_FUZZERS "Build the libFuzzer targets; needs clang and SPARGO_SANITIZE" OFF)

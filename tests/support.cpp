@@ -11,7 +11,20 @@
 
 namespace spargo::test {
 
+namespace {
+bool abridged = false;
+}
+
+bool is_abridged() { return abridged; }
+
+void set_abridged_for(std::string_view device) {
+  abridged = device.starts_with("opencl") && std::getenv("SPARGO_QUICK_TESTS") != nullptr;
+}
+
+void OnDevice::TearDown() { set_abridged_for(""); }
+
 void OnDevice::SetUp() {
+  set_abridged_for(GetParam());
   // Kept open from test to test, with their kernels. That they outlive main is part of what is tested.
   static std::map<std::string, Device> open;
   try {

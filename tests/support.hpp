@@ -28,6 +28,7 @@ inline constexpr Method methods[] = {Method::cg, Method::bicgstab, Method::gmres
 class OnDevice : public testing::TestWithParam<const char*> {
  protected:
   void SetUp() override;
+  void TearDown() override;
   const Device& device() const { return *device_; }
 
  private:
@@ -39,24 +40,31 @@ class OnDevice : public testing::TestWithParam<const char*> {
   INSTANTIATE_TEST_SUITE_P(On, Suite, testing::Values("cpu", "opencl", "cuda"), \
                            [](const auto& info) { return std::string(info.param); })
 
+/// Whether the running test is on OpenCL, under `make test QUICK=1`. PoCL takes a third of a second to
+/// compile each kernel, so such a test may leave out cases that only repeat others in another type.
+bool is_abridged();
+void set_abridged_for(std::string_view device);
+
 template <class Body>
 void for_each_type(const Body& body) {
   const auto run = [&]<class T>(const char* name) {
     SCOPED_TRACE(name);
     body.template operator()<T>();
   };
-  run.template operator()<float>("float");
   run.template operator()<double>("double");
-  run.template operator()<std::complex<float>>("complex float");
   run.template operator()<std::complex<double>>("complex double");
+  if (is_abridged()) return;
+  run.template operator()<float>("float");
+  run.template operator()<std::complex<float>>("complex float");
 }
 
 template <class Body>
 void for_each_integer(const Body& body) {
   body.template operator()<std::int32_t>();
+  body.template operator()<std::uint64_t>();
+  if (is_abridged()) return;
   body.template operator()<std::uint32_t>();
   body.template operator()<std::int64_t>();
-  body.template operator()<std::uint64_t>();
 }
 
 template <class T>

@@ -146,6 +146,8 @@ class DefectCorrection {
   IfWorse rule_if_worse(Stop stop) const {
     const bool is_at_cap = task_.limit.is_cap && stop == Stop::out_of_iterations;
     if (kind_.minimises_error && (is_at_cap || log_.monitor_asked_to_stop())) return IfWorse::keep;
+    // An inner solver that dropped its only correction would give zero, which stops the outer method.
+    if (task_.setup.is_inner() && is_at_cap && runs_ == 0) return IfWorse::keep;
     // The terms that an inexact elimination leaves out show in the first residual, and the next run removes
     // them.
     const bool left_terms_out = elimination_ && !elimination_->is_exact();

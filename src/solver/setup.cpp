@@ -54,7 +54,8 @@ Setup::Setup(OperatorPtr matrix, const Setup& old, Reuse reuse)
 Setup::Setup(OperatorPtr matrix, Options options, std::shared_ptr<const Analyses> analyses)
     : options_(std::move(options)),
       matrix_(std::move(matrix), options_, Rows::as_given, nullptr),
-      analyses_(std::move(analyses)) {
+      analyses_(std::move(analyses)),
+      is_inner_(true) {
   choose_plans();
   build_first_plan();
 }

@@ -25,6 +25,7 @@ class Setup {
   SplitPtr split() const { return matrix_.split(); }
   const Options& options() const { return options_; }
   double seconds() const { return seconds_; }
+  bool is_inner() const { return is_inner_; }
 
   const std::vector<Plan>& plans() const { return plans_; }
   /// The first plan whose preconditioner could be built; 0 where there is none.
@@ -67,6 +68,7 @@ class Setup {
   std::vector<Lazy<Preconditioner>> built_;
   std::size_t first_plan_ = 0;
   double seconds_ = 0;
+  bool is_inner_ = false;
   WorkspacePool workspaces_;
 };
 

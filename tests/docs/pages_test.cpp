@@ -58,6 +58,11 @@ TEST_F(Manual, Solvers) {
   EXPECT_LT(gap(r - A * z), 0.1);
 }
 
+TEST_F(Manual, SolversWithinSolvers) {
+#include "solvers_2.cpp.inc"
+  EXPECT_TRUE(solver.solve(b, x).converged());
+}
+
 TEST_F(Manual, Multigrid) {
   const SparseMatrix<double> K = read_matrix<double>(device, "gallery:elasticity3d:4");
   std::vector<double> nodes;

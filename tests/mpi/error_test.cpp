@@ -42,7 +42,10 @@ TEST(ErrorsOnOneRank, ReachAllAndLeaveThemAbleToGoOn) {
       "no mesh");
   expect_everywhere([&] { Solver<double>(A, {.rtol = is_last() ? -1 : 1e-8}); }, "rtol");
   if (rank_count() > 1) {
-    expect_everywhere([&] { Solver<double>(A, {.rtol = is_last() ? 1e-6 : 1e-8}); }, "the same");
+    expect_everywhere([&] { Solver<double>(A, {.rtol = is_last() ? 1e-6 : 1e-8}); }, "the same rtol");
+    const Options coarse_solver{.max_iters = is_last() ? 3 : 4};
+    expect_everywhere([&] { Solver<double>(A, {.amg = {.coarse_solver = coarse_solver}}); },
+                      "the same amg.coarse_solver");
     expect_everywhere([&] { Solver<double>(A).update(A, is_last() ? Reuse::nothing : Reuse::everything); },
                       "Reuse");
     expect_everywhere([&] { Solver<double>(A).solve(b, x, is_last() ? Mode::adjoint : Mode::plain); },

@@ -78,6 +78,10 @@ int main(int argc, char** argv) try {
     std::cout << "no such device: " << error.what() << '\n';
     return MPI_Finalize();
   }
+  test::set_abridged_for(test::opened->name());
+  if (test::is_abridged())
+    testing::GTEST_FLAG(filter) =
+        "DistributedMatrices.CsrRows*:DistributedVectors.AGroup*:*.CallersOperators*";
   int status = RUN_ALL_TESTS();
 
   // These outlive MPI.

@@ -1,4 +1,5 @@
 #include "mpi/ranks.hpp"
+#include "solver/registry.hpp"
 
 namespace spargo::test {
 namespace {
@@ -50,10 +51,20 @@ TEST(DistributedSolves, EveryMethodTakesTheIterationsOfOneProcess) {
 
 TEST(DistributedSolves, EveryPreconditioner) {
   const Triplets matrix = generated("poisson3d:8");
-  for (const Precond precond : {Precond::none, Precond::block_jacobi, Precond::chebyshev, Precond::ilu0,
-                                Precond::ic0, Precond::iluk, Precond::ilut, Precond::block_ilu, Precond::amg})
+  for (const Precond precond : detail::registered_preconditioners())
     for (const mpi::Partition& rows : partitions_of(512))
       EXPECT_EQ(checked_solve(rows, matrix, {.precond = precond}).precond, precond);
+}
+
+TEST(DistributedSolves, SolversWithinPreconditioners) {
+  const Triplets matrix = generated("poisson3d:8");
+  for (const Options& inner :
+       {Options{.method = Method::direct}, Options{.method = Method::cg, .max_iters = 5}}) {
+    for (const mpi::Partition& rows : partitions_of(512)) {
+      checked_solve(rows, matrix, {.precond = Precond::schwarz, .schwarz = {.size = 50, .inner = inner}});
+      checked_solve(rows, matrix, {.precond = Precond::amg, .amg = {.coarse_solver = inner}});
+    }
+  }
 }
 
 TEST(DistributedSolves, ComplexInEveryMode) {
