@@ -1,7 +1,7 @@
 """Runs clang-tidy on the C++ that has changed since the commit in .ci/tidy-since, or with --all on all of it.
 
-It takes the sources as `make test` has compiled them: most several at a time, as one unit. A changed header is
-checked through one unit that includes it.
+It takes the sources as `make test` has compiled them: most several at a time, as one unit. A changed header
+is checked through one unit that includes it.
 """
 
 import json
@@ -39,7 +39,7 @@ def changed_files() -> set[str] | None:
 
 
 def units_covering(changed: set[str], units: dict[str, set[str]]) -> list[str]:
-    chosen = []
+    chosen: list[str] = []
     while True:
         best = max(units, key=lambda unit: len(units[unit] & changed))
         if not units[best] & changed:

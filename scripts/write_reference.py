@@ -126,7 +126,8 @@ def cpp_page() -> str:
     headers.append(ROOT / "src/mpi/include/spargo/mpi.hpp")
     parts = [
         "# C++ reference\n",
-        "All is in the namespace `spargo`, and comes with `<spargo/spargo.hpp>`. Only `mpi.hpp`, in `spargo::mpi`,\n"
+        "All is in the namespace `spargo`, and comes with `<spargo/spargo.hpp>`. "
+        "Only `mpi.hpp`, in `spargo::mpi`,\n"
         "is included apart. [The library](../library.md) shows the calls in use.\n",
         NOTICE.format("the public headers") + "\n",
         ", ".join(f"[{path.stem}](#{path.stem}hpp)" for path in headers) + "\n",

@@ -41,7 +41,7 @@ def iteration_cap(count: Any) -> int:
 
 
 def flattened(options: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """With whole names as keys, such as "ilut.fill", and with no None. `prefix` is that of an inner solver."""
+    """With whole names as keys, such as "ilut.fill", and with no None. `prefix` is an inner solver's."""
     known = (Keywords if prefix else Options).__annotations__
     flat: dict[str, Any] = {}
     for name, value in options.items():

@@ -4,9 +4,23 @@ import re
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-LAYERS = (
-    "core device kernels expression vector graph sparse direct precond krylov solver dual io mpi api".split()
-)
+LAYERS = [
+    "core",
+    "device",
+    "kernels",
+    "expression",
+    "vector",
+    "graph",
+    "sparse",
+    "direct",
+    "precond",
+    "krylov",
+    "solver",
+    "dual",
+    "io",
+    "mpi",
+    "api",
+]
 
 
 def sources(folder):
