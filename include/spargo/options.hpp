@@ -26,6 +26,7 @@ enum class Precond {
   block_ilu,
   amg,
   schwarz,
+  ssor,
 };
 
 /// For real values `hermitian` and `symmetric` are the same. `general` makes no use of any symmetry.
@@ -82,6 +83,7 @@ struct Options {
   Symmetry symmetry = Symmetry::automatic;
 
   SchwarzOptions schwarz = {};
+  SsorOptions ssor = {};
 };
 
 inline InnerOptions::InnerOptions(Options options)

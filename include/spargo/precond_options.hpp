@@ -147,4 +147,9 @@ struct SchwarzOptions {
   InnerOptions inner = {};
 };
 
+/// Symmetric successive over-relaxation.
+struct SsorOptions {
+  double omega = 1;  ///< The relaxation factor, above 0 and below 2. With 1 it is symmetric Gauss-Seidel.
+};
+
 }  // namespace spargo

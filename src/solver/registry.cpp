@@ -18,6 +18,7 @@
   X(block_ilu)                    \
   X(amg)                          \
   X(schwarz)                      \
+  X(ssor)                         \
 
 #define SPARGO_METHODS(X) \
   X(cg)                   \
