@@ -28,7 +28,7 @@ OptionKind kind_of_option(const Option& option) {
 }
 
 std::string allowed_values(const Option& option) {
-  const std::string range = describe(option.range);
+  std::string range = describe(option.range);
   return visit_member(
       option, [](const Choice& choice) { return fmt::format("{}", fmt::join(choice.choices(), ", ")); },
       [&](RowOffsets*) { return "blocks of rows " + range; }, [&](ColumnSet*) { return "columns: " + range; },

@@ -35,9 +35,7 @@ class Ssor final : public Analysis {
     const MatrixPtr matrix = input.csr();
     const double omega = input.options.ssor.omega;
     const Array pivots = evaluated(matrix->queue(), matrix->diagonal() / omega);
-    // This is only for its failure, and gets a copy since it overwrites the array.
-    if (Preconditioner inverse = inverse_of_diagonal(evaluated(matrix->queue(), pivots)); !inverse.op)
-      return inverse;
+    if (any(is_not_finite(1.0 / pivots))) return inverse_of_diagonal(pivots);  // Its failure names the row.
 
     const Array scales = evaluated(matrix->queue(), (2 - omega) * pivots);
     // The triangles of a Hermitian matrix are each other's adjoints, so the scales alone decide M's signs.

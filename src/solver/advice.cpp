@@ -1,5 +1,6 @@
 #include "solver/advice.hpp"
 
+#include "solver/option_table.hpp"
 #include "solver/registry.hpp"
 
 #include <fmt/core.h>
@@ -23,9 +24,10 @@ class Diagnoses {
   std::string first_that_applies() const {
     for (const auto diagnosis :
          {&Diagnoses::stopped, &Diagnoses::inconsistent, &Diagnoses::no_preconditioner,
-          &Diagnoses::lacks_symmetry, &Diagnoses::tolerance_too_small, &Diagnoses::small_rows_unsolved,
-          &Diagnoses::pure_neumann, &Diagnoses::proven_singular, &Diagnoses::weak_across_ranks,
-          &Diagnoses::probably_singular, &Diagnoses::sweeps_fail, &Diagnoses::indefinite})
+          &Diagnoses::lacks_symmetry, &Diagnoses::preconditioner_lacks_symmetry,
+          &Diagnoses::tolerance_too_small, &Diagnoses::small_rows_unsolved, &Diagnoses::pure_neumann,
+          &Diagnoses::proven_singular, &Diagnoses::weak_across_ranks, &Diagnoses::probably_singular,
+          &Diagnoses::sweeps_fail, &Diagnoses::indefinite})
       if (std::string message = (this->*diagnosis)(); !message.empty()) return message;
     return too_weak();
   }
@@ -62,6 +64,14 @@ class Diagnoses {
         "{} needs a matrix that is Hermitian, or real and symmetric, and this one is not. Try method gmres "
         "or bicgstab.",
         method_in_capitals());
+  }
+
+  std::string preconditioner_lacks_symmetry() const {
+    if (kind_of(report_.method).demand == Demand::nothing || symptoms_.residual_is_rounding) return {};
+    if (report_.precond == Precond::custom || keeps_symmetry(report_.precond, options_)) return {};
+    return fmt::format(
+        "{} needs a symmetric preconditioner, and with these options {} is not. Try method gmres.",
+        method_in_capitals(), to_string(report_.precond));
   }
 
   std::string tolerance_too_small() const {

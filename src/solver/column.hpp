@@ -10,7 +10,9 @@ struct Turn {
   std::size_t plan = 0;
 
   /// The order in which turns are taken.
-  auto operator<=>(const Turn&) const = default;
+  bool operator<(const Turn& other) const {
+    return std::pair(is_resumed, plan) < std::pair(other.is_resumed, other.plan);
+  }
 };
 
 /// What came of a turn for one right-hand side.

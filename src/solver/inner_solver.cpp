@@ -9,7 +9,7 @@
 namespace spargo::detail {
 namespace {
 
-std::string with_note(std::string what_it_does, const Preconditioner& built) {
+std::string with_note(const std::string& what_it_does, const Preconditioner& built) {
   return built.note.empty() ? what_it_does : what_it_does + ' ' + built.note;
 }
 

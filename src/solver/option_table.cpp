@@ -48,6 +48,8 @@ void check_inner_options(const Options& inner, const std::string& name) {
              option.name);
     }
   }
+  if (inner.max_iters == 0)
+    fail("{}.max_iters must be at least 1, or the inner solver gives only zeros", name);
   if (inner.precond == Precond::custom) fail("{} cannot take precond custom", name);
   try {
     check_options(inner);

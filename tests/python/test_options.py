@@ -95,3 +95,16 @@ def test_the_reference_is_up_to_date(python):
     pytest.importorskip("tree_sitter_cpp")
     done = python(Path(__file__).parents[2] / "scripts/write_reference.py", "--check")
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_nested_solvers_that_cannot_work_say_why():
+    A, b = spargo.read_matrix("gallery:poisson2d:30"), np.ones(900)
+    with pytest.raises(spargo.Error, match=r"schwarz\.inner\.max_iters must be at least 1"):
+        spargo.solve(A, b, precond="schwarz", schwarz={"inner": {"max_iters": 0}})
+    with pytest.raises(spargo.NotConverged, match="needs a symmetric preconditioner"):
+        spargo.solve(A, b, method="minres", precond="schwarz", schwarz={"variant": "restricted"}, max_iters=5)
+
+
+def test_a_coarse_solver_keeps_the_sign_of_the_cycle():
+    A, amg = -spargo.read_matrix("gallery:poisson2d:40"), {"coarse_solver": {"precond": "jacobi"}}
+    assert spargo.solve(A, np.ones(1600), method="minres", precond="amg", amg=amg)[1].converged

@@ -45,7 +45,8 @@ class Amg final : public Analysis {
       return chosen;
     });
     if (!is_built) hierarchy.follow(steps);
-    return hierarchy.finish(*coarse_solver_, input.demand);
+    // The cycle has the sign of A, so its coarsest level must keep that sign too.
+    return hierarchy.finish(*coarse_solver_, std::min(input.demand, Demand::hermitian));
   }
 
  private:
