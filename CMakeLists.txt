@@ -27,7 +27,6 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(fmt 9 REQUIRED)
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_path(SPARGO_OPENCL_HEADERS CL/cl.h REQUIRED)
 if(SPARGO_BUILD_MPI)
   set(MPI_CXX_SKIP_MPICXX ON CACHE BOOL "Leave out the C++ bindings that MPI 3 removed")
@@ -67,25 +66,37 @@ add_custom_command(OUTPUT ${embedded}
   DEPENDS ${kernels} cmake/embed_kernels.cmake
   VERBATIM)
 
+# The direct solver's dense loops are compiled for each instruction set, and one is chosen at run time.
+list(FILTER sources EXCLUDE REGEX "/src/direct/dense/loops\\.cpp$")
+set(baseline_flags -Wno-psabi)
+set(avx2_flags -mavx2 -mfma)
+set(avx512_flags -mavx512f -mavx512vl -mavx512dq -mavx512bw -mavx2 -mfma)
+foreach(SPARGO_INSTRUCTION_SET baseline avx2 avx512)
+  set(unit ${PROJECT_BINARY_DIR}/dense_loops_${SPARGO_INSTRUCTION_SET}.cpp)
+  file(CONFIGURE OUTPUT ${unit} CONTENT
+       "#define SPARGO_INSTRUCTION_SET @SPARGO_INSTRUCTION_SET@\n#include \"direct/dense/loops.cpp\"\n")
+  set_source_files_properties(${unit} PROPERTIES COMPILE_OPTIONS "${${SPARGO_INSTRUCTION_SET}_flags}")
+  list(APPEND sources ${unit})
+endforeach()
+
 add_library(spargo ${sources} ${embedded})
 add_library(spargo::spargo ALIAS spargo)
 set_target_properties(spargo PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_features(spargo PUBLIC cxx_std_20)
 target_include_directories(spargo PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_include_directories(spargo SYSTEM PRIVATE ${SPARGO_OPENCL_HEADERS})
-target_compile_definitions(spargo PRIVATE SPARGO_VERSION="${PROJECT_VERSION}" EIGEN_DONT_PARALLELIZE)
+target_compile_definitions(spargo PRIVATE SPARGO_VERSION="${PROJECT_VERSION}")
 # Only an explicit fma may fuse. The other flags let loops with square roots and selects use SIMD.
 set(arithmetic -ffp-contract=off -fno-math-errno -fno-trapping-math)
 target_compile_options(spargo PRIVATE ${arithmetic})
-target_link_libraries(spargo PRIVATE $<BUILD_INTERFACE:spargo_internal> $<BUILD_INTERFACE:Eigen3::Eigen> ${runtime}
+target_link_libraries(spargo PRIVATE $<BUILD_INTERFACE:spargo_internal> ${runtime}
                                      ZLIB::ZLIB ${CMAKE_DL_LIBS})
-# The hot loops and Eigen stay alone.
+# The hot loops stay alone.
 compile_by_folder(spargo ALONE
   src/expression/loops.cpp src/expression/reducers.cpp src/expression/walker.cpp
   src/vector/dense_on_host.cpp
-  src/graph/minimum_degree.cpp
   src/sparse/dia.cpp src/sparse/sell_on_host.cpp src/sparse/product_on_host.cpp src/sparse/triangular/schedule_on_host.cpp
-  src/direct/factorisation.cpp
+  src/direct/multifrontal.cpp src/direct/front_elimination.cpp src/direct/pivoting.cpp
   src/dual/product_on_host.cpp)
 
 if(SPARGO_BUILD_MPI AND MPI_FOUND)

@@ -35,6 +35,9 @@ endif()
 add_header_peer(dual_loops ${PROJECT_SOURCE_DIR}/include)
 set_target_properties(spargo_peer_dual_loops PROPERTIES CXX_STANDARD 20)
 
+add_executable(spargo-bench-ordering ordering.cpp)
+target_link_libraries(spargo-bench-ordering PRIVATE spargo spargo_internal ${CMAKE_DL_LIBS})
+
 if(TARGET spargo_mpi)
   add_executable(spargo-bench-ranks mpi/main.cpp)
   target_link_libraries(spargo-bench-ranks PRIVATE spargo_mpi spargo_internal)

@@ -2,6 +2,8 @@
 #include "commands.hpp"
 #include "json.hpp"
 
+#include <cmath>
+
 namespace spargo::cli {
 namespace {
 
@@ -15,6 +17,13 @@ Json json_of_facts(const std::string& source, const api::MatrixFacts& facts) {
             {"precond", to_string(solve.precond)},
             {"why", solve.why},
             {"device", solve.device}};
+  Json factors;
+  if (facts.factors)
+    factors = {{"kind", facts.factors->kind},
+               {"ordering", facts.factors->ordering},
+               {"entries", std::llround(facts.factors->entries)},
+               {"bytes", std::llround(facts.factors->bytes)},
+               {"operations", facts.factors->operations}};
   return {{"matrix", source},
           {"rows", facts.rows},
           {"cols", facts.cols},
@@ -26,7 +35,8 @@ Json json_of_facts(const std::string& source, const api::MatrixFacts& facts) {
           {"row_lengths",
            {{"min", lengths.least}, {"mean", lengths.mean}, {"max", lengths.most}, {"empty", lengths.empty}}},
           {"right_hand_sides", facts.right_hand_sides},
-          {"solve", plan}};
+          {"solve", plan},
+          {"factors", factors}};
 }
 
 std::string_view symmetry_in_words(const api::MatrixFacts& facts) {
@@ -48,6 +58,10 @@ void print_facts(const api::MatrixFacts& facts) {
                            lengths.most, lengths.mean, lengths.empty);
   std::cout << fmt::format("b         {} in the file\n",
                            facts.right_hand_sides == 0 ? "none" : std::to_string(facts.right_hand_sides));
+  if (const auto& factors = facts.factors)
+    std::cout << fmt::format(
+        "factors   {} in {} order: {:.3g} entries, {:.3g} MB at the peak, {:.2g} operations\n", factors->kind,
+        factors->ordering, factors->entries, factors->bytes / 1e6, factors->operations);
   if (solve.refusal.empty()) {
     std::cout << fmt::format("solve     method {}, precond {}, device {}\n", to_string(solve.method),
                              to_string(solve.precond), solve.device);

@@ -22,6 +22,10 @@ class ProgressLine {
   void show(const Progress& progress) {
     if (watch_.seconds() < shown_at_ + 0.1) return;
     shown_at_ = watch_.seconds();
+    if (progress.factored) {
+      std::cerr << fmt::format("\r\033[Kfactoring, {:.0f}%, {:.1f} s", 100 * *progress.factored, shown_at_);
+      return;
+    }
     std::cerr << fmt::format("\r\033[Kiteration {}, residual {:.2e}, {:.1f} s", progress.iterations,
                              progress.relative_residual, shown_at_);
   }

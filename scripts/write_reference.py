@@ -56,8 +56,10 @@ def options_page() -> str:
         table(header, groups.pop("")),
         "## Methods\n",
         table(["Method", "What it is"], [[f"`{each.name}`", each.summary] for each in _core.methods()]),
+        "### direct\n",
+        table(header, groups.pop("direct")),
         "## Preconditioners\n",
-        "Their options apply wherever they are used, by name or by the automatic choice.\n",
+        "Their options apply whether they are named or the automatic choice takes them.\n",
     ]
     for each in _core.preconditioners():
         ranks = "it spans the ranks" if each.spans_ranks else "it works on each rank's own block"

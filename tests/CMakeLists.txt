@@ -157,6 +157,7 @@ if(TARGET spargo-bench)
   endforeach()
   add_test(NAME bench.matrix_products COMMAND spargo-bench spmv --device cpu --only gallery:cloud:12 --rounds 1 --no-peers
                                               --set columns columns-by-rows square square-again)
+  add_test(NAME bench.ordering COMMAND spargo-bench-ordering gallery:cloud:12)
   add_test(NAME bench.dual COMMAND spargo-bench dual --device cpu --set small --rounds 1)
   add_test(NAME bench.vector COMMAND spargo-bench vector --device cpu --set small --rounds 1 --no-peers)
 endif()

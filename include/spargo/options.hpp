@@ -1,5 +1,6 @@
 #pragma once
 
+#include <spargo/factor_options.hpp>
 #include <spargo/precond_options.hpp>
 
 #include <cstdint>
@@ -43,6 +44,8 @@ enum class Reuse {
 struct Progress {
   std::int64_t iterations = 0;
   double relative_residual = 0;
+  /// While the direct solver factors, the share of its operations that are done.
+  std::optional<double> factored = std::nullopt;
 };
 
 /// An empty optional leaves the choice to the library.
@@ -58,7 +61,7 @@ struct Options {
   std::optional<std::int64_t> max_iters = std::nullopt;
   /// GMRES's iterations between restarts, from 1 to 1,000. By default 30.
   std::optional<int> restart = std::nullopt;
-  /// Called on the solving thread every few iterations.
+  /// Called on the solving thread every few iterations, and some times a second while it factors.
   std::function<void(const Progress&)> progress = nullptr;
   /// The weight of method jacobi, above 0 and below 2. By default 1.
   std::optional<double> omega = std::nullopt;
@@ -84,6 +87,7 @@ struct Options {
 
   SchwarzOptions schwarz = {};
   SsorOptions ssor = {};
+  DirectOptions direct = {};
 };
 
 inline InnerOptions::InnerOptions(Options options)

@@ -19,7 +19,7 @@ enum class Reason {
   indefinite,    ///< The matrix or the preconditioner had to be definite, and is not.
   breakdown,     ///< The method could not take another step, even after restarting.
   diverged,      ///< The iterates grew without bound.
-  zero_pivot,    ///< The preconditioner or the direct solver would divide by zero.
+  zero_pivot,    ///< The preconditioner would divide by zero, or factors found no solution.
   stopped,       ///< The monitor asked for it.
   too_large,     ///< Only of an Attempt: it would have cost too much time or memory, and was passed over.
   inconsistent,  ///< A part of b lies in the declared null space. x is the least-squares solution.

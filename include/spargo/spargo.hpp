@@ -4,6 +4,7 @@
 #include <spargo/device.hpp>
 #include <spargo/dual_selection.hpp>
 #include <spargo/error.hpp>
+#include <spargo/factorization.hpp>
 #include <spargo/group.hpp>
 #include <spargo/interop.hpp>
 #include <spargo/io.hpp>

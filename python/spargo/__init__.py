@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from . import _core
 from ._devices import Device, DeviceInfo, MemoryUse, devices
 from ._errors import Error, NotConverged, OutOfMemory
+from ._factorization import Factorization, Inertia, factor
 from ._matrix import SparseMatrix, read_matrix
 from ._operator import Operator
 from ._options import Options, Progress
@@ -26,7 +27,9 @@ __all__ = [
     "Device",
     "DeviceInfo",
     "Error",
+    "Factorization",
     "Gradient",
+    "Inertia",
     "LevelSize",
     "MemoryUse",
     "NotConverged",
@@ -41,6 +44,7 @@ __all__ = [
     "TriangularSolver",
     "Vector",
     "devices",
+    "factor",
     "preconditioner",
     "read_matrix",
     "solve",

@@ -13,6 +13,10 @@ class OutOfMemory(Error, MemoryError):
     """An allocation that the device or its memory limit refused. Every object is still usable."""
 
 
+class SingularMatrix(Error):
+    """A system that factors could not solve."""
+
+
 class SingularTriangle(Error):
     """A triangle with a zero on its diagonal."""
 

@@ -12,54 +12,86 @@ import numpy as np
 import scipy.sparse
 from scipy.sparse.linalg import MatrixRankWarning, aslinearoperator
 
-from ._arrays import library_of
-from ._errors import Error, NotConverged, SingularTriangle
-from ._exact import ExactSolver
+from . import _core
+from ._arrays import library_of, mapped
+from ._errors import Error, SingularMatrix, SingularTriangle
 from ._matrix import SparseMatrix, as_matrix, common_dtype, entries_of
 from ._operator import is_operator
 from ._options import Options, iteration_cap
 from ._report import Report
 from ._solver import solver_for
+from ._superlu import SuperLU, factorized, spilu, splu
 from ._triangular import solve_triangular
 
-__all__ = ["MatrixRankWarning", "bicgstab", "cg", "gmres", "minres", "spsolve", "spsolve_triangular"]
+__all__ = [
+    "MatrixRankWarning",
+    "SuperLU",
+    "bicgstab",
+    "cg",
+    "factorized",
+    "gmres",
+    "minres",
+    "spilu",
+    "splu",
+    "spsolve",
+    "spsolve_triangular",
+]
 
 Callback = Callable[[Any], object] | None
 
 _MOST_RESTART = 1000
-_RTOL = {32: 1e-10, 64: 1e-14}  # Of spsolve, by the bits of its result.
+_DENSE_ENTRIES = 2**20  # The most of a sparse b that are made dense at a time.
 
 
 def spsolve(A: Any, b: Any, permc_spec: str | None = None, use_umfpack: bool = True) -> Any:
-    """Solves A x = b until each row's residual is near its rounding, by whichever method suits A.
+    """Solves A x = b until each row's residual is near its rounding, with factors in double precision.
 
+    A large matrix whose factors would be dear gets iterations first, which count only if as accurate.
     A sparse b with several columns gives a sparse x. Where there is no solution it warns with
     `MatrixRankWarning`, and x is NaN. `permc_spec` and `use_umfpack` have no effect.
     """
-    is_sparse = scipy.sparse.issparse(b)
-    library = library_of(b)
-    b = library.array(b.toarray() if is_sparse else b)
-    if b.ndim == 2 and b.shape[1] == 1:
-        b = b[:, 0]
+    is_sparse = scipy.sparse.issparse(b) and b.ndim == 2 and b.shape[1] != 1
+    if not is_sparse:
+        b = library_of(b).array(b.toarray() if scipy.sparse.issparse(b) else b)
+        b = b[:, 0] if b.ndim == 2 and b.shape[1] == 1 else b
     source = A if isinstance(A, SparseMatrix) else entries_of(A)
-    dtype = common_dtype(source.dtype, b, None)
-    inner = None if source is A else np.result_type(dtype, np.float64)
-    matrix = as_matrix(source, b, None, inner, None)
-    solver = ExactSolver(matrix, _RTOL[np.finfo(dtype).bits], b.shape[1] if b.ndim == 2 else 1)
-    if b.ndim not in (1, 2) or len(b) != matrix.shape[0]:
+    sample = np.empty(0, b.dtype) if is_sparse else b
+    dtype = common_dtype(source.dtype, sample, None)
+    inner = None if source is A else np.result_type(common_dtype(source.dtype, None, None), np.float64)
+    matrix = as_matrix(source, sample, None, inner, None)._operator
+    if b.ndim not in (1, 2) or b.shape[0] != matrix.shape[0]:
         raise Error(f"b has shape {tuple(b.shape)}, and the matrix has {matrix.shape[0]} rows")
-    x = library.result(b, len(b), dtype, library.device(b))
-    try:
-        for column in [(slice(None), j) for j in range(b.shape[1])] if b.ndim == 2 else [slice(None)]:
-            x[column] = solver.solve(b[column])
-    except NotConverged as failure:
-        warnings.warn(f"Matrix is singular or nearly so: {failure}", MatrixRankWarning, stacklevel=2)
-        x[...] = np.nan
-    if is_sparse and b.ndim == 2:
-        is_matrix = isinstance(A, scipy.sparse.spmatrix)
-        x = (scipy.sparse.csc_matrix if is_matrix else scipy.sparse.csc_array)(x)
-        return x.tocsr() if getattr(A, "format", None) == "csr" else x
+    solver = _core.ExactSolver.make(matrix, b.shape[1] if b.ndim == 2 else 1)
+    failures = []
+
+    def solved(columns: Any) -> Any:
+        library = library_of(columns)
+        x = library.result(columns, len(columns), dtype, library.device(columns))
+        try:
+            if 0 not in x.shape:
+                x[...] = mapped(
+                    matrix, columns, "b", _core.Mode.plain, lambda given, y, _: solver.solve(given, y)
+                )[0]
+        except SingularMatrix as failure:
+            failures.append(failure)
+            x[...] = np.nan
+        return x
+
+    x = _by_panels(solved, b, A) if is_sparse else solved(b)
+    if failures:
+        warnings.warn(f"Matrix is singular or nearly so: {failures[0]}", MatrixRankWarning, stacklevel=2)
     return x
+
+
+def _by_panels(solved: Callable[[Any], Any], b: Any, A: Any) -> Any:
+    """The answer for a sparse b, in the class and the format of A."""
+    kind = scipy.sparse.csc_matrix if isinstance(A, scipy.sparse.spmatrix) else scipy.sparse.csc_array
+    b, width = scipy.sparse.csc_array(b), max(_DENSE_ENTRIES // max(b.shape[0], 1), 8)
+    panels = [
+        kind(solved(b[:, first : first + width].toarray("F")))
+        for first in range(0, max(b.shape[1], 1), width)
+    ]
+    return scipy.sparse.hstack(panels, format="csr" if getattr(A, "format", None) == "csr" else "csc")
 
 
 def spsolve_triangular(

@@ -9,12 +9,14 @@ import torch
 
 from ._arrays import copy_like
 from ._errors import Error, NotConverged, warn_if_failed
+from ._factorization import Kind
 from ._matrix import Entries, SparseMatrix, entries_of
 from ._operator import is_operator
 from ._options import Options
 from ._solver import Solver, solver_for
+from ._torch_slogdet import Determinant, LogDeterminant
 
-__all__ = ["solve"]
+__all__ = ["slogdet", "solve"]
 
 
 @dataclass
@@ -161,6 +163,12 @@ def solve(
         raise TypeError("b and values must be tensors")
     if isinstance(A, Solver) and options:
         raise Error("a Solver has its own options, so none can be given here")
+    A, values = _pattern_and_values(A, values)
+    return _Solve.apply(values, b, _System(A, options, check), False)
+
+
+def _pattern_and_values(A: Any, values: torch.Tensor | None) -> tuple[Any, torch.Tensor | None]:
+    """The values are None where they need no derivative, and are A's own."""
     if values is not None and values.ndim != 1:
         raise Error(f"values must have one dimension, and has shape {tuple(values.shape)}")
     if is_operator(A):
@@ -175,4 +183,29 @@ def solve(
             values = entries_of(A).values
     elif isinstance(A, torch.Tensor) and A.requires_grad:
         A = A.detach()
-    return _Solve.apply(values, b, _System(A, options, check), False)
+    return A, values
+
+
+def slogdet(
+    A: Any, values: torch.Tensor | None = None, *, kind: Kind = "auto", ordering: Any = "auto"
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """The sign of A's determinant and the logarithm of its magnitude, with first derivatives.
+
+    The gradient is the selected inverse, which costs about two more factorisations.
+
+    Args:
+        A: A tensor, or any other matrix. A `spargo.SparseMatrix` keeps its ordering from call to call.
+        values: As for `solve`.
+        kind: As for `spargo.factor`.
+        ordering: As for `spargo.factor`.
+    """
+    if not isinstance(values, torch.Tensor | None):
+        raise TypeError("values must be a tensor")
+    if is_operator(A) or isinstance(A, Solver):
+        raise Error("a determinant needs a matrix with stored entries")
+    A, values = _pattern_and_values(A, values)
+    if values is None:
+        A = entries_of(A.to_scipy() if isinstance(A, SparseMatrix) else A)
+        values = torch.as_tensor(A.values)
+    sign, log_abs = LogDeterminant.apply(values, Determinant(A, {"kind": kind, "ordering": ordering}))
+    return sign, log_abs

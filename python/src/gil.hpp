@@ -51,4 +51,15 @@ void with_gil(const Work& work) {
   PyGILState_Release(state);
 }
 
+/// Lets Python handle its signals, so that Ctrl-C throws. Taking the GIL can take milliseconds, so it does
+/// that seldom.
+inline void check_signals() {
+  thread_local api::Stopwatch since;
+  if (since.seconds() < 0.1) return;
+  since = {};
+  with_gil([] {
+    if (PyErr_CheckSignals() != 0) throw nanobind::python_error();
+  });
+}
+
 }  // namespace spargo::python

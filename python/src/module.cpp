@@ -11,6 +11,8 @@ void translate(const std::exception_ptr& thrown, void*) {
     std::rethrow_exception(thrown);
   } catch (const OutOfMemory& error) {
     raise("OutOfMemory", error);
+  } catch (const api::SingularMatrix& error) {
+    raise("SingularMatrix", error);
   } catch (const api::SingularTriangle& error) {
     raise("SingularTriangle", error);
   } catch (const Error& error) {
@@ -40,4 +42,5 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_operators(module);
   bind_options(module);
   bind_solver(module);
+  bind_factorization(module);
 }

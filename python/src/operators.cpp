@@ -47,8 +47,6 @@ void bind_operators(nb::module_& module) {
       .def_prop_ro("device", &Operator::device)
       .def("apply", &Operator::apply, without_gil())
       .def("csr", &Operator::csr)
-      .def("magnitudes", &Operator::magnitudes, without_gil())
-      .def("multiplications_to_factor", &Operator::multiplications_to_factor, without_gil())
       .def("with_values_of", &Operator::with_values_of, without_gil())
       .def("triangle", inverse_of_triangle, without_gil())
       .def("times", &Operator::times);

@@ -7,17 +7,6 @@
 namespace spargo::python {
 namespace {
 
-/// Lets Python handle its signals, so that Ctrl-C throws. Taking the GIL can take milliseconds, so it does
-/// that seldom.
-void check_signals(const Progress&) {
-  thread_local api::Stopwatch since;
-  if (since.seconds() < 0.1) return;
-  since = {};
-  with_gil([] {
-    if (PyErr_CheckSignals() != 0) throw nb::python_error();
-  });
-}
-
 std::function<bool(const Progress&)> as_monitor(const nb::object& function) {
   if (function.is_none()) return nullptr;
   return [kept = shared(function)](const Progress& now) {
@@ -34,7 +23,7 @@ api::Solver make_solver(const api::Operator& matrix, const std::optional<api::Op
   const std::function<bool(const Progress&)> watch = as_monitor(monitor);
   const ReleasedGil released;
   Options options = api::options_from(named);
-  options.progress = check_signals;
+  options.progress = [](const Progress&) { check_signals(); };
   options.monitor = watch;
   return {matrix, preconditioner, options,
           rows_as_given ? api::Solver::Rows::as_given : api::Solver::Rows::examined};

@@ -2,6 +2,7 @@
 
 #include "api/conversions.hpp"
 #include "api/devices.hpp"
+#include "direct/factorisation.hpp"
 #include "io/formats.hpp"
 #include "solver/plans.hpp"
 
@@ -51,6 +52,17 @@ MatrixFacts::FirstPlan first_plan_of(const detail::Matrix& matrix) {
   return found;
 }
 
+std::optional<MatrixFacts::Factors> predicted_factors_of(const detail::MatrixPtr& matrix) {
+  if (matrix->rows() != matrix->cols() || first_not_finite(matrix->values()) >= 0) return std::nullopt;
+  try {
+    const detail::FactorCost cost = predicted_cost(matrix);
+    return {{detail::to_string(cost.kind), detail::to_string(cost.ordering), cost.entries, cost.bytes,
+             cost.operations}};
+  } catch (const OutOfMemory&) {
+    return std::nullopt;
+  }
+}
+
 }  // namespace
 
 MatrixFacts facts_of(const std::string& source) {
@@ -65,7 +77,8 @@ MatrixFacts facts_of(const std::string& source) {
           .is_hermitian = matrix.is_hermitian(),
           .diagonal = diagonal_signs_of(matrix),
           .row_lengths = row_lengths_of(*matrix.structure()),
-          .solve = first_plan_of(matrix)};
+          .solve = first_plan_of(matrix),
+          .factors = predicted_factors_of(problem.matrix)};
 }
 
 }  // namespace spargo::api

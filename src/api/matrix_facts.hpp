@@ -28,6 +28,13 @@ struct MatrixFacts {
     Precond precond = Precond::automatic;
     std::string why, device, refusal;
   } solve;
+
+  /// What the direct solver predicts in double precision, for a matrix that it would take.
+  struct Factors {
+    std::string_view kind, ordering;
+    double entries = 0, bytes = 0, operations = 0;
+  };
+  std::optional<Factors> factors;
 };
 
 /// Of a file, or of "gallery:NAME:N".

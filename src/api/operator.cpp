@@ -4,8 +4,6 @@
 #include <spargo/io.hpp>
 
 #include "api/conversions.hpp"
-#include "direct/factorisation.hpp"
-
 #include "io/formats.hpp"
 
 namespace spargo::api {
@@ -73,8 +71,6 @@ void Operator::write(const std::string& path) const {
                   [&]<class T>() { write_matrix(path, Access::make<SparseMatrix<T>>(matrix_in(*this))); });
 }
 
-Operator Operator::magnitudes() const { return as_handle(matrix_in(*this)->magnitudes()); }
-
 Operator Operator::with_values_of(const Operator& other) const {
   const detail::MatrixPtr matrix = on_structure_of(*matrix_in(*this), matrix_in(other));
   if (!matrix)
@@ -91,7 +87,5 @@ Operator Operator::inverse_of_triangle(Triangle triangle, Diagonal diagonal) con
     return as_handle(Access::inner(inverse));
   });
 }
-
-double Operator::multiplications_to_factor() const { return predicted_multiplications(*matrix_in(*this)); }
 
 }  // namespace spargo::api

@@ -35,12 +35,9 @@ class Operator {
   std::tuple<Array, Array, Array> csr() const;
   /// As general coordinate Matrix Market.
   void write(const std::string& path) const;
-  Operator magnitudes() const;
   /// The other's values on this one's pattern, of which the other may lack a part.
   Operator with_values_of(const Operator& other) const;
   Operator inverse_of_triangle(Triangle triangle, Diagonal diagonal) const;
-  /// What the direct solver predicts for factoring it.
-  double multiplications_to_factor() const;
 
  private:
   friend struct detail::Access;

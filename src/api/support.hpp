@@ -15,7 +15,7 @@
 namespace spargo::api {
 
 using detail::duration, detail::Stopwatch;
-using detail::fail, detail::SingularTriangle, detail::set_warning_handler;
+using detail::fail, detail::SingularMatrix, detail::SingularTriangle, detail::set_warning_handler;
 using detail::halt_other_threads, detail::sleep_until_exit;
 using detail::OutputFile;
 using detail::Type, detail::is_complex, detail::is_integer, detail::is_unsigned, detail::size_of,

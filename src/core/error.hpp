@@ -14,6 +14,12 @@ class SingularTriangle : public Error {
   using Error::Error;
 };
 
+/// A system that factors could not solve. SciPy has its own ways to say that.
+class SingularMatrix : public Error {
+ public:
+  using Error::Error;
+};
+
 template <class... Args>
 [[noreturn]] void fail(fmt::format_string<Args...> message, Args&&... args) {
   throw Error(fmt::format(message, std::forward<Args>(args)...));

@@ -1,171 +1,330 @@
-// Eigen's sparse factorisations of a matrix that is already scaled, matched and ordered. LU keeps to the
-// diagonal unless a pivot is poor, so its fill stays near the prediction.
-
 #include "direct/factorisation.hpp"
 
 #include "core/error.hpp"
-#include "device/host_memory.hpp"
-#include "direct/preprocessing.hpp"
-#include "sparse/dominance.hpp"
-
-#include <fmt/core.h>
-#include <Eigen/SparseCholesky>
-#include <Eigen/SparseLU>
+#include "core/log.hpp"
+#include "direct/condition.hpp"
+#include "direct/host_columns.hpp"
+#include "direct/refinement.hpp"
+#include "direct/symbolic.hpp"
+#include "graph/hash.hpp"
 
 namespace spargo::detail {
 namespace {
 
-template <class T>
-using Sparse = Eigen::SparseMatrix<T>;
-template <class T>
-using Column = Eigen::Matrix<T, Eigen::Dynamic, 1>;
-/// Solves in place with the preprocessed matrix, or its transpose.
-template <class T>
-using Solve = std::function<void(Column<T>&, bool transposed)>;
-
-template <class T>
-Sparse<T> for_eigen(const Matrix& matrix) {
-  const Structure& structure = *matrix.structure();
-  const std::vector<int> start(structure.row_start().data(),
-                               structure.row_start().data() + matrix.rows() + 1);
-  return Eigen::Map<const Eigen::SparseMatrix<T, Eigen::RowMajor>>(
-      matrix.rows(), matrix.cols(), structure.entries(), start.data(), structure.column().data(),
-      buffer_of<T>(matrix.values()).data());
+void check_permutation(const DirectOptions& options, offset_t rows) {
+  if (options.permutation.empty()) return;
+  if (options.ordering != Ordering::automatic) fail("give an ordering or a permutation, not both");
+  if (std::ssize(options.permutation) != rows)
+    fail("the permutation has {} entries, and the matrix has {} rows", options.permutation.size(), rows);
+  std::vector<bool> is_seen(rows);
+  for (const std::int64_t row : options.permutation) {
+    if (row < 0 || row >= rows) fail("the permutation holds {}, and the rows are 0 to {}", row, rows - 1);
+    if (is_seen[row]) fail("the permutation holds {} twice", row);
+    is_seen[row] = true;
+  }
 }
 
-template <class T>
-class InverseByFactors final : public ColumnwiseOperator,
-                               public std::enable_shared_from_this<InverseByFactors<T>> {
+template <class W>
+FactorTask<W> task_for(const Matrix& given, const Matrix& on_host, const FactorSettings& settings) {
+  const bool looks = settings.options.kind != Factor::lu &&
+                     (settings.symmetry != Symmetry::general || settings.options.kind != Factor::automatic);
+  const bool is_hermitian = looks && given.match_by_entries(Mode::adjoint) != Match::none;
+  const bool may_be_symmetric = looks && !is_hermitian && is_complex(given.type());
+  return {.matrix = arrays_of<W>(on_host),
+          .orderings = given.structure()->fill_orderings(),
+          .options = settings.options,
+          .is_hermitian = is_hermitian,
+          .is_symmetric = may_be_symmetric && given.match_by_entries(Mode::transposed) != Match::none,
+          .has_single_values = !is_double(given.type()),
+          .may_choose_single = settings.may_choose_single};
+}
+
+template <class W>
+MatrixPtr matrix_from(const HostCsr<W>& csr) {
+  return std::make_shared<Matrix>(structure_from(csr.pattern, host_queue()),
+                                  as_array(Buffer<W>::from_host(host_queue(), csr.values)));
+}
+
+template <class W>
+HostCsr<W> with_whole_diagonal(const HostMatrix<W>& matrix) {
+  HostCsr<W> whole;
+  const auto add = [&](index_t column, W value) {
+    whole.pattern.target.push_back(column);
+    whole.values.push_back(value);
+  };
+  for (index_t i = 0; i < matrix.rows(); ++i) {
+    offset_t k = matrix.pattern.start[i];
+    const offset_t end = matrix.pattern.start[i + 1];
+    for (; k < end && matrix.pattern.target[k] < i; ++k) add(matrix.pattern.target[k], matrix.values[k]);
+    if (k == end || matrix.pattern.target[k] > i) add(i, 0);
+    for (; k < end; ++k) add(matrix.pattern.target[k], matrix.values[k]);
+    whole.pattern.start.push_back(std::ssize(whole.values));
+  }
+  return whole;
+}
+
+template <class W>
+class FactorisationIn final : public Factorisation {
  public:
-  InverseByFactors(const Matrix& matrix, const Preprocessed& preprocessing, Solve<T> solve)
-      : ColumnwiseOperator(matrix),
-        rows_{preprocessing.row_order, preprocessing.row_factor},
-        columns_{preprocessing.column_order, preprocessing.column_factor},
-        solve_(std::move(solve)) {}
+  FactorisationIn(const MatrixPtr& matrix, const FactorSettings& settings, const FactorisationIn* old)
+      : given_(matrix),
+        on_host_(on_host_as<W>(matrix)),
+        settings_(settings),
+        task_(task_for<W>(*given_, *on_host_, settings_)) {
+    FactorTask<W> limited = task_;
+    limited.most_multiplications = settings.most_multiplications;
+    quick_ = factor(limited, Care::quick, old ? old->quick_.get() : nullptr);
+    // With a low threshold, growth can pass for a zero pivot, or hide one.
+    if (!quick_->facts.zero_pivots.empty()) turn_careful();
+  }
+
+  const MatrixPtr& matrix() const override { return given_; }
+  const FactorSettings& settings() const override { return settings_; }
+  const FactorFacts& facts() const override { return leading().facts; }
+
+  void solve_once(Mode mode, const Block& b, const Block& x) const override {
+    on_host(b, x, [&](ColumnSpan<const W> in, ColumnSpan<W> out) { leading().solve(mode, in, out); });
+  }
+
+  void solve_half(Triangle triangle, const Block& b, const Block& x) const override {
+    on_host(b, x, [&](ColumnSpan<const W> in, ColumnSpan<W> out) {
+      triangle == Triangle::lower ? shown().solve_lower(in, out) : shown().solve_upper(in, out);
+    });
+  }
+
+  offset_t solve(Mode mode, const Block& b, const Block& x, bool keeps_failures) const override {
+    const auto in = HostColumns<W>::to_read(b),
+               out = HostColumns<W>::to_write(x, !overlap(b.values, x.values));
+    offset_t first_failure = -1;
+    constexpr offset_t panel = 32;
+    for (offset_t first = 0; first < b.cols && (first_failure < 0 || keeps_failures); first += panel) {
+      const offset_t count = std::min(panel, b.cols - first);
+      const offset_t failure =
+          solve_panel(mode, in.columns().part(first, count), out.columns().part(first, count));
+      if (first_failure < 0 && failure >= 0) first_failure = first + failure;
+    }
+    if (first_failure < 0 || keeps_failures) out.write_back();
+    return first_failure;
+  }
+
+  LogDeterminant log_determinant() const override {
+    LogDeterminant found = trusted().log_determinant();
+    if (task_.is_hermitian && found.sign != 0.0) found.sign = found.sign.real() > 0 ? 1 : -1;
+    return found;
+  }
+
+  bool is_exactly_singular() const override {
+    return !facts().zero_pivots.empty() && !with_tiny_pivots().facts.zero_pivots.empty();
+  }
+
+  Inertia inertia() const override {
+    if (!facts().is_hermitian)
+      fail("only Cholesky and LDL factors of a Hermitian matrix have an inertia, and these are {}",
+           facts().kind == Factor::lu ? "LU factors" : "of a complex symmetric one");
+    if (trusted().facts.kind == Factor::cholesky && facts().zero_pivots.empty())
+      return {.positive = given_->rows()};
+    return shown().inertia();
+  }
+
+  double condition() const override { return estimated_condition(task_.matrix, trusted()); }
+  FactorOrder order() const override { return shown().order(); }
+
+  std::array<MatrixPtr, 3> matrices() const override {
+    const FactorMatrices<W> all = shown().matrices();
+    return {like_given(matrix_from(all.lower)), like_given(matrix_from(all.diagonal)),
+            like_given(matrix_from(all.upper_transposed)->in_mode(Mode::transposed))};
+  }
+
+  MatrixPtr selected_inverse() const override {
+    if (const auto& zeros = shown().facts.zero_pivots; !zeros.empty())
+      fail("the matrix has no inverse: the pivot of row {} (counting from 0) is zero, or at rounding level",
+           zeros[0]);
+    HostCsr<W> wanted = with_whole_diagonal(task_.matrix);
+    const Symbolic& symbolic = *shown().symbolic();
+    // After a matching, the factors hold only those places of the diagonal that A has.
+    const bool lacks_diagonal =
+        std::ssize(wanted.values) > given_->entries() && symbolic.row_at != symbolic.column_at;
+    if (lacks_diagonal) return factorise(like_given(matrix_from(wanted)), settings_)->selected_inverse();
+    wanted.values = shown().selected_inverse(wanted.pattern.view());
+    return like_given(matrix_from(wanted)->in_mode(Mode::transposed));
+  }
+
+ private:
+  using FactorsPtr = std::shared_ptr<const DirectFactors<W>>;
+
+  MatrixPtr like_given(const MatrixPtr& matrix) const {
+    return sent_to(*matrix, given_->queue(), given_->type());
+  }
+
+  template <class Work>
+  static void on_host(const Block& b, const Block& x, const Work& work) {
+    const auto in = HostColumns<W>::to_read(b),
+               out = HostColumns<W>::to_write(x, !overlap(b.values, x.values));
+    work(in.columns(), out.columns());
+    out.write_back();
+  }
+
+  const DirectFactors<W>& leading() const { return strict_.if_made() ? **strict_.if_made() : *quick_; }
+
+  /// Cholesky in double precision has no choices that could be made with more care.
+  bool can_be_more_careful(const DirectFactors<W>& factors) const {
+    return &factors == quick_.get() && (factors.facts.kind != Factor::cholesky || factors.facts.is_single);
+  }
+
+  const DirectFactors<W>& turn_careful() const {
+    if (!can_be_more_careful(*quick_)) return *quick_;
+    return *strict_.get([&] {
+      return factor<W>(task_, Care::strict, quick_->facts.kind == Factor::lu ? nullptr : quick_.get());
+    });
+  }
+
+  std::vector<Refined> refine(const DirectFactors<W>& factors, bool doubts_pivots, Mode mode,
+                              ColumnSpan<const W> b, ColumnSpan<W> x) const {
+    const RefinementGoal goal{epsilon_of(given_->type()), !factors.facts.zero_pivots.empty(), doubts_pivots};
+    const RoughSolve<W> rough = [&](ColumnSpan<const W> in, ColumnSpan<W> out) {
+      factors.solve(mode, in, out);
+    };
+    return solve_and_refine(arrays_of<W>(*on_host_->in_mode(mode)), rough, goal, b, x);
+  }
+
+  /// An outer method that has diverged passes NaN, which is no fault of the factors.
+  static bool is_finite(ColumnSpan<const W> b) {
+    for (offset_t j = 0; j < b.count; ++j)
+      if (!std::all_of(b[j], b[j] + b.rows, [](W value) { return std::isfinite(std::abs(value)); }))
+        return false;
+    return true;
+  }
+
+  offset_t solve_panel(Mode mode, ColumnSpan<const W> b, ColumnSpan<W> x) const {
+    const DirectFactors<W>* factors = &leading();
+    std::vector<Refined> results = refine(*factors, false, mode, b, x);
+    const auto has_failed = [](const Refined& result) { return result.accuracy == Accuracy::none; };
+    if (std::ranges::any_of(results, has_failed) && is_finite(b) && can_be_more_careful(*factors)) {
+      factors = &turn_careful();
+      results = refine(*factors, false, mode, b, x);
+    }
+    if (!factors->facts.zero_pivots.empty())
+      for (offset_t j = 0; j < b.count; ++j)
+        if (has_failed(results[j])) try_tiny_pivots(mode, b.part(j, 1), x[j], results[j]);
+    const auto failure = std::ranges::find_if(results, has_failed);
+    return failure == results.end() ? -1 : failure - results.begin();
+  }
+
+  const DirectFactors<W>& with_tiny_pivots() const {
+    return *exact_.get([&] { return factor<W>(task_, Care::exact, &leading()); });
+  }
+
+  /// What looked like rounding error may have been a true pivot of a matrix that is only ill-conditioned. If
+  /// it was not, x is huge, and its rounding leaves a residual no smaller than the one before.
+  void try_tiny_pivots(Mode mode, ColumnSpan<const W> b, W* x, Refined& result) const {
+    HostVector<W> trial(b.rows);
+    const Refined found = refine(with_tiny_pivots(), true, mode, b, {trial.data(), b.rows, 1})[0];
+    if (found.accuracy == Accuracy::none || found.relative_residual > result.relative_residual / 10) return;
+    std::ranges::copy(trial, x);
+    result = found;
+  }
+
+  /// Factors that no pivoting has made doubtful. Where refinement converges, they are nearer to A than any
+  /// singular matrix is, so they have its inertia and the sign of its determinant.
+  const DirectFactors<W>& trusted() const {
+    return *trusted_.get([&] {
+      if (!can_be_more_careful(leading())) return &leading();
+      if (quick_->facts.has_forced_pivots) return &turn_careful();
+      const index_t rows = task_.matrix.rows();
+      HostVector<W> b(rows), x(rows);
+      for (index_t i = 0; i < rows; ++i)
+        b[i] = (static_cast<double>(scrambled(i) >> 11) * 0x1p-52 - 1) / quick_->scales.row[i];
+      const bool converges =
+          refine(*quick_, true, Mode::plain, {b.data(), rows, 1}, {x.data(), rows, 1})[0].accuracy !=
+          Accuracy::none;
+      return converges ? quick_.get() : &turn_careful();
+    });
+  }
+
+  /// It is chosen once, so that the factors, their order and the half solves always go together.
+  const OpenFactors<W>& shown() const {
+    if (const auto* open = dynamic_cast<const OpenFactors<W>*>(&trusted())) return *open;
+    return dynamic_cast<const OpenFactors<W>&>(
+        *by_fronts_.get([&] { return factor<W>(task_, Care::strict, nullptr); }));
+  }
+
+  MatrixPtr given_, on_host_;
+  FactorSettings settings_;
+  FactorTask<W> task_;
+  FactorsPtr quick_;
+  Lazy<FactorsPtr> strict_, exact_, by_fronts_;
+  Lazy<const DirectFactors<W>*> trusted_;
+};
+
+class InverseByFactors final : public ShapedOperator {
+ public:
+  InverseByFactors(const FactorisationPtr& factors, IfUnsolved if_unsolved)
+      : ShapedOperator(*factors->matrix()), factors_(factors), if_unsolved_(if_unsolved) {}
+
+  void append(Program& program, Mode mode, const Block& x, const Block& y) const override {
+    program.call([factors = factors_, warns = if_unsolved_ == IfUnsolved::warn, mode, x, y] {
+      if (factors->solve(mode, x, y, true) >= 0 && warns)
+        warn("The factors found no solution for the result of inverse(), so that may be wrong.");
+    });
+  }
 
   // So that GMRES keeps each result, which saves a solve and does not trust two of them to agree.
   bool is_fixed() const override { return false; }
 
  private:
-  /// The permutation and the scaling of the rows, or of the columns.
-  struct Side {
-    Buffer<index_t> order;
-    std::vector<double> factor;
-  };
-
-  void append_one(Program& program, Mode mode, const Array& x, const Array& y) const override {
-    program.call([self = this->shared_from_this(), mode, x, y] { self->apply(mode, x, y); });
-  }
-
-  void apply(Mode mode, const Array& x, const Array& y) const {
-    const bool is_plain = mode == Mode::plain;
-    const Side& in = is_plain ? rows_ : columns_;
-    const Side& out = is_plain ? columns_ : rows_;
-    const auto in_mode = [&](T value) { return mode == Mode::adjoint ? Eigen::numext::conj(value) : value; };
-
-    const Array on_host = contiguous_on(host_queue(), sent_to(x, host_queue(), type_of<T>));
-    const T* given = reinterpret_cast<const T*>(host_address(on_host));
-    Column<T> work(rows());
-    for (offset_t k = 0; k < rows(); ++k) work[k] = in.factor[k] * in_mode(given[in.order.data()[k]]);
-    if (rows() > 0) solve_(work, !is_plain);
-    const Buffer<T> result(host_queue(), rows());
-    for (offset_t k = 0; k < rows(); ++k)
-      result.data()[out.order.data()[k]] = out.factor[k] * in_mode(work[k]);
-    transfer(y, contiguous_on(host_queue(), convert(as_array(result), type())));
-  }
-
-  Side rows_, columns_;
-  Solve<T> solve_;
+  FactorisationPtr factors_;
+  IfUnsolved if_unsolved_;
 };
 
-/// Empty where the matrix is not definite.
-template <class T>
-Solve<T> cholesky(const Matrix& matrix, double sign) {
-  const auto factor =
-      std::make_shared<Eigen::SimplicialLLT<Sparse<T>, Eigen::Upper, Eigen::NaturalOrdering<int>>>(
-          sign * for_eigen<T>(matrix));
-  if (factor->info() != Eigen::Success) return nullptr;
-  return [factor, sign](Column<T>& x, bool transposed) {
-    if (transposed) x = x.conjugate();
-    x = factor->solve(Column<T>(sign * x));
-    if (transposed) x = x.conjugate();
-  };
+Choice kind_choice(Factor& kind) {
+  return one_of(kind, "kind of factors", {"auto", "cholesky", "ldl", "lu"});
 }
-
-/// Empty where the matrix is singular.
-template <class T>
-Solve<T> lu(const Matrix& matrix) {
-  const auto factors = std::make_shared<Eigen::SparseLU<Sparse<T>, Eigen::NaturalOrdering<int>>>();
-  factors->isSymmetric(true);
-  factors->setPivotThreshold(0.01);
-  factors->compute(for_eigen<T>(matrix));
-  if (factors->lastErrorMessage().find("MEMORY") != std::string::npos)
-    throw OutOfMemory("the host ran out of memory for the LU factors");
-  if (factors->info() != Eigen::Success) return nullptr;
-  return [factors](Column<T>& x, bool transposed) {
-    x = transposed ? Column<T>(factors->transpose().solve(x)) : Column<T>(factors->solve(x));
-  };
-}
-
-struct Kind {
-  std::string_view name;
-  int triangles;
-  PreprocessingSteps steps;
-  double memory_per_nonzero;  ///< In units of a value with its index.
-};
-
-// Cholesky needs neither scaling nor matching, which would spoil the symmetry. Eigen's LU grows its arrays by
-// copying, and row exchanges add fill.
-constexpr Kind by_cholesky{"Cholesky", 1, {.scale = false, .match = false, .reorder = true}, 1.25};
-constexpr Kind by_lu{"LU", 2, {.scale = true, .match = true, .reorder = true}, 3};
-
-/// Nothing where `factor` meets a pivot that it cannot take.
-template <class T, class Factor>
-std::optional<Factorisation> try_to_factorise(const Matrix& matrix, const Kind& kind,
-                                              double most_multiplications, const Factor& factor) {
-  const Preprocessed ready = preprocessed(matrix, kind.steps);
-  if (ready.unmatched_row >= 0)
-    return Factorisation{nullptr, structurally_singular_note(ready.unmatched_row)};
-
-  const double multiplications = kind.triangles * ready.ordering->multiplications;
-  if (multiplications > most_multiplications)
-    return Factorisation{nullptr,
-                         fmt::format("Factoring would take about {:.1e} multiplications.", multiplications),
-                         Reason::too_large};
-  const double nonzeros = kind.triangles * ready.ordering->nonzeros;
-  if (nonzeros > largest_index)  // Eigen counts them in 32 bits.
-    throw OutOfMemory(
-        fmt::format("the direct solver's factors would have {:.1e} entries, and it takes 2^31", nonzeros));
-  check_host_memory("the direct solver", nonzeros * (sizeof(T) + sizeof(int)) * kind.memory_per_nonzero);
-
-  const Solve<T> solve = factor(*ready.matrix);
-  if (!solve) return std::nullopt;
-  return Factorisation{std::make_shared<InverseByFactors<T>>(matrix, ready, solve),
-                       fmt::format("{} ran on the host; its predicted fill is {}.", kind.name,
-                                   describe_fill(static_cast<offset_t>(nonzeros), matrix))};
-}
-
-template <class T>
-Factorisation factorise_as(const Matrix& matrix, bool is_hermitian, double most_multiplications) {
-  if (const int sign = is_hermitian ? sign_of_diagonal(matrix) : 0; sign != 0) {
-    const auto factor = [sign](const Matrix& ready) { return cholesky<T>(ready, sign); };
-    if (auto result = try_to_factorise<T>(matrix, by_cholesky, most_multiplications, factor)) return *result;
-  }
-  if (auto result = try_to_factorise<T>(matrix, by_lu, most_multiplications, lu<T>)) return *result;
-  return {nullptr, "The matrix is singular: LU, on the host, met a column with no pivot."};
+Choice ordering_choice(Ordering& ordering) {
+  return one_of(ordering, "ordering", {"auto", "amd", "nd", "natural"});
 }
 
 }  // namespace
 
-Factorisation factorise(const Matrix& matrix, bool is_hermitian, double most_multiplications) {
-  if (is_complex(matrix.type()))
-    return factorise_as<std::complex<double>>(matrix, is_hermitian, most_multiplications);
-  return factorise_as<double>(matrix, is_hermitian, most_multiplications);
+FactorisationPtr factorise(const MatrixPtr& matrix, const FactorSettings& settings,
+                           const Factorisation* old) {
+  check_permutation(settings.options, matrix->rows());
+  return with_double_of(matrix->type(), [&]<class W>() -> FactorisationPtr {
+    return std::make_shared<FactorisationIn<W>>(matrix, settings,
+                                                dynamic_cast<const FactorisationIn<W>*>(old));
+  });
 }
 
-double predicted_multiplications(const Matrix& matrix) {
-  const Kind& kind = may_be_definite(matrix) ? by_cholesky : by_lu;
-  return kind.triangles * preprocessed(matrix, kind.steps).ordering->multiplications;
+FactorCost predicted_cost(const MatrixPtr& matrix) {
+  return with_double_of(matrix->type(), [&]<class W>() {
+    return predicted_cost(task_for<W>(*matrix, *on_host_as<W>(matrix), {}));
+  });
+}
+
+OperatorPtr inverse_by(const FactorisationPtr& factors, IfUnsolved if_unsolved) {
+  return std::make_shared<InverseByFactors>(factors, if_unsolved);
+}
+
+OptionList direct_options(DirectOptions& options) {
+  return {
+      {"kind",
+       kind_choice(options.kind),
+       {},
+       "The factorisation. auto takes the first that suits the matrix"},
+      {"ordering",
+       ordering_choice(options.ordering),
+       {},
+       "Approximate minimum degree, nested dissection, or the rows as they are numbered"},
+      {"precision",
+       one_of(options.precision, "precision", {"auto", "single", "double"}),
+       {},
+       "Of the factors. Solves are refined to that of the matrix, and auto takes single where that saves "
+       "much time"},
+  };
+}
+
+std::string_view to_string(Factor kind) { return kind_choice(kind).names.at(static_cast<std::size_t>(kind)); }
+std::string_view to_string(Ordering ordering) {
+  return ordering_choice(ordering).names.at(static_cast<std::size_t>(ordering));
 }
 
 }  // namespace spargo::detail

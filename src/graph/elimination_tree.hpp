@@ -1,19 +1,25 @@
 #pragma once
 
-// The symbolic Cholesky factorisation of a symmetric graph with loops, whose vertex order[k] is eliminated
-// k-th. The results are by k.
-
-#include "graph/graph.hpp"
+#include "graph/weighted_graph.hpp"
 
 namespace spargo::detail {
 
-/// The parent of each column. That of a root is the number of columns.
-std::vector<index_t> elimination_tree(const GraphView& graph, std::span<const index_t> order);
+/// The symbolic Cholesky factorisation of a graph. Its nodes are in postorder: each comes after all of its
+/// descendants, which lie together. That causes the same fill as the order that it was made from.
+struct EliminationTree {
+  HostVector<index_t> vertex;
+  HostVector<index_t> parent;  ///< -1 for a root.
+  HostVector<index_t> count;   ///< The nonzeros in the first of the factor's columns for that vertex.
+  double nonzeros = 0;         ///< Of the factor.
+  double multiplications = 0;  ///< For the Cholesky factor. LU takes twice as many.
+};
 
-/// The nodes of such a tree, each after all of its descendants, which lie together.
-std::vector<index_t> postorder(std::span<const index_t> parent);
+/// Where vertex order[k] is eliminated k-th. Call it within a task. `domains` are ascending runs of that
+/// order, if any are known, that have no edge to an earlier vertex outside of them.
+EliminationTree elimination_tree(TaskTeam& team, const WeightedGraph& graph, std::span<const index_t> order,
+                                 std::span<const VertexRun> domains = {});
 
-/// The nonzeros in each column of the factor, without forming it (Gilbert, Ng and Peyton, 1994).
-std::vector<offset_t> column_counts(const GraphView& graph, std::span<const index_t> order);
+/// Each node's place in a postorder of a forest whose parents have higher numbers than their children.
+HostVector<index_t> places_in_postorder(std::span<const index_t> parent);
 
 }  // namespace spargo::detail

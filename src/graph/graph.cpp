@@ -4,6 +4,20 @@
 #include <numeric>
 
 namespace spargo::detail {
+namespace {
+
+/// Column j of the square pattern becomes row new_row[j], or row j where that is empty.
+Graph transpose_of(const GraphView& graph, std::span<const index_t> new_row) {
+  const auto row_for = [&](index_t j) { return new_row.empty() ? j : new_row[j]; };
+  Graph result{std::vector<offset_t>(graph.start.size()), std::vector<index_t>(graph.edges())};
+  for (const index_t j : graph.target) ++result.start[row_for(j)];
+  std::partial_sum(result.start.begin(), result.start.end(), result.start.begin());
+  for (index_t i = graph.vertices() - 1; i >= 0; --i)
+    for (const index_t j : graph.neighbours(i)) result.target[--result.start[row_for(j)]] = i;
+  return result;
+}
+
+}  // namespace
 
 std::vector<index_t> identity_permutation(index_t size) {
   std::vector<index_t> permutation(size);
@@ -17,34 +31,21 @@ std::vector<index_t> inverse_permutation(std::span<const index_t> permutation) {
   return inverse;
 }
 
-Graph symmetrised(const GraphView& graph, std::span<const index_t> new_column) {
+Graph symmetrised(const GraphView& graph, std::span<const index_t> column_of_row) {
   const index_t vertices = graph.vertices();
-  const auto for_each_edge = [&](const auto& visit) {
-    for (index_t i = 0; i < vertices; ++i) {
-      visit(i, i);
-      for (const index_t j : graph.neighbours(i)) {
-        visit(i, new_column[j]);
-        visit(new_column[j], i);
-      }
-    }
-  };
+  const Graph transpose = transpose_of(
+      graph, column_of_row.empty() ? std::vector<index_t>() : inverse_permutation(column_of_row));
+  // Moving the columns has left the rows out of order, and transposing again sorts them.
+  const Graph moved = column_of_row.empty() ? Graph() : transpose_of(transpose.view(), {});
+  const GraphView rows = column_of_row.empty() ? graph : moved.view();
 
-  // A counting sort by the edges' first vertex, which leaves next[v] at the end of the list of v.
-  std::vector<offset_t> next(offset_t{vertices} + 1);
-  for_each_edge([&](index_t from, index_t) { ++next[from + 1]; });
-  std::partial_sum(next.begin(), next.end(), next.begin());
-  std::vector<index_t> with_repeats(next.back());
-  for_each_edge([&](index_t from, index_t to) { with_repeats[next[from]++] = to; });
-
-  Graph result;
-  auto first = with_repeats.begin();
-  for (index_t vertex = 0; vertex < vertices; ++vertex) {
-    const auto last = with_repeats.begin() + next[vertex];
-    std::sort(first, last);
-    std::unique_copy(first, last, std::back_inserter(result.target));
-    result.start.push_back(std::ssize(result.target));
-    first = last;
+  Graph result{std::vector<offset_t>(offset_t{vertices} + 1), std::vector<index_t>(2 * graph.edges())};
+  index_t* out = result.target.data();
+  for (index_t v = 0; v < vertices; ++v) {
+    out = std::ranges::set_union(rows.neighbours(v), transpose.view().neighbours(v), out).out;
+    result.start[v + 1] = out - result.target.data();
   }
+  result.target.resize(result.start.back());
   return result;
 }
 

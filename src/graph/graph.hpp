@@ -32,7 +32,7 @@ struct Graph {
 std::vector<index_t> identity_permutation(index_t size);
 std::vector<index_t> inverse_permutation(std::span<const index_t> permutation);
 
-/// The pattern of B + Bᵀ + I, where column j of the given pattern is column new_column[j] of B.
-Graph symmetrised(const GraphView& graph, std::span<const index_t> new_column);
+/// The pattern of B + Bᵀ, where column i of B is column_of_row[i] of the given pattern; with none, column i.
+Graph symmetrised(const GraphView& graph, std::span<const index_t> column_of_row);
 
 }  // namespace spargo::detail

@@ -3,8 +3,8 @@
 
 #include "graph/matching.hpp"
 
+#include <algorithm>
 #include <cmath>
-#include <queue>
 
 namespace spargo::detail {
 namespace {
@@ -68,10 +68,11 @@ class Matcher {
     row_of_[best] = row;
   }
 
-  /// Dijkstra's algorithm over the columns. It adds those that it reaches to `reached`.
-  Path shortest_path_from(index_t source, std::vector<index_t>& reached) {
-    using Candidate = std::pair<double, index_t>;
-    std::priority_queue<Candidate, std::vector<Candidate>, std::greater<>> nearest;
+  /// Dijkstra's algorithm over the columns. It adds those that it reaches to reached_.
+  Path shortest_path_from(index_t source) {
+    nearest_.clear();
+    tied_.clear();
+    std::size_t next_tied = 0;
     Path shortest;
     double distance_of_row = 0;
     for (index_t row = source;;) {
@@ -79,19 +80,25 @@ class Matcher {
         const index_t column = pattern_.target[k];
         const double length = distance_of_row + std::max(cost(row, k), 0.0);
         if (settled_[column] || length >= std::min(distance_[column], shortest.length)) continue;
-        if (distance_[column] == HUGE_VAL) reached.push_back(column);
+        if (distance_[column] == HUGE_VAL) reached_.push_back(column);
         distance_[column] = length;
         reached_from_[column] = row;
         if (is_free(column)) {
           shortest = {column, length};
+        } else if (length == distance_of_row) {
+          tied_.push_back(column);
         } else {
-          nearest.emplace(length, column);
+          nearest_.emplace_back(length, column);
+          std::ranges::push_heap(nearest_, std::greater());
         }
       }
-      while (!nearest.empty() && settled_[nearest.top().second]) nearest.pop();
-      if (nearest.empty() || nearest.top().first >= shortest.length) return shortest;
-      const auto [distance, column] = nearest.top();
-      distance_of_row = distance;
+      index_t column = next_tied < tied_.size() ? tied_[next_tied++] : none;
+      for (; column == none && !nearest_.empty(); nearest_.pop_back()) {
+        std::ranges::pop_heap(nearest_, std::greater());
+        if (!settled_[nearest_.back().second]) column = nearest_.back().second;
+      }
+      if (column == none || distance_[column] >= shortest.length) return shortest;
+      distance_of_row = distance_[column];
       settled_[column] = true;
       row = row_of_[column];
     }
@@ -99,13 +106,13 @@ class Matcher {
 
   /// Gives whether the row could be matched.
   bool augment_from(index_t source) {
-    std::vector<index_t> reached;
-    const Path path = shortest_path_from(source, reached);
+    reached_.clear();
+    const Path path = shortest_path_from(source);
     // What a failed search has reached leads to no free column, now or later, so it stays settled.
     if (path.end == none) return false;
 
     scaling_.row[source] += path.length;
-    for (const index_t column : reached) {
+    for (const index_t column : reached_) {
       if (settled_[column]) {
         scaling_.column[column] -= path.length - distance_[column];
         scaling_.row[row_of_[column]] += path.length - distance_[column];
@@ -141,7 +148,10 @@ class Matcher {
   // The state of a search, by column.
   std::vector<index_t> reached_from_;
   std::vector<double> distance_;
-  std::vector<bool> settled_;
+  std::vector<char> settled_;
+  // Of the search at hand. Columns that are no further than the latest one skip the heap.
+  std::vector<index_t> reached_, tied_;
+  std::vector<std::pair<double, index_t>> nearest_;
 };
 
 }  // namespace

@@ -1,8 +1,12 @@
-// The direct method: one solve with the factors. Where that does not meet the tolerance, as with a poor pivot
-// or with the factors of older values, the later runs refine it by GMRES (Carson and Higham, 2017).
+// The direct method: one refined solve with the factors. Where that does not meet the tolerance, as with the
+// factors of older values, the later runs go on by GMRES (Carson and Higham, 2017).
 
-#include "direct/factorisation.hpp"
+#include "krylov/direct.hpp"
+
 #include "krylov/gmres.hpp"
+#include "precond/preprocessing.hpp"
+
+#include <fmt/core.h>
 
 namespace spargo::detail {
 namespace {
@@ -46,29 +50,80 @@ class DirectSolve final : public KrylovMethod {
   bool is_refining_ = false;
 };
 
-/// The structure itself keeps the ordering, and the rest of the analysis depends on the pivots.
+std::string describe(const FactorFacts& facts, const Matrix& matrix) {
+  const std::string_view name = facts.kind == Factor::cholesky ? "Cholesky"
+                                : facts.kind == Factor::ldl    ? "LDL"
+                                                               : "LU";
+  std::string note = fmt::format("{} ran on the host{}, in {} order; its factors have {}.", name,
+                                 facts.is_single ? " in single precision" : "", to_string(facts.ordering),
+                                 describe_fill(facts.entries, matrix));
+  if (!facts.perturbed_pivots.empty())
+    note += fmt::format(" Small pivots raised: {}.", facts.perturbed_pivots.size());
+  if (!facts.zero_pivots.empty())
+    note += fmt::format(
+        " The matrix is singular: the pivot of row {} (counting from 0) is at rounding level, as {} are in "
+        "all.",
+        facts.zero_pivots[0], facts.zero_pivots.size());
+  return note;
+}
+
+/// The analysis depends on the kind of factors and on the matching, so each set passes it on to the next.
 class CompleteFactors final : public Analysis {
  public:
   Preconditioner take_values(const PreconditionerInput& input) const override {
-    const MatrixPtr matrix = input.csr();
-    const bool is_hermitian = input.options.symmetry != Symmetry::general && matrix->is_hermitian();
-    Factorisation found = factorise(*matrix, is_hermitian, input.most_multiplications);
-    return {std::move(found.inverse), std::move(found.note), found.failure};
+    FactorSettings settings = factor_settings(input.options);
+    settings.may_choose_single = true;
+    settings.most_multiplications = input.most_multiplications;
+    try {
+      const FactorisationPtr factors = factorise(input.csr(), settings, latest().get());
+      remember(factors);
+      return {.op = inverse_by(factors, IfUnsolved::go_on),
+              .note = describe(factors->facts(), *input.csr()),
+              .is_singular = !factors->facts().zero_pivots.empty()};
+    } catch (const TooCostly& costly) {
+      return failed(Reason::too_large, fmt::format("Factoring would take about {:.1e} multiplications.",
+                                                   costly.multiplications));
+    }
   }
+
+ private:
+  FactorisationPtr latest() const {
+    const UpdateLock lock(mutex_);
+    return latest_.lock();
+  }
+
+  void remember(const FactorisationPtr& factors) const {
+    const UpdateLock lock(mutex_);
+    latest_ = factors;
+  }
+
+  mutable Mutex mutex_;
+  mutable std::weak_ptr<const Factorisation> latest_;
 };
 
 PreconditionerKind complete_factors() {
   return {.name = "direct",
           .keeps_symmetry = always,
           .needs_boundary_eliminated = true,
+          .options = [](Options& options) { return direct_options(options.direct); },
           .analyse = analyse_as<CompleteFactors>};
 }
 
 }  // namespace
 
+FactorSettings factor_settings(const Options& options) {
+  FactorSettings settings{options.direct, options.symmetry};
+  if (options.progress)
+    settings.options.progress = [own = options.direct.progress, of_solver = options.progress](double share) {
+      if (own) own(share);
+      of_solver({.relative_residual = 1, .factored = share});
+    };
+  return settings;
+}
+
 MethodKind direct_method() {
   return {.name = "direct",
-          .summary = "Cholesky or LU on the host, for any matrix that is not singular",
+          .summary = "Cholesky, LDL or LU on the host, for any matrix",
           .only_precond = Precond::none,
           .why_only = "factors the whole matrix",
           .factorisation = complete_factors,

@@ -2,9 +2,10 @@
 // with a higher threshold. That spends the fill where the large entries are, which a quota for each row
 // cannot.
 
+#include "precond/ilut.hpp"
+
 #include "device/host_memory.hpp"
-#include "direct/preprocessing.hpp"
-#include "precond/factors.hpp"
+#include "precond/preprocessing.hpp"
 
 #include <fmt/core.h>
 
@@ -166,7 +167,7 @@ class ThresholdFactorisation {
 };
 
 template <class T>
-Preconditioner threshold_factors(const Matrix& matrix, const IlutOptions& options) {
+ThresholdFactors threshold_factors_in(const Matrix& matrix, const IlutOptions& options) {
   const Preprocessed ready =
       preprocessed(matrix, {.scale = options.scale, .match = options.match, .reorder = options.reorder});
   const double cap = std::min(options.fill * static_cast<double>(matrix.entries()), 1e18);
@@ -185,17 +186,15 @@ Preconditioner threshold_factors(const Matrix& matrix, const IlutOptions& option
                                  describe_fill(factors.lu->entries(), matrix));
   if (ilut.raised_pivots() > 0) note += fmt::format(" Small pivots raised: {}.", ilut.raised_pivots());
   if (ready.unmatched_row >= 0) note += ' ' + structurally_singular_note(ready.unmatched_row);
-  return inverse_of_factors(factors, options.sweeps, note);
+  return {factors, note, ready.unmatched_row >= 0};
 }
 
 /// The values decide the matching and the factors' pattern. The structure itself keeps the ordering.
 class Ilut final : public Analysis {
  public:
   Preconditioner take_values(const PreconditionerInput& input) const override {
-    const MatrixPtr matrix = input.csr();
-    if (is_complex(matrix->type()))
-      return threshold_factors<std::complex<double>>(*matrix, input.options.ilut);
-    return threshold_factors<double>(*matrix, input.options.ilut);
+    const ThresholdFactors found = threshold_factors(*input.csr(), input.options.ilut);
+    return inverse_of_factors(found.factors, input.options.ilut.sweeps, found.note);
   }
 };
 
@@ -216,6 +215,11 @@ OptionList ilut_options(Options& options) {
 }
 
 }  // namespace
+
+ThresholdFactors threshold_factors(const Matrix& matrix, const IlutOptions& options) {
+  if (is_complex(matrix.type())) return threshold_factors_in<std::complex<double>>(matrix, options);
+  return threshold_factors_in<double>(matrix, options);
+}
 
 PreconditionerKind ilut_preconditioner() {
   return {.name = "ilut",

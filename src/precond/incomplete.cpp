@@ -1,9 +1,9 @@
 #include "precond/incomplete.hpp"
 
 #include "device/cpu/simd.hpp"
-#include "direct/preprocessing.hpp"
 #include "graph/level_of_fill.hpp"
 #include "kernels/launch.hpp"
+#include "precond/preprocessing.hpp"
 #include "sparse/colouring.hpp"
 #include "sparse/toolbox.hpp"
 #include "sparse/triangular/schedule.hpp"

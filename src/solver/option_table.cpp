@@ -121,6 +121,11 @@ std::vector<OptionGroup> option_groups(Options& options) {
     std::ranges::replace(name, '-', '_');
     groups.push_back({std::move(name), kind.scope, kind.options(options)});
   }
+  for (const Method method : registered_methods()) {
+    if (!kind_of(method).factorisation) continue;
+    const PreconditionerKind kind = kind_of(method).factorisation();
+    groups.push_back({std::string(kind.name), kind.scope, kind.options(options)});
+  }
   return groups;
 }
 

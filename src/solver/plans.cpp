@@ -4,6 +4,7 @@
 
 #include "core/error.hpp"
 #include "direct/factorisation.hpp"
+#include "graph/fill_estimate.hpp"
 #include "solver/option_table.hpp"
 #include "solver/registry.hpp"
 #include "solver/symmetry.hpp"
@@ -141,6 +142,18 @@ Plans general_iterations(const SparseOperator& matrix, const Options& options, c
   return plans;
 }
 
+/// The factors' multiplications run so much faster than a product's that this many for each nonzero take
+/// about as long as the analysis, and the two together as long as 100 preconditioned iterations.
+constexpr double products_of_cheap_factors = 3000;
+
+/// On a GPU, iterations are far quicker than the host's factors.
+bool seems_cheap_to_factor(const SparseOperator& matrix, bool is_symmetric) {
+  if (!matrix.queue()->context().is_host()) return false;
+  const double estimate = estimated_multiplications(graph_of(*matrix.own_block()->structure()));
+  return (is_symmetric ? 1 : 2) * estimate <=
+         products_of_cheap_factors * static_cast<double>(matrix.entries());
+}
+
 Plans choose_both(const SparseOperator& matrix, const Options& options) {
   const RowFacts rows = row_facts(matrix);
   const bool hermitian = counts_as_hermitian(matrix, options.symmetry);
@@ -156,12 +169,26 @@ Plans choose_both(const SparseOperator& matrix, const Options& options) {
       plans.push_back({Method::direct, Precond::none, why, most_refinement_steps, most_multiplications});
   };
 
-  if (!rows.dominant && matrix.height().total() <= most_rows_of_small)
-    add_direct("small, and its diagonal does not dominate", 200);
   const Plans iterations = hermitian ? hermitian_iterations(matrix, rows, multigrid)
                                      : general_iterations(matrix, options, rows, multigrid);
-  plans.insert(plans.end(), iterations.begin(), iterations.end());
-  add_direct("the factors are cheap enough", 20000);
+  if (!rows.dominant && matrix.height().total() <= most_rows_of_small) {
+    add_direct("small, and its diagonal does not dominate", 5 * products_of_cheap_factors);
+  } else if (may_factor && !rows.dominant && !(hermitian && multigrid != Multigrid::unsuited) &&
+             seems_cheap_to_factor(matrix, hermitian)) {
+    // An easy matrix is solved before it could even be ordered, so iterations get a short turn first.
+    if (!iterations.empty() && iterations[0].method != Method::minres)
+      plans.emplace_back(iterations[0]).patience = 40;
+    add_direct("its factors are predicted to be cheap", 5 * products_of_cheap_factors);
+  }
+  const bool has_weighed_factors = !plans.empty();
+  for (const Plan& plan : iterations) {
+    plans.push_back(plan);
+    // The first has then taken about as long as an ordering does, which gives the true cost.
+    if (&plan == &iterations[0] && !has_weighed_factors && iterations.size() > 1 &&
+        matrix.queue()->context().is_host())
+      add_direct("iterations are slow, and the factors are cheap", 5 * products_of_cheap_factors);
+  }
+  add_direct("the factors are cheap enough", 200000);
   plans.push_back({Method::gmres, Precond::ilut, "the strongest preconditioner", patience_for(matrix)});
   add_direct("nothing cheaper is left", HUGE_VAL);
   plans.push_back({hermitian ? Method::minres : Method::gmres, Precond::none, last_resort});
@@ -204,7 +231,8 @@ Plan first_plan(const Matrix& given) {
   const std::optional<Elimination> elimination = Elimination::of(given, survey_rows(given));
   const Matrix& matrix = elimination ? *elimination->reduced()->own_block() : given;
   const auto would_run = [&](const Plan& plan) {
-    return plan.method != Method::direct || predicted_multiplications(matrix) <= plan.most_multiplications;
+    return plan.method != Method::direct ||
+           predicted_cost(matrix.shared_from_this()).operations / 2 <= plan.most_multiplications;
   };
   const Plans plans = plans_for(matrix, {});
   return *std::ranges::find_if(plans, would_run);

@@ -71,9 +71,12 @@ class PlanRun {
         run_defect_correction({setup_, turn_.plan, limit()}, std::move(workspace), iterate_, column_.log);
     Outcome outcome{turn_, Status::kept, result, built.note};
     if (result.is_at_precision) judge_by_refinement(outcome);
+    if (built.is_singular && has_failed(outcome.result.reason)) outcome.result = {Reason::zero_pivot};
     if (start && has_made_x_huge(outcome)) set_aside(*start, outcome);
     return outcome;
   }
+
+  static bool has_failed(Reason reason) { return reason != Reason::converged && reason != Reason::stopped; }
 
   offset_t patience() const { return turn_.is_resumed ? default_max_iters : plan_.patience; }
 

@@ -7,6 +7,9 @@
 #include "kernels/sort.hpp"
 #include "vector/runs.hpp"
 
+#include <numeric>
+#include <optional>
+
 namespace spargo::dialect {
 struct AssemblyKernels {
   SPARGO_KERNEL_FILE("sparse/search sparse/assembly", f32);
@@ -51,6 +54,33 @@ Buffer<offset_t> merge_repeats(Buffer<index_t>& row, Buffer<index_t>& column) {
   return repeats;
 }
 
+/// A counting sort by rows, on one thread of the host. That is all that entries in CSC order need, and with
+/// few of them it takes a fraction of the general way's passes. Nothing where they are in another order.
+std::optional<Assembly> assemble_by_counting(offset_t rows, offset_t cols, const Buffer<index_t>& given_row,
+                                             const Buffer<index_t>& given_column) {
+  const QueuePtr& queue = given_row.queue();
+  const offset_t count = given_row.size();
+  const index_t *const row = given_row.data(), *const column = given_column.data();
+  int faults = 0;
+  for (offset_t k = 1; k < count; ++k)
+    faults |= (column[k] < column[k - 1]) | ((column[k] == column[k - 1]) & (row[k] <= row[k - 1]));
+  if (faults != 0 || std::is_sorted(row, row + count)) return std::nullopt;
+
+  const auto row_start = Buffer<offset_t>::zeros(queue, rows + 1);
+  const Buffer<index_t> sorted_column(queue, count);
+  const Buffer<offset_t> order(queue, count);
+  offset_t *const start = row_start.data(), *const source = order.data();
+  index_t* const target = sorted_column.data();
+  for (offset_t k = 0; k < count; ++k) ++start[row[k]];
+  std::partial_sum(start, start + rows + 1, start);
+  for (offset_t k = count - 1; k >= 0; --k) {
+    const offset_t place = --start[row[k]];
+    target[place] = column[k];
+    source[place] = k;
+  }
+  return Assembly{std::make_shared<Structure>(cols, row_start, sorted_column), count, order};
+}
+
 }  // namespace
 
 void check_shape(offset_t rows, offset_t cols) {
@@ -72,6 +102,9 @@ bool never_fall(const Buffer<offset_t>& offsets) {
 }
 
 Assembly assemble_coo(offset_t rows, offset_t cols, Buffer<index_t> row, Buffer<index_t> column) {
+  constexpr offset_t most_to_count = 1 << 19;
+  if (row.queue()->context().is_host() && row.size() <= most_to_count && rows <= most_to_count)
+    if (std::optional<Assembly> counted = assemble_by_counting(rows, cols, row, column)) return *counted;
   Assembly assembly{nullptr, row.size()};
   std::vector<int> found = coo_order(row, column);
   if (found[OUT_OF_ORDER]) {

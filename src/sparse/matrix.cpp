@@ -4,6 +4,7 @@
 #include "core/log.hpp"
 #include "kernels/launch.hpp"
 #include "sparse/many_columns.hpp"
+#include "sparse/mirror_on_host.hpp"
 #include "vector/runs.hpp"
 
 namespace spargo::dialect {
@@ -163,10 +164,18 @@ bool Matrix::equals_its(Mode mode, double tolerance) const {
 
 Match Matrix::match_with(Mode mode) const {
   const bool as_adjoint = mode == Mode::adjoint || !is_complex(type());
+  if (as_adjoint && rows() == cols() && !adjoint_match_.if_made() && packed().is_known_hermitian())
+    return adjoint_match_.get([] { return Match::exact; });
+  return match_by_entries(mode);
+}
+
+Match Matrix::match_by_entries(Mode mode) const {
+  const bool as_adjoint = mode == Mode::adjoint || !is_complex(type());
   return (as_adjoint ? adjoint_match_ : transpose_match_).get([&] {
     if (rows() != cols()) return Match::none;
-    if (as_adjoint && packed().is_known_hermitian()) return Match::exact;
-    return compare_with(mode, symmetry_tolerance(type()), row_magnitudes().largest, false).match;
+    const Array scales = row_magnitudes().largest;
+    if (queue()->context().is_host()) return match_on_host(*this, mode, symmetry_tolerance(type()), scales);
+    return compare_with(mode, symmetry_tolerance(type()), scales, false).match;
   });
 }
 

@@ -39,6 +39,8 @@ class Matrix final : public SparseOperator, public Leaf, public std::enable_shar
   Array row_lengths() const override;
   RowMagnitudes row_magnitudes() const override;
   Match match_with(Mode mode) const override;
+  /// The same for a matrix that may never be multiplied by, which saves packing it.
+  Match match_by_entries(Mode mode) const;
   offset_t last_unmatched_row(Mode mode) const override;
   void check_finite() const override;
   Array accurate_residual(Mode mode, const Array& b, const Array& x) const override;

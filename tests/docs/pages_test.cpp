@@ -158,6 +158,13 @@ TEST_F(Manual, DualNumbers) {
   EXPECT_EQ(curvature, 18);
 }
 
+TEST_F(Manual, Direct) {
+#include "direct_1.cpp.inc"
+  EXPECT_LT(gap(b - A * x), 1e-13);
+  EXPECT_GT(sign * log_abs, 0);
+  EXPECT_EQ((Inertia{positive, negative, zero}), (Inertia{n, 0, 0}));
+}
+
 TEST_F(Manual, Porting) {
   {
     Vector<double> v = filled(1), w = filled(2), z = filled(3);

@@ -1,4 +1,4 @@
-#include "direct/preprocessing.hpp"
+#include "precond/preprocessing.hpp"
 #include "support.hpp"
 
 #include <numeric>
@@ -61,7 +61,7 @@ TEST(FillOrder, PredictsTheFillOfElimination) {
     };
     std::vector<int> natural(n);
     std::iota(natural.begin(), natural.end(), 0);
-    EXPECT_EQ(fill->nonzeros, entries_in(fill->order));
+    EXPECT_EQ(fill->nonzeros, entries_in({fill->vertex.begin(), fill->vertex.end()}));
     EXPECT_LE(fill->nonzeros, entries_in(natural) * (n > 50 ? 0.7 : 1));
   }
 }

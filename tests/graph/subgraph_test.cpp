@@ -66,26 +66,31 @@ TEST(Graphs, SymmetrisingMovesTheColumnsFirst) {
   std::vector<int> new_column = detail::identity_permutation(30);
   std::ranges::shuffle(new_column, random);
   const std::vector<int> old_column = detail::inverse_permutation(new_column);
-  const Graph both_ways = detail::symmetrised(graph.view(), new_column);
+  const Graph both_ways = detail::symmetrised(graph.view(), old_column);
   for (int i = 0; i < 30; ++i)
     for (int j = 0; j < 30; ++j)
-      EXPECT_EQ(
-          std::ranges::count(both_ways.view().neighbours(i), j),
-          i == j || has_edge(graph.view(), i, old_column[j]) || has_edge(graph.view(), j, old_column[i]));
+      EXPECT_EQ(std::ranges::count(both_ways.view().neighbours(i), j),
+                has_edge(graph.view(), i, old_column[j]) || has_edge(graph.view(), j, old_column[i]));
 }
 
 TEST(Graphs, PostorderKeepsEachSubtreeTogether) {
   // 3 is the parent of 0 and 2, and 4 that of 1. Both are roots.
-  const std::vector<int> order = detail::postorder(std::vector{3, 4, 3, 5, 5});
-  EXPECT_EQ(order, (std::vector{1, 4, 2, 0, 3}));
+  const std::vector<int> order =
+      detail::inverse_permutation(detail::places_in_postorder(std::vector{3, 4, 3, -1, -1}));
+  EXPECT_EQ(order, (std::vector{0, 2, 3, 1, 4}));
 }
 
 ON_EVERY_DEVICE(IndependentSets);
 
 TEST_P(IndependentSets, MembersAreOverTwoEdgesApartAndCoverAll) {
   std::mt19937 random(73);
-  const Graph graph =
-      detail::symmetrised(random_graph(120, 1.2, random).view(), detail::identity_permutation(120));
+  const Graph without_loops = detail::symmetrised(random_graph(120, 1.2, random).view(), {});
+  Graph graph;
+  for (int v = 0; v < 120; ++v) {
+    std::ranges::set_union(without_loops.view().neighbours(v), std::array{v},
+                           std::back_inserter(graph.target));
+    graph.start.push_back(std::ssize(graph.target));
+  }
   const auto structure = detail::structure_from(graph, detail::Access::queue(device()));
   const auto found = detail::distance2_independent_set(structure->row_start(), structure->column());
   const std::vector<std::int64_t> is_member = found.is_member.to_host();

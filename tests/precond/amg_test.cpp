@@ -316,7 +316,7 @@ TEST(MultigridOnHost, AutoTakesItWhereItPaysAndLeavesIt) {
           .solve(Vector<double>(cpu, A.rows(), 1.0), x);
   EXPECT_TRUE(report.converged());
   EXPECT_EQ(report.attempts.at(0).precond, Precond::amg);
-  EXPECT_EQ(report.precond, Precond::jacobi);
+  EXPECT_EQ(report.method, Method::direct);
   EXPECT_TRUE(report.levels.empty());
 }
 

@@ -138,3 +138,35 @@ def test_an_overflow_in_a_derivative_passes_through(tensors):
     assert b.grad.isnan().all()
     with pytest.raises(spargo.Error, match="b holds NaN"):
         solve(np.eye(2), b * torch.inf)
+
+
+@pytest.mark.parametrize("dtype", [torch.float64, torch.complex128])
+def test_slogdet_and_its_derivatives_are_the_dense_ones(dtype):
+    generator = torch.Generator().manual_seed(0)
+    pattern = scipy.sparse.coo_array((np.ones(9), ([0, 1, 2, 3, 4, 0, 2, 4, 4], [1, 2, 0, 4, 3, 3, 2, 0, 0])))
+    values = torch.randn(9, dtype=dtype, generator=generator, requires_grad=True)
+    places = tuple(torch.from_numpy(each).long() for each in pattern.coords)
+
+    def dense(given):
+        return torch.linalg.slogdet(torch.zeros(5, 5, dtype=dtype).index_put(places, given, accumulate=True))
+
+    def ours(given):
+        return spargo.torch.slogdet(pattern, given)
+
+    torch.testing.assert_close(ours(values), tuple(dense(values)))
+    assert torch.autograd.gradcheck(ours, values, check_forward_ad=True)
+    batch = torch.stack([values, 2 * values]).detach()
+    torch.testing.assert_close(torch.func.vmap(ours)(batch), tuple(torch.func.vmap(dense)(batch)))
+    slopes = [torch.func.vmap(torch.func.grad(lambda v, f=f: f(v)[1]))(batch) for f in (ours, dense)]
+    torch.testing.assert_close(*slopes)
+    (first,) = torch.autograd.grad(ours(values)[1], values, create_graph=True)
+    with pytest.raises(NotImplementedError, match="only first derivatives"):
+        first.abs().sum().backward()
+
+
+def test_slogdet_takes_a_sparse_tensor():
+    A = torch.tensor([[2.0, 1], [0, -4]], dtype=torch.float64).to_sparse().requires_grad_()
+    sign, log_abs = spargo.torch.slogdet(A)
+    log_abs.backward()
+    assert (sign.item(), log_abs.exp().item()) == pytest.approx((-1, 8))
+    assert A.grad.to_dense().tolist() == [[0.5, 0], [0, -0.25]]

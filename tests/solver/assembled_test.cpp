@@ -363,7 +363,7 @@ TEST_P(Assembled, AFailedInverseOrDerivativeWarns) {
   const Solver<double> solver(A, {.method = Method::direct});
   const Vector<double> side(device(), std::vector{1.0, 0.0});
   const Warnings warnings;
-  EXPECT_EQ(applied(solver.inverse(), {1, 0}), (Values{0, 0}));
+  EXPECT_TRUE(near(applied(solver.inverse(), {1, 0}), {0.5, 0}, 1e-12));  // It has the least residual.
   EXPECT_FALSE(Pullback<double>(solver, A.pattern(), side).gradient(side).report.converged());
   ASSERT_EQ(Warnings::heard.size(), 2);
   EXPECT_NE(Warnings::heard[0].find("inverse()"), std::string::npos);

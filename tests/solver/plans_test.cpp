@@ -46,18 +46,24 @@ TEST_P(Plans, AutoFollowsItsRules) {
   const auto path = [&](const Triplets& matrix, const Options& options = {}) {
     return tried(report_for(matrix.on<double>(device()), options));
   };
+  // Only beside the CPU's own iterations are the host's factors of a large matrix cheap.
+  const auto unless_factored = [&](const std::string& plans) {
+    return device().name() == "cpu" ? "direct/none:converged" : plans;
+  };
   std::mt19937 random(50);
   EXPECT_EQ(path(tridiagonal(50, 1, 4, 1)), "cg/jacobi:converged");
   EXPECT_EQ(path(tridiagonal(50, 1, -4, 1)), "cg/jacobi:converged");
   EXPECT_EQ(path(tridiagonal(50, 1, 4, 2)), "bicgstab/jacobi:converged");
   EXPECT_EQ(path(indefinite_system(500, false, random)), "minres/jacobi:converged");
   EXPECT_EQ(path(tridiagonal(50, -1, 2, -1)), "direct/none:converged");
-  EXPECT_EQ(path(tridiagonal(10002, -1, 2, -1), {.rtol = 1e-6}), "cg/jacobi:max_iters cg/amg:converged");
-  EXPECT_EQ(path(tridiagonal(10002, 1, 2, 1), {.rtol = 1e-6}), "cg/jacobi:max_iters cg/ic0:converged");
+  EXPECT_EQ(path(tridiagonal(10002, -1, 2, -1), {.rtol = 1e-6}),
+            "cg/jacobi:max_iters " + unless_factored("cg/amg:converged"));
+  EXPECT_EQ(path(tridiagonal(10002, 1, 2, 1), {.rtol = 1e-6}),
+            "cg/jacobi:max_iters " + unless_factored("cg/ic0:converged"));
   EXPECT_EQ(path(tridiagonal(10002, -1.5, 2, -0.5)), "bicgstab/ilu0:converged");
   EXPECT_EQ(path(tridiagonal(10002, -1, 0, 1)), "direct/none:converged");
   EXPECT_EQ(path(tridiagonal(10002, -1, 1.5, -1)),
-            "cg/jacobi:indefinite minres/jacobi:max_iters direct/none:converged");
+            "cg/jacobi:indefinite " + unless_factored("minres/jacobi:max_iters direct/none:converged"));
 }
 
 TEST_P(Plans, WhatIsNamedIsNeverReplaced) {
@@ -125,7 +131,7 @@ TEST_P(Plans, FactorsThatDoNotFitArePassedOverUnlessNamed) {
   const Device host("cpu");
   const SparseMatrix<double> A = read_matrix<double>(device(), "gallery:convdiff3d:20");
   const std::size_t limit = host.memory().limit;
-  host.set_memory_limit(host.memory().in_use + (12 << 20));
+  host.set_memory_limit(host.memory().in_use + (7 << 20));
   EXPECT_THROW(report_for(A, {.method = Method::direct}), OutOfMemory);
   const Report report = report_for(A);
   host.set_memory_limit(limit);
@@ -141,7 +147,7 @@ TEST_P(Plans, DirectSolvesInEveryModeAndAfterUpdates) {
     for (Complex& value : negative.value) value *= -1;
     for (int& column : scattered.column) column = (column * 7 + 1) % 90;
     for (const auto& [matrix, kind] :
-         {std::pair{negative, "Cholesky"}, {scattered, "LU"}, {tridiagonal(90, 5, 1, 5), "LU"}}) {
+         {std::pair{negative, "LDL"}, {scattered, "LU"}, {tridiagonal(90, 5, 1, 5), "LDL"}}) {
       const SparseMatrix<T> A = matrix.template on<T>(device());
       Solver<T> solver(SparseMatrix<T>(T(2) * A), {.method = Method::direct});
       for (const auto& [mode, reuse] : {std::pair{Mode::plain, Reuse::everything},

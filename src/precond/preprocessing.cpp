@@ -1,4 +1,4 @@
-#include "direct/preprocessing.hpp"
+#include "precond/preprocessing.hpp"
 
 #include "graph/matching.hpp"
 #include "sparse/toolbox.hpp"
@@ -36,14 +36,17 @@ Preprocessed preprocessed(const Matrix& matrix, const PreprocessingSteps& steps)
 
   Preprocessed result;
   result.unmatched_row = matching.unmatched_row;
+  const std::vector<index_t> moved_columns =
+      std::ranges::is_sorted(matching.column_of_row) ? std::vector<index_t>() : matching.column_of_row;
   if (steps.reorder)
-    result.ordering = matrix.structure()->fill_orderings().of(pattern, matching.column_of_row);
+    result.ordering = matrix.structure()->fill_orderings().of(
+        pattern, {.method = Ordering::amd, .column_of_row = moved_columns});
   result.row_order = {host, rows};
   result.column_order = {host, rows};
   result.row_factor.assign(rows, 1.0);
   result.column_factor.assign(rows, 1.0);
   for (index_t k = 0; k < rows; ++k) {
-    const index_t row = steps.reorder ? result.ordering->order[k] : k;
+    const index_t row = steps.reorder ? result.ordering->vertex[k] : k;
     const index_t column = matching.column_of_row[row];
     result.row_order.data()[k] = row;
     result.column_order.data()[k] = column;

@@ -1,6 +1,6 @@
 #pragma once
 
-// The scaling, matching and ordering that come before a factorisation on the host.
+// The scaling, matching and ordering that come before ILUT.
 
 #include "graph/fill_ordering.hpp"
 #include "sparse/matrix.hpp"

@@ -1,0 +1,262 @@
+#include "direct/strategy.hpp"
+
+#include "core/error.hpp"
+#include "core/stopwatch.hpp"
+#include "device/host_memory.hpp"
+#include "direct/open_factors.hpp"
+#include "direct/scalar_lu.hpp"
+#include "direct/scaling.hpp"
+
+namespace spargo::detail {
+namespace {
+
+/// Symmetric factors need a symmetric pattern. Where A lacks an entry of that, it reads the zero after its
+/// last.
+void map_fronts_of_symmetrised(Symbolic& symbolic, const GraphView& pattern) {
+  const Graph whole = symmetrised(pattern, {});
+  map_fronts(symbolic, whole.view());
+  HostVector<offset_t> source(whole.target.size());
+  for (index_t i = 0; i < pattern.vertices(); ++i) {
+    offset_t own = pattern.start[i];
+    for (offset_t k = whole.start[i]; k < whole.start[i + 1]; ++k)
+      source[k] =
+          own < pattern.start[i + 1] && pattern.target[own] == whole.target[k] ? own++ : pattern.edges();
+  }
+  for (offset_t& entry : symbolic.entries[upper_side].source) entry = source[entry];
+}
+
+template <class W>
+class Strategy {
+ public:
+  Strategy(const FactorTask<W>& task, Care care, const DirectFactors<W>* old)
+      : task_(task),
+        matrix_(task.matrix),
+        options_(task.options),
+        care_(care),
+        old_(old),
+        diagonal_(diagonal_of(task.matrix)) {
+    request_.method = options_.permutation.empty() ? options_.ordering : Ordering::natural;
+    request_.given_order.assign(options_.permutation.begin(), options_.permutation.end());
+    if (const auto* open = dynamic_cast<const OpenFactors<W>*>(old)) symbolic_ = open->symbolic();
+  }
+
+  std::shared_ptr<const DirectFactors<W>> run() {
+    const Factor kind = first_kind();
+    if (kind == Factor::lu) return by_lu();
+    if (symbolic_ && symbolic_->sides != 1) symbolic_ = nullptr;
+    if (kind == Factor::cholesky) {
+      if (auto factors = by_cholesky()) return factors;
+    }
+    Scales scales = equilibrated(matrix_, true);
+    if (is_careful())
+      scales = equilibrated(matrix_, true, symmetrised(scaled_matching(matrix_, scales).scales));
+    return by_fronts(Factor::ldl, std::move(scales));
+  }
+
+  FactorCost cost() {
+    const Factor kind = first_kind();
+    if (kind == Factor::lu) scale_and_match();
+    const Symbolic tree = assembly_tree(*ordering(), request_.column_of_row, kind == Factor::lu ? 2 : 1);
+    return {kind, tree.ordering, tree.factor_entries, tree.operations,
+            bytes_for(tree, task_.has_single_values)};
+  }
+
+ private:
+  bool is_careful() const { return care_ == Care::strict || care_ == Care::exact; }
+
+  Factor first_kind() const {
+    const bool is_symmetric = task_.is_hermitian || task_.is_symmetric;
+    if (options_.kind == Factor::cholesky && !task_.is_hermitian)
+      fail("kind cholesky needs a Hermitian matrix, and this one is not; take kind {}",
+           is_symmetric ? "ldl" : "lu");
+    if (options_.kind == Factor::ldl && !is_symmetric)
+      fail("kind ldl needs a symmetric or Hermitian matrix, and this one is neither; take kind lu");
+    if (options_.kind != Factor::automatic) return options_.kind;
+    if (!is_symmetric) return Factor::lu;
+    const auto is_positive = [](W value) { return std::real(value) > 0; };
+    return task_.is_hermitian && std::ranges::all_of(diagonal_, is_positive) ? Factor::cholesky : Factor::ldl;
+  }
+
+  /// Null where it fails, and another kind is allowed.
+  std::shared_ptr<const DirectFactors<W>> by_cholesky() {
+    const Scales scales = scales_for_diagonal<W>(diagonal_);
+    if (!symbolic_ && may_go_by_entries())
+      if (const auto order = order_for_entries())
+        if (auto factors = factor_by_entries(matrix_, scales, order, Factor::cholesky)) return factors;
+    try {
+      return by_fronts(Factor::cholesky, scales);
+    } catch (const NotPositiveDefinite& failure) {
+      if (options_.kind == Factor::automatic || care_ == Care::exact) return nullptr;
+      if (uses_single()) {  // Rounding may be all that made it fail.
+        care_ = Care::strict;
+        return by_cholesky();
+      }
+      fail(
+          "the matrix is not positive definite: Cholesky met a pivot that is not positive in row {} "
+          "(counting from 0); take kind ldl",
+          failure.row);
+    }
+  }
+
+  std::shared_ptr<const DirectFactors<W>> by_lu() {
+    if (old_ && old_->facts.kind == Factor::lu) {
+      // The old matching stays, and so does the scaling that goes with it, as far as it still fits.
+      Scales scales = equilibrated(matrix_, false, old_->scales);
+      if (symbolic_) return by_fronts(Factor::lu, std::move(scales));
+      if (auto factors = refactor_by_entries(matrix_, std::move(scales), *old_)) return factors;
+    }
+    symbolic_ = nullptr;
+    const ScaledMatching matching = scale_and_match();
+    if (matching.is_complete && may_go_by_entries()) {
+      if (const auto order = order_for_entries())
+        if (auto factors = factor_by_entries(matrix_, matching.scales, order, Factor::lu)) return factors;
+    }
+    return by_fronts(Factor::lu, matching.scales);
+  }
+
+  /// A matching spoils a symmetric pattern, such as a saddle point's, and there delays cause less fill.
+  ScaledMatching scale_and_match() {
+    ScaledMatching matching{{}, equilibrated(matrix_, false)};
+    index_t weak = 0;
+    for (index_t i = 0; i < matrix_.rows(); ++i)
+      weak += magnitude(diagonal_[i]) * (matching.scales.row[i] * matching.scales.column[i]) < 0.01;
+    mirrored_share_ = mirrored_share(matrix_.pattern);
+    const bool is_nearly_symmetric = mirrored_share_ >= 0.9;
+    const bool is_mostly_symmetric = mirrored_share_ >= 0.5 && weak <= matrix_.rows() / 5;
+    has_weak_diagonal_ = weak > 0;
+    if (!is_careful() && (weak == 0 || is_nearly_symmetric || is_mostly_symmetric)) return matching;
+
+    matching = scaled_matching(matrix_, matching.scales);
+    if (request_.method == Ordering::natural || is_nearly_symmetric) return matching;  // Only for its scales.
+    request_.column_of_row = matching.column_of_row;
+    has_weak_diagonal_ = false;
+    if (!matching.column_of_row.empty()) mirrored_share_ = std::min(mirrored_share_, 0.4);
+    return matching;
+  }
+
+  std::shared_ptr<const FillOrdering> ordering() const {
+    return task_.orderings.of(matrix_.pattern, request_, heartbeat());
+  }
+
+  std::function<void()> heartbeat() const {
+    if (!options_.progress) return nullptr;
+    return [&progress = options_.progress, since = Stopwatch()]() mutable {
+      if (since.seconds() < 0.05) return;
+      since = {};
+      progress(0);
+    };
+  }
+
+  bool may_go_by_entries() const {
+    const bool is_allowed = care_ == Care::quick && options_.precision != FactorPrecision::single;
+    return is_allowed && matrix_.rows() > 0 && request_.method != Ordering::natural && !has_weak_diagonal_;
+  }
+
+  /// Null where fronts would be faster.
+  std::shared_ptr<const BlockOrder> order_for_entries() const {
+    auto order =
+        block_order_if_sparse(matrix_.pattern, task_.orderings, request_, mirrored_share_, heartbeat());
+    if (order)
+      check_cost(order->predicted_multiplications, order->predicted_entries * (sizeof(W) + sizeof(index_t)));
+    return order;
+  }
+
+  void check_cost(double multiplications, double bytes) const {
+    if (multiplications > task_.most_multiplications) throw TooCostly{multiplications};
+    check_host_memory("the direct solver", bytes);
+  }
+
+  /// At the peak: the factors, the fronts, their indices, and the maps and scaled values of A.
+  double bytes_for(const Symbolic& tree, bool is_single) const {
+    const double value = is_single ? sizeof(SingleOf<W>) : sizeof(W);
+    const auto indices = static_cast<double>(tree.rest.start.back()),
+               entries = static_cast<double>(matrix_.pattern.edges());
+    return value * (tree.factor_entries + tree.workspace_entries + entries) + 4 * (2 + tree.sides) * indices +
+           6 * tree.sides * entries + (60 + 2 * value + 24 * tree.sides) * tree.rows();
+  }
+
+  bool uses_single(const Symbolic& tree) const {
+    if (is_careful() || options_.precision == FactorPrecision::double_) return false;
+    if (task_.has_single_values || options_.precision == FactorPrecision::single) return true;
+    // Refinement then takes some more solves, each of which costs about 25 operations for an entry.
+    return task_.may_choose_single && tree.operations > 600 * tree.factor_entries;
+  }
+  bool uses_single() const { return uses_single(*symbolic_); }
+
+  void analyse(int sides) {
+    const auto check = [&](const Symbolic& tree) {
+      check_cost(tree.operations / 2, bytes_for(tree, uses_single(tree)));
+    };
+    if (symbolic_) return check(*symbolic_);
+    const std::shared_ptr<const FillOrdering> fill = ordering();
+    Symbolic symbolic = assembly_tree(*fill, request_.column_of_row, sides);
+    check(symbolic);
+    if (sides == 2 || fill->has_symmetric_pattern) {
+      map_fronts(symbolic, matrix_.pattern);
+    } else {
+      map_fronts_of_symmetrised(symbolic, matrix_.pattern);
+    }
+    symbolic_ = std::make_shared<const Symbolic>(std::move(symbolic));
+  }
+
+  /// A higher one means less growth, and more delays. Those cost a small matrix nothing.
+  double threshold_for(Factor kind) const {
+    if (!is_careful()) return uses_single() ? 0.01 : 0.001;
+    return kind == Factor::lu && matrix_.rows() <= 1000 ? 1 : 0.1;
+  }
+
+  std::shared_ptr<const DirectFactors<W>> by_fronts(Factor kind, Scales scales) {
+    analyse(kind == Factor::lu ? 2 : 1);
+    return uses_single() ? by_fronts_in<SingleOf<W>>(kind, std::move(scales))
+                         : by_fronts_in<W>(kind, std::move(scales));
+  }
+
+  template <class T>
+  std::shared_ptr<const DirectFactors<W>> by_fronts_in(Factor kind, Scales scales) {
+    // In single precision the roundoff stays that of double. Whatever that misses shows when refinement
+    // fails.
+    const PivotPolicy policy{.threshold = threshold_for(kind),
+                             .delays_freely = is_careful(),
+                             .roundoff = care_ == Care::exact ? 0 : epsilon_of(Type::f64)};
+    const bool is_hermitian = kind != Factor::lu && task_.is_hermitian;
+    FrontalFactors<T> factors = factor_multifrontal<T>(symbolic_, scaled_values<T>(matrix_, scales), kind,
+                                                       is_hermitian, policy, options_.progress);
+    const bool is_natural = request_.method == Ordering::natural && request_.given_order.empty();
+    return open_factors(std::move(factors), std::move(scales),
+                        is_natural ? identity_permutation(matrix_.rows()) : request_.given_order);
+  }
+
+  const FactorTask<W>& task_;
+  const HostMatrix<W>& matrix_;
+  const DirectOptions& options_;
+  Care care_;
+  const DirectFactors<W>* old_;
+  HostVector<W> diagonal_;
+  OrderingRequest request_;
+  std::shared_ptr<const Symbolic> symbolic_;
+  double mirrored_share_ = 1;
+  bool has_weak_diagonal_ = false;
+};
+
+}  // namespace
+
+template <class W>
+std::shared_ptr<const DirectFactors<W>> factor(const FactorTask<W>& task, Care care,
+                                               const DirectFactors<W>* old) {
+  return Strategy<W>(task, care, old).run();
+}
+
+template <class W>
+FactorCost predicted_cost(const FactorTask<W>& task) {
+  return Strategy<W>(task, Care::quick, nullptr).cost();
+}
+
+#define INSTANTIATE(W)                                                                \
+  template std::shared_ptr<const DirectFactors<W>> factor(const FactorTask<W>&, Care, \
+                                                          const DirectFactors<W>*);   \
+  template FactorCost predicted_cost(const FactorTask<W>&);
+INSTANTIATE(double)
+INSTANTIATE(std::complex<double>)
+#undef INSTANTIATE
+
+}  // namespace spargo::detail

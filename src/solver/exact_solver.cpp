@@ -1,0 +1,80 @@
+#include "solver/exact_solver.hpp"
+
+#include "core/log.hpp"
+#include "direct/checked_calls.hpp"
+#include "direct/host_columns.hpp"
+#include "direct/refinement.hpp"
+#include "graph/fill_estimate.hpp"
+#include "krylov/direct.hpp"
+#include "solver/solver.hpp"
+
+namespace spargo::detail {
+namespace {
+
+/// A few rounds of multigrid take about as long as factors do for this many multiplications, for each
+/// nonzero.
+constexpr double multiplications_like_iterating = 2e4;
+
+bool is_dear_to_factor(const Matrix& matrix, offset_t columns) {
+  const double limit =
+      multiplications_like_iterating * static_cast<double>(columns) * static_cast<double>(matrix.entries());
+  if (std::pow(matrix.rows(), 3) / 6 <= limit) return false;
+  return estimated_multiplications(graph_of(*sent_to(matrix.structure(), host_queue()))) > limit;
+}
+
+}  // namespace
+
+ExactSolver::ExactSolver(MatrixPtr matrix, offset_t columns, const Options& options)
+    : matrix_(std::move(matrix)), settings_(factor_settings(options)) {
+  settings_.options.precision = FactorPrecision::double_;
+  if (matrix_->rows() == matrix_->cols() && is_double(matrix_->type()) &&
+      is_dear_to_factor(*matrix_, columns)) {
+    iterative_ = set_up(matrix_, options, nullptr);
+  } else {
+    factors();
+  }
+}
+
+const Factorisation& ExactSolver::factors() const {
+  return *factors_.get([&] { return checked_factorise(matrix_, settings_.options); });
+}
+
+bool ExactSolver::solve_by_iterating(const Block& b, const Block& x) const {
+  return with_double_of(matrix_->type(), [&]<class W>() {
+    const RoughSolve<W> iterate = [&](ColumnSpan<const W> in, ColumnSpan<W> out) {
+      const QueuePtr& queue = matrix_->queue();
+      for (offset_t j = 0; j < in.count; ++j) {
+        const auto unknown = Buffer<W>::zeros(queue, in.rows);
+        detail::solve(*iterative_, Mode::plain,
+                      as_array(Buffer<W>::from_host(queue, {in[j], in[j] + in.rows})), as_array(unknown));
+        std::ranges::copy(unknown.to_host(), out[j]);
+      }
+    };
+    const auto in = HostColumns<W>::to_read(b), out = HostColumns<W>::to_write(x, true);
+    const std::vector<Refined> results = solve_and_refine<W>(
+        arrays_of<W>(*on_host_as<W>(matrix_)), iterate, {epsilon_of(Type::f64)}, in.columns(), out.columns());
+    const Accuracy worst = std::ranges::min(results, {}, &Refined::accuracy).accuracy;
+    out.write_back();
+    if (worst == Accuracy::componentwise) return true;
+    try {
+      factors();
+      return false;
+    } catch (const OutOfMemory&) {
+      if (worst == Accuracy::none) throw;
+      warn(
+          "The factors do not fit in memory, so x is from iterations. Entries of it that are under 1e-13 of "
+          "its largest may be wrong.");
+      return true;
+    }
+  });
+}
+
+void ExactSolver::solve(const Block& b, const Block& x) const {
+  if (!factors_.if_made()) {
+    check_right_sides(*matrix_, b, x);
+    if (solve_by_iterating(b, x)) return;
+  }
+  checked_solve(factors(), Mode::plain, Refine::yes, b, x);
+}
+
+}  // namespace spargo::detail
