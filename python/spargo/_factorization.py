@@ -63,6 +63,8 @@ class Factorization:
     ) -> None:
         if is_operator(A):
             raise Error("only a matrix can be factored, and an operator has no stored entries")
+        if progress is not None and not callable(progress):
+            raise TypeError(f"progress must be a function, and is {progress!r}")
         self._matrix: SparseMatrix = as_matrix(A, None, device, dtype, "cpu")
         names = {
             "kind": kind,

@@ -166,8 +166,8 @@ def spilu(
     # ILUT matches by moving columns, and SuperLU by moving rows. So it gets Aᵀ, whose U is L with the pivots.
     try:
         both, *orders = _core.threshold_factors(SparseMatrix(given.T, device="cpu")._operator, settings)
-    except SingularMatrix as error:
-        raise SingularFactor(f"{SINGULAR}. {error}") from None
+    except SingularMatrix:
+        raise SingularFactor(f"{SINGULAR}: no order of the rows gives a diagonal with no zero") from None
     columns, rows = (copy_like(ON_HOST, order) for order in orders)
     packed, ones = to_scipy(both).T, np.ones(len(rows))
     pivots = packed.diagonal()

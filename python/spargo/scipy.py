@@ -57,7 +57,10 @@ def spsolve(A: Any, b: Any, permc_spec: str | None = None, use_umfpack: bool = T
     source = A if isinstance(A, SparseMatrix) else entries_of(A)
     sample = np.empty(0, b.dtype) if is_sparse else b
     dtype = common_dtype(source.dtype, sample, None)
-    inner = None if source is A else np.result_type(common_dtype(source.dtype, None, None), np.float64)
+    # The type says at what level a pivot is rounding error. The work is in double all the same.
+    inner = (
+        None if source is A else np.result_type(common_dtype(source.dtype, None, None), np.finfo(dtype).dtype)
+    )
     matrix = as_matrix(source, sample, None, inner, None)._operator
     if b.ndim not in (1, 2) or b.shape[0] != matrix.shape[0]:
         raise Error(f"b has shape {tuple(b.shape)}, and the matrix has {matrix.shape[0]} rows")

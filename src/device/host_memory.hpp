@@ -8,4 +8,7 @@ namespace spargo::detail {
 /// its message, unless the device "cpu" could still give that many bytes.
 void check_host_memory(std::string_view what, double bytes);
 
+/// Returns to the system what the pool keeps for reuse.
+void release_unused_host_memory();
+
 }  // namespace spargo::detail

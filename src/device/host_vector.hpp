@@ -20,8 +20,10 @@ struct HostAllocator {
   HostAllocator(const HostAllocator<U>&) {}
   bool operator==(const HostAllocator&) const = default;
 
+  // NOLINTBEGIN(bugprone-sizeof-expression): T may be a pointer.
   T* allocate(std::size_t count) { return static_cast<T*>(allocate_on_host(count * sizeof(T))); }
   void deallocate(T* memory, std::size_t count) { release_on_host(memory, count * sizeof(T)); }
+  // NOLINTEND(bugprone-sizeof-expression)
 
   template <class U>
   void construct(U* place) {

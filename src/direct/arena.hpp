@@ -12,6 +12,8 @@
 namespace spargo::detail {
 
 inline constexpr std::size_t cache_line_bytes = 64;
+/// The least for which the pool asks for huge pages.
+inline constexpr std::size_t largest_chunk_bytes = std::size_t{4} << 20;
 
 /// Uninitialised bytes that start a cache line. A loop may read a vector past their end.
 class Chunk {

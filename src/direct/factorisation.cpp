@@ -205,7 +205,8 @@ class FactorisationIn final : public Factorisation {
     }
     if (!factors->facts.zero_pivots.empty())
       for (offset_t j = 0; j < b.count; ++j)
-        if (has_failed(results[j])) try_tiny_pivots(mode, b.part(j, 1), x[j], results[j]);
+        if (has_failed(results[j]) || results[j].relative_residual > std::sqrt(epsilon_of(given_->type())))
+          try_tiny_pivots(mode, b.part(j, 1), x[j], results[j]);
     const auto failure = std::ranges::find_if(results, has_failed);
     return failure == results.end() ? -1 : failure - results.begin();
   }
@@ -219,9 +220,12 @@ class FactorisationIn final : public Factorisation {
   void try_tiny_pivots(Mode mode, ColumnSpan<const W> b, W* x, Refined& result) const {
     HostVector<W> trial(b.rows);
     const Refined found = refine(with_tiny_pivots(), true, mode, b, {trial.data(), b.rows, 1})[0];
-    if (found.accuracy == Accuracy::none || found.relative_residual > result.relative_residual / 10) return;
+    // A singular system's residual can be spread over its rows, but cannot fall by more than that.
+    const double needed_gain =
+        found.accuracy == Accuracy::none ? std::max(2 * static_cast<double>(b.rows), 10.0) : 10;
+    if (!(found.relative_residual * needed_gain < result.relative_residual)) return;
     std::ranges::copy(trial, x);
-    result = found;
+    result = {Accuracy::normwise, found.relative_residual};
   }
 
   /// Factors that no pivoting has made doubtful. Where refinement converges, they are nearer to A than any

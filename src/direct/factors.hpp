@@ -14,6 +14,10 @@ namespace spargo::detail {
 
 struct Symbolic;
 
+/// After scaling, a smaller pivot may be the rounding error of double precision, magnified by a long null
+/// vector.
+inline constexpr double suspect_pivot = 1e-9;
+
 struct FactorFacts {
   Factor kind = Factor::lu;
   Ordering ordering = Ordering::automatic;
@@ -60,6 +64,9 @@ template <class W>
 class OpenFactors : public DirectFactors<W> {
  public:
   virtual const std::shared_ptr<const Symbolic>& symbolic() const = 0;
+  /// The largest pivot that is not listed as zero, although it shows a singular value at rounding level; or
+  /// 0.
+  virtual double largest_hidden_zero() const = 0;
   virtual Inertia inertia() const = 0;
   virtual FactorOrder order() const = 0;
   virtual FactorMatrices<W> matrices() const = 0;

@@ -56,8 +56,8 @@ struct PivotPolicy {
   /// Whether a front may pass on any number of pivots. If not, it forces those past its allowance, and the
   /// factors stay near their predicted size.
   bool delays_freely;
-  /// The unit roundoff of the matrix's values, or 0 where only exact zeros make a zero pivot.
-  double roundoff;
+  /// The size up to which a pivot counts as zero, from the rows in its subtree.
+  std::function<double(double rows)> zero_level;
 };
 
 /// Cholesky has met a pivot that is not positive, in that row of A.
@@ -70,9 +70,9 @@ using FactorProgress = std::function<void(double share)>;
 
 /// The values are those of the matrix that was analysed, in its CSR order, and are already scaled.
 template <class T>
-FrontalFactors<T> factor_multifrontal(std::shared_ptr<const Symbolic> symbolic, std::span<const T> values,
-                                      Factor kind, bool is_hermitian, const PivotPolicy& policy,
-                                      const FactorProgress& progress);
+FrontalFactors<T> factor_multifrontal(const std::shared_ptr<const Symbolic>& symbolic,
+                                      std::span<const T> values, Factor kind, bool is_hermitian,
+                                      const PivotPolicy& policy, const FactorProgress& progress);
 
 /// Turns what the fronts have recorded by their labels into the above.
 template <class T>

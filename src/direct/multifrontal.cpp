@@ -10,7 +10,8 @@ namespace spargo::detail {
 namespace {
 
 std::size_t chunk_bytes_for(double factor_bytes, int threads) {
-  const double wanted = std::clamp(factor_bytes / (threads == 1 ? 2 : 4 * threads), 4096.0, 4.0 * (1 << 20));
+  const double wanted =
+      std::clamp(factor_bytes / (threads == 1 ? 2 : 4 * threads), 4096.0, double{largest_chunk_bytes});
   return std::bit_floor(static_cast<std::size_t>(wanted));
 }
 
@@ -111,8 +112,7 @@ class Multifrontal {
   }
 
   bool eliminate(index_t number, Front<T>& front, Worker& worker) {
-    // Every row that has been eliminated below may have added its rounding error to a pivot.
-    const double zero_level = policy_.roundoff * (rows_in_subtree_[number] + 100.0);
+    const double zero_level = policy_.zero_level(rows_in_subtree_[number]);
     const PivotRule rule{factors_.kind, factors_.is_hermitian, policy_.threshold, zero_level};
     const int allowance = policy_.delays_freely ? front.order() : std::max(100, symbolic_.order(number) / 2);
     worker.has_forced_pivots |=
@@ -191,19 +191,19 @@ class Multifrontal {
 }  // namespace
 
 template <class T>
-FrontalFactors<T> factor_multifrontal(std::shared_ptr<const Symbolic> symbolic, std::span<const T> values,
-                                      Factor kind, bool is_hermitian, const PivotPolicy& policy,
-                                      const FactorProgress& progress) {
+FrontalFactors<T> factor_multifrontal(const std::shared_ptr<const Symbolic>& symbolic,
+                                      std::span<const T> values, Factor kind, bool is_hermitian,
+                                      const PivotPolicy& policy, const FactorProgress& progress) {
   FrontalFactors<T> factors;
-  factors.symbolic = std::move(symbolic);
+  factors.symbolic = symbolic;
   factors.kind = kind;
   factors.is_hermitian = is_hermitian;
   Multifrontal<T>(factors, values, policy, progress).run();
   return factors;
 }
 
-#define INSTANTIATE(T)                                                                                \
-  template FrontalFactors<T> factor_multifrontal(std::shared_ptr<const Symbolic>, std::span<const T>, \
+#define INSTANTIATE(T)                                                                                       \
+  template FrontalFactors<T> factor_multifrontal(const std::shared_ptr<const Symbolic>&, std::span<const T>, \
                                                  Factor, bool, const PivotPolicy&, const FactorProgress&);
 SPARGO_FOR_EACH_VALUE(INSTANTIATE)
 #undef INSTANTIATE

@@ -20,7 +20,7 @@ struct Link {
 template <class T, class W = DoubleOf<T>>
 class MultifrontalFactors final : public OpenFactors<W> {
  public:
-  MultifrontalFactors(FrontalFactors<T> factors, Scales scales, std::span<const index_t> wanted_order)
+  MultifrontalFactors(FrontalFactors<T> factors, Scales&& scales, std::span<const index_t> wanted_order)
       : factors_(std::move(factors)) {
     this->scales = std::move(scales);
     FactorFacts& facts = this->facts;
@@ -76,6 +76,34 @@ class MultifrontalFactors final : public OpenFactors<W> {
     product.divide_by(this->scales);
     for (const int side : {lower_side, upper_side}) product.multiply_by_sign_of(index_at(side));
     return product.result();
+  }
+
+  // With v = U⁻¹ eₚ and w = L⁻ᵀ eₚ, wᵀ A v is the pivot, so that over ‖v‖ ‖w‖ estimates a singular value.
+  double largest_hidden_zero() const override {
+    std::vector<std::pair<double, index_t>> suspects;
+    for (index_t p = 0; p < rows(); ++p) {
+      const double size = magnitude(factors_.diagonal[p]);
+      if (factors_.pivot[p] == Pivot::single && size < suspect_pivot) suspects.emplace_back(size, p);
+    }
+    if (suspects.empty()) return 0;
+    std::ranges::sort(suspects);
+    const int count = std::min<int>(static_cast<int>(suspects.size()), FrontalSolve<T>::most_columns);
+    std::array<std::vector<double>, 2> squares;
+    for (int side = 0; side < factors_.sides(); ++side) {
+      FrontalSolve<T> steps(factors_, count);
+      std::fill(steps.row(0), steps.row(rows()), T(0));
+      for (int k = 0; k < count; ++k) steps.row(suspects[k].second)[k] = 1;
+      steps.backward(side);
+      squares[side].resize(count);
+      for (index_t p = 0; p < rows(); ++p)
+        for (int k = 0; k < count; ++k) squares[side][k] += std::norm(steps.row(p)[k]);
+    }
+    double largest = 0;
+    for (int k = 0; k < count; ++k) {
+      const double lengths = std::sqrt(squares[lower_side][k] * squares[factors_.sides() - 1][k]);
+      if (suspects[k].first <= 4 * epsilon_of(Type::f64) * lengths) largest = suspects[k].first;
+    }
+    return largest;
   }
 
   Inertia inertia() const override {
@@ -281,10 +309,12 @@ std::shared_ptr<const OpenFactors<DoubleOf<T>>> open_factors(FrontalFactors<T> f
   return std::make_shared<MultifrontalFactors<T>>(std::move(factors), std::move(scales), wanted_order);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define INSTANTIATE(T)                                                                             \
   template std::shared_ptr<const OpenFactors<DoubleOf<T>>> open_factors(FrontalFactors<T>, Scales, \
                                                                         std::span<const index_t>);
 SPARGO_FOR_EACH_VALUE(INSTANTIATE)
 #undef INSTANTIATE
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace spargo::detail

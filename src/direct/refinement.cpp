@@ -15,9 +15,14 @@ constexpr int most_steps = 30;
 /// A singular system also has a tiny backward error, with a huge x. Its residual is then not small beside b.
 constexpr double suspect_residual = 1e-4;
 
+/// What b may have in the rows of zero pivots. An ill-conditioned matrix leaves far more there than rounding
+/// does.
+constexpr double consistent_residual = 1e-5;
+
 struct BackwardError {
   double componentwise = 0, normwise = 0;
-  double residual = 0, right_side = 0;  ///< Their largest entries, with each row divided by its 1-norm.
+  double terms = 0, residual = 0,
+         right_side = 0;  ///< Their largest entries, with each row divided by its 1-norm.
 
   double relative_residual() const { return residual == 0 ? 0 : residual / right_side; }
 };
@@ -59,6 +64,7 @@ BackwardError measure(const HostMatrix<W>& matrix, const W* b, const W* x, doubl
       error.componentwise = std::max(error.componentwise, size / (terms + given));
       error.normwise =
           std::max(error.normwise, size == HUGE_VAL ? size : size / (row_norm * largest_x + given));
+      error.terms = std::max(error.terms, terms * unit);
       error.residual = std::max(error.residual, size * unit);
       error.right_side = std::max(error.right_side, magnitude(b[i]) * unit);
     }
@@ -67,7 +73,8 @@ BackwardError measure(const HostMatrix<W>& matrix, const W* b, const W* x, doubl
   BackwardError all;
   for (const BackwardError& part : parts)
     all = {std::max(all.componentwise, part.componentwise), std::max(all.normwise, part.normwise),
-           std::max(all.residual, part.residual), std::max(all.right_side, part.right_side)};
+           std::max(all.terms, part.terms), std::max(all.residual, part.residual),
+           std::max(all.right_side, part.right_side)};
   return all;
 }
 
@@ -78,7 +85,13 @@ class Refinement {
 
   offset_t column;
 
-  double relative_residual() const { return latest_.relative_residual(); }
+  /// With what rounding x to the caller's type may add.
+  double relative_residual() const {
+    const double rounding = goal_->epsilon == double_epsilon || latest_.terms == 0
+                                ? 0
+                                : goal_->epsilon / 4 * latest_.terms / latest_.right_side;
+    return latest_.relative_residual() + rounding;
+  }
 
   void note_step(double correction, double largest_x) {
     change_before_ = change_;
@@ -102,7 +115,9 @@ class Refinement {
     const bool gains = gains_normwise || now.componentwise < before.componentwise / 2;
     if (steps_ == 0 || (gains && steps_ < most_steps)) return std::nullopt;
     if (has_proof && now.componentwise <= accepted_error) return Accuracy::componentwise;
-    const bool is_consistent = goal_->is_singular && now.relative_residual() <= std::sqrt(goal_->epsilon);
+    const bool is_consistent =
+        goal_->is_singular &&
+        now.relative_residual() <= std::max(std::sqrt(goal_->epsilon), consistent_residual);
     return (has_proof && now.normwise <= accepted_error) || is_consistent ? Accuracy::normwise
                                                                           : Accuracy::none;
   }

@@ -101,13 +101,11 @@ class ScalarFactors final : public DirectFactors<W> {
   }
 };
 
-double rounding_level_of_block(index_t rows) { return epsilon_of(Type::f64) * (rows + 100.0); }
-
 /// Until it ends, U holds the columns of A, since a column gets its position only when it becomes a pivot.
 template <class W>
 class RowByRow {
  public:
-  RowByRow(const HostMatrix<W>& matrix, Scales scales, const std::shared_ptr<const BlockOrder>& order,
+  RowByRow(const HostMatrix<W>& matrix, const Scales& scales, const std::shared_ptr<const BlockOrder>& order,
            Factor kind)
       : matrix_(matrix),
         order_(*order),
@@ -119,7 +117,7 @@ class RowByRow {
         reached_(matrix.rows()),
         candidates_(matrix.rows()),
         path_(matrix.rows()) {
-    factors_->scales = std::move(scales);
+    factors_->scales = scales;
     factors_->inverse_pivot.resize(matrix.rows());
     pattern_->order = order;
     pattern_->column_at = order->column_at;
@@ -142,7 +140,7 @@ class RowByRow {
       for (index_t p = first; p < end; ++p) {
         scatter_row(p, first);
         eliminate(p);
-        if (!choose_pivot(p, rounding_level_of_block(end - first))) return nullptr;
+        if (!choose_pivot(p)) return nullptr;
         prune(p);
         if (static_cast<double>(factors_->lower.size() + factors_->upper.size()) > most_entries)
           return nullptr;
@@ -218,7 +216,7 @@ class RowByRow {
     pattern_->lower.start[p + 1] = std::ssize(factors_->lower);
   }
 
-  bool choose_pivot(index_t p, double zero_level) {
+  bool choose_pivot(index_t p) {
     const std::span<const index_t> candidates(candidates_.data(), candidate_count_);
     const index_t preferred = pattern_->column_at[p];
     index_t pivot = preferred;
@@ -229,7 +227,7 @@ class RowByRow {
       pivot = column;
     }
     const bool is_definite = kind_ == Factor::cholesky;
-    if (!((is_definite ? std::real(row_[preferred]) : largest) > zero_level)) return false;
+    if (!((is_definite ? std::real(row_[preferred]) : largest) > suspect_pivot)) return false;
     if (is_definite || magnitude(row_[preferred]) >= least_share_of_row * largest) pivot = preferred;
     // The row that preferred this pivot now prefers the column that was passed over.
     pattern_->column_at[preferred_at_[pivot]] = preferred;
@@ -302,7 +300,7 @@ bool factor_on_old_pivots(const HostMatrix<W>& matrix, ScalarFactors<W>& factors
           row[pattern.upper.item[e]] -= times(multiple, factors.upper[e]);
       }
       const W pivot = std::exchange(row[p], W(0));
-      if (!(magnitude(pivot) > rounding_level_of_block(end - first))) return false;
+      if (!(magnitude(pivot) > suspect_pivot)) return false;
       const W inverse = factors.inverse_pivot[p] = W(1) / pivot;
       for (offset_t k = pattern.upper.start[p]; k < pattern.upper.start[p + 1]; ++k) {
         factors.upper[k] = times(std::exchange(row[pattern.upper.item[k]], W(0)), inverse);
@@ -316,36 +314,38 @@ bool factor_on_old_pivots(const HostMatrix<W>& matrix, ScalarFactors<W>& factors
 }  // namespace
 
 template <class W>
-std::shared_ptr<const DirectFactors<W>> factor_by_entries(const HostMatrix<W>& matrix, Scales scales,
+std::shared_ptr<const DirectFactors<W>> factor_by_entries(const HostMatrix<W>& matrix, const Scales& scales,
                                                           const std::shared_ptr<const BlockOrder>& order,
                                                           Factor kind) {
-  return RowByRow<W>(matrix, std::move(scales), order, kind).run();
+  return RowByRow<W>(matrix, scales, order, kind).run();
 }
 
 template <class W>
-std::shared_ptr<const DirectFactors<W>> refactor_by_entries(const HostMatrix<W>& matrix, Scales scales,
+std::shared_ptr<const DirectFactors<W>> refactor_by_entries(const HostMatrix<W>& matrix, const Scales& scales,
                                                             const DirectFactors<W>& old) {
   const auto* const before = dynamic_cast<const ScalarFactors<W>*>(&old);
   if (!before) return nullptr;
   const auto factors = std::make_shared<ScalarFactors<W>>();
   factors->pattern = before->pattern;
   factors->facts = before->facts;
-  factors->scales = std::move(scales);
+  factors->scales = scales;
   factors->outside.resize(before->outside.size());
   factors->lower.resize(before->lower.size());
   factors->upper.resize(before->upper.size());
   factors->inverse_pivot.resize(matrix.rows());
   if (factor_on_old_pivots(matrix, *factors)) return factors;
-  return factor_by_entries(matrix, std::move(factors->scales), before->pattern->order, Factor::lu);
+  return factor_by_entries(matrix, scales, before->pattern->order, Factor::lu);
 }
 
-#define INSTANTIATE(W)                                                                               \
-  template std::shared_ptr<const DirectFactors<W>> factor_by_entries(                                \
-      const HostMatrix<W>&, Scales, const std::shared_ptr<const BlockOrder>&, Factor);               \
-  template std::shared_ptr<const DirectFactors<W>> refactor_by_entries(const HostMatrix<W>&, Scales, \
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define INSTANTIATE(W)                                                                                      \
+  template std::shared_ptr<const DirectFactors<W>> factor_by_entries(                                       \
+      const HostMatrix<W>&, const Scales&, const std::shared_ptr<const BlockOrder>&, Factor);               \
+  template std::shared_ptr<const DirectFactors<W>> refactor_by_entries(const HostMatrix<W>&, const Scales&, \
                                                                        const DirectFactors<W>&);
 INSTANTIATE(double)
 INSTANTIATE(std::complex<double>)
 #undef INSTANTIATE
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace spargo::detail

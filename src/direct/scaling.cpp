@@ -134,6 +134,7 @@ HostVector<T> scaled_values(const HostMatrix<W>& matrix, const Scales& scales) {
   return values;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define INSTANTIATE(W)                                                          \
   template Scales scales_for_diagonal(std::span<const W>);                      \
   template Scales equilibrated(const HostMatrix<W>&, bool, Scales);             \
@@ -144,5 +145,6 @@ HostVector<T> scaled_values(const HostMatrix<W>& matrix, const Scales& scales) {
 INSTANTIATE(double)
 INSTANTIATE(std::complex<double>)
 #undef INSTANTIATE
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace spargo::detail

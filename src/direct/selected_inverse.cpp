@@ -114,7 +114,7 @@ class SelectedInversion {
   void inherit(Block& block, const Inheritance& from, int pivots, int order) {
     team_.for_each(divide_up(order, 256), [&](offset_t turn) {
       for (int side = 0; side <= last_side_; ++side) {
-        for (auto i = static_cast<int>(turn * 256); i < std::min<int>(order, (turn + 1) * 256); ++i) {
+        for (auto i = static_cast<int>(turn * 256); i < std::min<offset_t>(order, (turn + 1) * 256); ++i) {
           T* const row = &block.at(side, i, 0);
           std::fill(row + (i < pivots ? 0 : order), row + block.lead, T(0));
           if (i < pivots) continue;

@@ -48,9 +48,9 @@ class Strategy {
       if (auto factors = by_cholesky()) return factors;
     }
     Scales scales = equilibrated(matrix_, true);
-    if (is_careful())
+    if (is_careful() || has_dense_row())
       scales = equilibrated(matrix_, true, symmetrised(scaled_matching(matrix_, scales).scales));
-    return by_fronts(Factor::ldl, std::move(scales));
+    return by_fronts(Factor::ldl, scales);
   }
 
   FactorCost cost() {
@@ -63,6 +63,15 @@ class Strategy {
 
  private:
   bool is_careful() const { return care_ == Care::strict || care_ == Care::exact; }
+
+  /// Equilibration can leave such a row larger than all other pivots, which would all be delayed to its
+  /// front. The scales of a matching bring them to 1.
+  bool has_dense_row() const {
+    const auto dense = static_cast<std::size_t>(std::max(10 * std::sqrt(matrix_.rows()), 100.0));
+    for (index_t i = 0; i < matrix_.rows(); ++i)
+      if (matrix_.pattern.neighbours(i).size() > dense) return true;
+    return false;
+  }
 
   Factor first_kind() const {
     const bool is_symmetric = task_.is_hermitian || task_.is_symmetric;
@@ -91,6 +100,7 @@ class Strategy {
         care_ = Care::strict;
         return by_cholesky();
       }
+      if (auto factors = by_semidefinite_cholesky(scales)) return factors;
       fail(
           "the matrix is not positive definite: Cholesky met a pivot that is not positive in row {} "
           "(counting from 0); take kind ldl",
@@ -98,12 +108,24 @@ class Strategy {
     }
   }
 
+  /// Rounding may have made a zero pivot negative, which LDL can tell. Null where it has not.
+  std::shared_ptr<const DirectFactors<W>> by_semidefinite_cholesky(const Scales& scales) {
+    const Inertia inertia = by_fronts(Factor::ldl, scales)->inertia();
+    if (inertia.negative > 0) return nullptr;
+    least_zero_level_ = std::max(least_zero_level_, suspect_pivot);
+    try {
+      return by_fronts(Factor::cholesky, scales);
+    } catch (const NotPositiveDefinite&) {
+      return nullptr;
+    }
+  }
+
   std::shared_ptr<const DirectFactors<W>> by_lu() {
     if (old_ && old_->facts.kind == Factor::lu) {
       // The old matching stays, and so does the scaling that goes with it, as far as it still fits.
       Scales scales = equilibrated(matrix_, false, old_->scales);
-      if (symbolic_) return by_fronts(Factor::lu, std::move(scales));
-      if (auto factors = refactor_by_entries(matrix_, std::move(scales), *old_)) return factors;
+      if (symbolic_) return by_fronts(Factor::lu, scales);
+      if (auto factors = refactor_by_entries(matrix_, scales, *old_)) return factors;
     }
     symbolic_ = nullptr;
     const ScaledMatching matching = scale_and_match();
@@ -124,7 +146,8 @@ class Strategy {
     const bool is_nearly_symmetric = mirrored_share_ >= 0.9;
     const bool is_mostly_symmetric = mirrored_share_ >= 0.5 && weak <= matrix_.rows() / 5;
     has_weak_diagonal_ = weak > 0;
-    if (!is_careful() && (weak == 0 || is_nearly_symmetric || is_mostly_symmetric)) return matching;
+    const bool delays_suffice = (is_nearly_symmetric || is_mostly_symmetric) && !has_dense_row();
+    if (!is_careful() && (weak == 0 || delays_suffice)) return matching;
 
     matching = scaled_matching(matrix_, matching.scales);
     if (request_.method == Ordering::natural || is_nearly_symmetric) return matching;  // Only for its scales.
@@ -148,7 +171,8 @@ class Strategy {
   }
 
   bool may_go_by_entries() const {
-    const bool is_allowed = care_ == Care::quick && options_.precision != FactorPrecision::single;
+    const bool is_allowed =
+        care_ == Care::quick && options_.precision != FactorPrecision::single && !task_.has_single_values;
     return is_allowed && matrix_.rows() > 0 && request_.method != Ordering::natural && !has_weak_diagonal_;
   }
 
@@ -197,6 +221,8 @@ class Strategy {
       map_fronts_of_symmetrised(symbolic, matrix_.pattern);
     }
     symbolic_ = std::make_shared<const Symbolic>(std::move(symbolic));
+    // What the analysis gave back to the pool is of no use to the fronts, and would add to the peak.
+    if (symbolic_->operations > 1e10) release_unused_host_memory();
   }
 
   /// A higher one means less growth, and more delays. Those cost a small matrix nothing.
@@ -205,19 +231,33 @@ class Strategy {
     return kind == Factor::lu && matrix_.rows() <= 1000 ? 1 : 0.1;
   }
 
-  std::shared_ptr<const DirectFactors<W>> by_fronts(Factor kind, Scales scales) {
+  /// Every row that has been eliminated below may have added its rounding error to a pivot. The errors of
+  /// single precision are taken to add up at random, or a large matrix would have few pivots above them.
+  double zero_level(double rows) const {
+    if (care_ == Care::exact) return 0;
+    const bool is_single =
+        task_.has_single_values || (!is_careful() && options_.precision == FactorPrecision::single);
+    const double level =
+        is_single ? epsilon_of(Type::f32) * (10 + 2 * std::sqrt(rows)) : epsilon_of(Type::f64) * (100 + rows);
+    return std::max(level, least_zero_level_);
+  }
+
+  std::shared_ptr<const OpenFactors<W>> by_fronts(Factor kind, const Scales& scales) {
     analyse(kind == Factor::lu ? 2 : 1);
-    return uses_single() ? by_fronts_in<SingleOf<W>>(kind, std::move(scales))
-                         : by_fronts_in<W>(kind, std::move(scales));
+    if (uses_single()) return by_fronts_in<SingleOf<W>>(kind, scales);
+    auto factors = by_fronts_in<W>(kind, scales);
+    const double hidden = care_ == Care::exact ? 0 : factors->largest_hidden_zero();
+    if (hidden == 0) return factors;
+    factors = nullptr;
+    least_zero_level_ = std::max(least_zero_level_, 30 * hidden);
+    return by_fronts_in<W>(kind, scales);
   }
 
   template <class T>
-  std::shared_ptr<const DirectFactors<W>> by_fronts_in(Factor kind, Scales scales) {
-    // In single precision the roundoff stays that of double. Whatever that misses shows when refinement
-    // fails.
+  std::shared_ptr<const OpenFactors<W>> by_fronts_in(Factor kind, Scales scales) {
     const PivotPolicy policy{.threshold = threshold_for(kind),
                              .delays_freely = is_careful(),
-                             .roundoff = care_ == Care::exact ? 0 : epsilon_of(Type::f64)};
+                             .zero_level = [this](double rows) { return zero_level(rows); }};
     const bool is_hermitian = kind != Factor::lu && task_.is_hermitian;
     FrontalFactors<T> factors = factor_multifrontal<T>(symbolic_, scaled_values<T>(matrix_, scales), kind,
                                                        is_hermitian, policy, options_.progress);
@@ -234,6 +274,7 @@ class Strategy {
   HostVector<W> diagonal_;
   OrderingRequest request_;
   std::shared_ptr<const Symbolic> symbolic_;
+  double least_zero_level_ = 0;
   double mirrored_share_ = 1;
   bool has_weak_diagonal_ = false;
 };
@@ -251,6 +292,7 @@ FactorCost predicted_cost(const FactorTask<W>& task) {
   return Strategy<W>(task, Care::quick, nullptr).cost();
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define INSTANTIATE(W)                                                                \
   template std::shared_ptr<const DirectFactors<W>> factor(const FactorTask<W>&, Care, \
                                                           const DirectFactors<W>*);   \
@@ -258,5 +300,6 @@ FactorCost predicted_cost(const FactorTask<W>& task) {
 INSTANTIATE(double)
 INSTANTIATE(std::complex<double>)
 #undef INSTANTIATE
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace spargo::detail

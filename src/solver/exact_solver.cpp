@@ -27,9 +27,10 @@ bool is_dear_to_factor(const Matrix& matrix, offset_t columns) {
 ExactSolver::ExactSolver(MatrixPtr matrix, offset_t columns, const Options& options)
     : matrix_(std::move(matrix)), settings_(factor_settings(options)) {
   settings_.options.precision = FactorPrecision::double_;
-  if (matrix_->rows() == matrix_->cols() && is_double(matrix_->type()) &&
-      is_dear_to_factor(*matrix_, columns)) {
-    iterative_ = set_up(matrix_, options, nullptr);
+  if (matrix_->rows() == matrix_->cols() && is_dear_to_factor(*matrix_, columns)) {
+    const Type wide = is_complex(matrix_->type()) ? Type::c64 : Type::f64;
+    const auto widened = [&](const Term& value) { return convert(value, wide); };
+    iterative_ = set_up(matrix_->type() == wide ? matrix_ : matrix_->mapped(widened), options, nullptr);
   } else {
     factors();
   }

@@ -71,12 +71,20 @@ class PlanRun {
         run_defect_correction({setup_, turn_.plan, limit()}, std::move(workspace), iterate_, column_.log);
     Outcome outcome{turn_, Status::kept, result, built.note};
     if (result.is_at_precision) judge_by_refinement(outcome);
-    if (built.is_singular && has_failed(outcome.result.reason)) outcome.result = {Reason::zero_pivot};
+    if (built.is_singular && is_unsolved(outcome)) {
+      outcome.result = {Reason::zero_pivot};
+      outcome.error_estimate = std::nullopt;
+    }
     if (start && has_made_x_huge(outcome)) set_aside(*start, outcome);
     return outcome;
   }
 
-  static bool has_failed(Reason reason) { return reason != Reason::converged && reason != Reason::stopped; }
+  /// For a singular matrix. Its x can settle although the residual stays large.
+  bool is_unsolved(const Outcome& outcome) const {
+    const Reason reason = outcome.result.reason;
+    if (outcome.error_estimate) return !is_small_residual(iterate_.relative_residual(), iterate_.x().type);
+    return reason != Reason::converged && reason != Reason::stopped;
+  }
 
   offset_t patience() const { return turn_.is_resumed ? default_max_iters : plan_.patience; }
 

@@ -106,11 +106,12 @@ Preconditioner Setup::build(const Plan& plan, const OperatorPtr& matrix, const A
                         kind_of(plan.method).demand, plan.most_multiplications);
 }
 
-/// Whether a later plan might still fit in memory where this one does not. That is so after multigrid, and
-/// the first plan is otherwise the smallest, or the caller's own choice.
+/// Whether a later plan might still fit in memory where this one does not. That is so after multigrid or
+/// factors, and the first plan is otherwise the smallest, or the caller's own choice.
 bool Setup::may_pass_over(std::size_t plan) const {
   if (options_.precond != Precond::automatic) return false;
-  return plan > 0 || plans_[plan].precond == Precond::amg;
+  return plan > 0 || plans_[plan].precond == Precond::amg ||
+         (plans_.size() > 1 && plans_[plan].method == Method::direct);
 }
 
 const Preconditioner& Setup::preconditioner(std::size_t plan) const {

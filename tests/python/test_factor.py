@@ -328,3 +328,30 @@ def test_the_bits_depend_on_neither_threads_nor_simd(python, monkeypatch):
         assert done.returncode == 0, done.stderr
         found.add(done.stdout)
     assert len(found) == 1
+
+
+def test_zero_pivots_that_rounding_has_magnified_are_found():
+    rng = np.random.default_rng(0)
+    for B in [np.array([[-4, 9, 6], [2, -3, -3], [3, 5, -5], [2, 4, 2]]), *rng.integers(-9, 10, (100, 6, 4))]:
+        rows, rank = B.shape
+        for kind in ["auto", "cholesky"]:
+            assert spargo.factor(sp.csr_array(B @ B.T), kind).inertia == (rank, 0, rows - rank)
+
+
+def test_a_matrix_that_is_singular_in_single_precision():
+    rng, edges = np.random.default_rng(0), sp.triu(grid(20), 1)
+    weights = sp.csr_array((rng.uniform(0.1, 1, edges.nnz), edges.coords), (400, 400))
+    A = sp.csr_array(sp.diags_array((weights + weights.T).sum(axis=1)) - weights - weights.T, dtype="f")
+    F, b = spargo.factor(A), A @ rng.normal(size=400).astype("f")
+    assert len(F.zero_pivots) == 1
+    near(A @ F.solve(b), b, 1e-4)
+    with pytest.raises(spargo.Error, match="no solution"):
+        F.solve(b + 1)
+
+
+@pytest.mark.parametrize("kind", ["ldl", "lu"])
+def test_a_dense_constraint_beside_a_tiny_diagonal_causes_no_fill(kind):
+    row = sp.csr_array(np.random.default_rng(0).normal(size=(1, 2000)))
+    assert (
+        spargo.factor(sp.block_array([[1e-9 * sp.eye_array(2000), row.T], [row, None]]), kind).entries < 40000
+    )

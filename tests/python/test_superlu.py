@@ -70,7 +70,7 @@ def test_only_an_exactly_singular_matrix_raises():
 
 def test_a_sparse_b_is_never_dense_as_a_whole(monkeypatch):
     monkeypatch.setattr(ours, "_DENSE_ENTRIES", 6000)
-    A = sp.csr_array(sp.block_diag([[[2, -1], [-1, 2]]] * 150))
+    A = sp.csr_array(sp.block_diag([sp.csr_array([[2, -1], [-1, 2]])] * 150))
     X = ours.spsolve(A, sp.eye_array(300))
     assert (X.format, X.nnz) == ("csr", 600)
     assert abs(A @ X - sp.eye_array(300)).max() < 1e-15

@@ -12,9 +12,9 @@ namespace spargo::detail {
 namespace {
 
 #ifdef __AVX512F__
-constexpr int vector_bytes = 64;
+inline constexpr int vector_bytes = 64;
 #else
-constexpr int vector_bytes = 32;
+inline constexpr int vector_bytes = 32;
 #endif
 
 template <class T>
