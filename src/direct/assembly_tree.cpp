@@ -56,11 +56,14 @@ void count_costs(Symbolic& symbolic) {
   double waiting = 0, peak = 0, factors = 0;
   for (index_t f = 0; f < symbolic.fronts(); ++f) {
     const double pivots = symbolic.pivots(f), order = symbolic.order(f);
-    peak = std::max(peak, factors + waiting + triangle(order));
+    // The children's blocks shrink as the front grows, and the front shrinks as the factors grow.
+    double children = 0;
     for (const index_t child : symbolic.children[f])
-      waiting -= triangle(symbolic.order(child) - symbolic.pivots(child));
+      children += triangle(symbolic.order(child) - symbolic.pivots(child));
+    waiting -= children;
+    peak = std::max(peak, factors + waiting + std::max(children, triangle(order)) +
+                              std::min(children, triangle(order)) / 2);
     factors += entries_of_front(pivots, order);
-    peak = std::max(peak, factors + waiting + triangle(order));
     waiting += triangle(order - pivots);
     symbolic.operations += symbolic.sides * operations_of_front(pivots, order);
     symbolic.largest_front = std::max(symbolic.largest_front, symbolic.order(f));

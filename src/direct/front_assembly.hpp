@@ -14,24 +14,31 @@ class FrontAssembly {
   FrontAssembly(TaskTeam& team, const Symbolic& symbolic, std::span<const T> values, bool is_hermitian)
       : team_(team), symbolic_(symbolic), values_(values), is_hermitian_(is_hermitian) {}
 
-  /// `children` are in the order of the analysis.
-  Front<T> assembled(index_t number, std::span<const Front<T>> children, FrontMemory& memory) {
+  /// `children` are in the order of the analysis. They give back the columns that have been added.
+  Front<T> assembled(index_t number, std::span<Front<T>> children, FrontMemory& memory) {
     int delayed = 0;
     for (const Front<T>& child : children) delayed += child.fully_summed() - child.eliminated;
     Front<T> front(symbolic_.sides, symbolic_.order(number) + delayed, symbolic_.pivots(number) + delayed,
                    memory);
     label(front, number, children, delayed);
 
-    const int columns_in_turn = front.order() < 256 ? front.order() : 32;
-    team_.for_each(divide_up(front.order(), columns_in_turn), [&](offset_t turn) {
-      const int first = static_cast<int>(turn) * columns_in_turn,
-                end = std::min(first + columns_in_turn, front.order());
-      for (int side = 0; side < front.sides(); ++side) {
-        clear(front, side, first, end);
-        add_entries(front, number, delayed, side, first, end);
-        for (std::size_t k = 0; k < children.size(); ++k) extend_add(front, children[k], k, side, first, end);
-      }
-    });
+    const int turn = front.order() < 256 ? front.order() : columns_in_turn;
+    for (int stage = 0, stage_end = 0; stage < front.order(); stage = stage_end) {
+      stage_end = std::min(stage + columns_in_stage(team_.threads()), front.order());
+      front.grow_to(stage_end, memory);
+      team_.for_each(divide_up(stage_end - stage, turn), [&](offset_t number_of_turn) {
+        const int first = stage + static_cast<int>(number_of_turn) * turn,
+                  end = std::min(first + turn, stage_end);
+        for (int side = 0; side < front.sides(); ++side) {
+          clear(front, side, first, end);
+          add_entries(front, number, delayed, side, first, end);
+          for (std::size_t k = 0; k < children.size(); ++k)
+            extend_add(front, children[k], k, side, first, end);
+        }
+      });
+      for (std::size_t k = 0; k < children.size() && stage_end < front.order(); ++k)
+        children[k].release_before(children[k].eliminated + places_before(k, stage_end), memory);
+    }
     return front;
   }
 
@@ -82,6 +89,11 @@ class FrontAssembly {
     if (end - first < 32 || 12 * runs > end - first) run_length_[first] = 0;
   }
 
+  int places_before(std::size_t child, int column) const {
+    const index_t* const first = place_.data() + first_place_[child];
+    return static_cast<int>(std::lower_bound(first, place_.data() + first_place_[child + 1], column) - first);
+  }
+
   static void clear(const Front<T>& front, int side, int first, int end) {
     const int vector = dense_kernels<T>().vector_rows;
     if (front.is_contiguous() && end - first == front.order()) {
@@ -109,8 +121,7 @@ class FrontAssembly {
     const int size = child.order() - child.eliminated;
     const index_t *const place = place_.data() + first_place_[k], *const run_length =
                                                                       run_length_.data() + first_place_[k];
-    int j = first == 0 ? 0 : static_cast<int>(std::lower_bound(place, place + size, first) - place);
-    for (; j < size && place[j] < end; ++j) {
+    for (int j = first == 0 ? 0 : places_before(k, first); j < size && place[j] < end; ++j) {
       T* const __restrict to = front.columns(side)[place[j]];
       const T* const __restrict from = child.columns(side)[child.eliminated + j] + child.eliminated;
       if (run_length[0] == 0) {

@@ -80,11 +80,10 @@ class Multifrontal {
       for (Front<T>& child : worker.children) child.release(worker.memory);
       worker.children.clear();
       if (!eliminate(front, own, worker)) return worker.waiting.clear();
-      store(front, own, worker.elimination.pivots(), factors_.memory[number]);
+      store(front, own, worker, factors_.memory[number]);
       if (own.order() < 256)
         count_work(symbolic_.sides * operations_of_front(own.eliminated, own.order()), number);
 
-      own.release_before(own.eliminated, worker.memory);
       const index_t parent = symbolic_.parent[front];
       if (parent < 0) {
         own.release(worker.memory);
@@ -126,38 +125,45 @@ class Multifrontal {
   }
 
   /// Until all fronts are done, the final positions are not known, so a pivot is filed under its row's label.
-  void store(index_t number, const Front<T>& front, std::span<const Pivot> pivots, Arena& memory) {
+  void store(index_t number, Front<T>& front, Worker& worker, Arena& memory) {
     const int order = front.order(), count = front.eliminated;
-    const index_t* const row_label = front.labels(lower_side);
     factors_.first_pivot[number + 1] = count;
     factors_.order[number] = order;
     for (int side = 0; side < front.sides(); ++side) {
       labels_[side][number] = memory.take<index_t>(order);
       std::copy_n(front.labels(side), order, labels_[side][number]);
-      for (int j = 0; j < count; ++j)
-        factors_.triangles[side].column[row_label[j]] = memory.take<T>(order - j - 1) - (j + 1);
     }
 
-    const int columns_in_turn = order < 256 ? order : 32;
-    team_.for_each(divide_up(count, columns_in_turn), [&](offset_t turn) {
-      const int first = static_cast<int>(turn) * columns_in_turn;
-      for (int j = first; j < std::min(first + columns_in_turn, count); ++j) {
-        const index_t label = row_label[j];
-        const T* const lower = front.columns(lower_side)[j];
-        T* const l = factors_.triangles[lower_side].column[label];
-        std::copy(lower + j + 1, lower + order, l + j + 1);
-        factors_.pivot[label] = pivots[j];
-        factors_.diagonal[label] = lower[j];
-        if (factors_.kind == Factor::ldl)
-          factors_.below_diagonal[label] =
-              pivots[j] == Pivot::first_of_two ? std::exchange(l[j + 1], T(0)) : T(0);
-        if (front.sides() == 1) continue;
-        const T* const upper = front.columns(upper_side)[j];
-        T* const u = factors_.triangles[upper_side].column[label];
-        const T scale = reciprocal_or_zero(lower[j]);
-        for (int i = j + 1; i < order; ++i) u[i] = times(upper[i], scale);
-      }
-    });
+    const int turn = order < 256 ? order : columns_in_turn;
+    for (int stage = 0, stage_end = 0; stage < count; stage = stage_end) {
+      stage_end = std::min(stage + columns_in_stage(team_.threads()), count);
+      for (int side = 0; side < front.sides(); ++side)
+        for (int j = stage; j < stage_end; ++j)
+          factors_.triangles[side].column[front.labels(lower_side)[j]] =
+              memory.take<T>(order - j - 1) - (j + 1);
+      team_.for_each(divide_up(stage_end - stage, turn), [&](offset_t number_of_turn) {
+        const int first = stage + static_cast<int>(number_of_turn) * turn;
+        for (int j = first; j < std::min(first + turn, stage_end); ++j)
+          store_column(front, j, worker.elimination.pivots()[j]);
+      });
+      front.release_before(stage_end, worker.memory);
+    }
+  }
+
+  void store_column(const Front<T>& front, int j, Pivot pivot) {
+    const index_t label = front.labels(lower_side)[j];
+    const T* const lower = front.columns(lower_side)[j];
+    T* const l = factors_.triangles[lower_side].column[label];
+    std::copy(lower + j + 1, lower + front.order(), l + j + 1);
+    factors_.pivot[label] = pivot;
+    factors_.diagonal[label] = lower[j];
+    if (factors_.kind == Factor::ldl)
+      factors_.below_diagonal[label] = pivot == Pivot::first_of_two ? std::exchange(l[j + 1], T(0)) : T(0);
+    if (front.sides() == 1) return;
+    const T* const upper = front.columns(upper_side)[j];
+    T* const u = factors_.triangles[upper_side].column[label];
+    const T scale = reciprocal_or_zero(lower[j]);
+    for (int i = j + 1, order = front.order(); i < order; ++i) u[i] = times(upper[i], scale);
   }
 
   void count_work(double operations, int worker) {

@@ -2,6 +2,7 @@
 
 #include "core/error.hpp"
 #include "core/stopwatch.hpp"
+#include "core/threads.hpp"
 #include "device/host_memory.hpp"
 #include "direct/open_factors.hpp"
 #include "direct/scalar_lu.hpp"
@@ -190,13 +191,16 @@ class Strategy {
     check_host_memory("the direct solver", bytes);
   }
 
-  /// At the peak: the factors, the fronts, their indices, and the maps and scaled values of A.
+  /// At the peak: the factors, the fronts, their indices, and the maps and scaled values of A. Each
+  /// thread has its panels and some chunks that are partly used.
   double bytes_for(const Symbolic& tree, bool is_single) const {
     const double value = is_single ? sizeof(SingleOf<W>) : sizeof(W);
     const auto indices = static_cast<double>(tree.rest.start.back()),
                entries = static_cast<double>(matrix_.pattern.edges());
-    return value * (tree.factor_entries + tree.workspace_entries + entries) + 4 * (2 + tree.sides) * indices +
-           6 * tree.sides * entries + (60 + 2 * value + 24 * tree.sides) * tree.rows();
+    const double of_threads = std::min(value * tree.factor_entries / 3, 24e6 * threads_for(largest_index));
+    return of_threads + value * (tree.factor_entries + tree.workspace_entries + entries) +
+           4 * (2 + tree.sides) * indices + 6 * tree.sides * entries +
+           (60 + 2 * value + 24 * tree.sides) * tree.rows();
   }
 
   bool uses_single(const Symbolic& tree) const {
