@@ -37,6 +37,8 @@ set_target_properties(spargo_peer_dual_loops PROPERTIES CXX_STANDARD 20)
 
 add_executable(spargo-bench-ordering ordering.cpp)
 target_link_libraries(spargo-bench-ordering PRIVATE spargo spargo_internal ${CMAKE_DL_LIBS})
+add_executable(spargo-bench-front front.cpp)
+target_link_libraries(spargo-bench-front PRIVATE spargo spargo_internal ${CMAKE_DL_LIBS})
 
 if(TARGET spargo_mpi)
   add_executable(spargo-bench-ranks mpi/main.cpp)

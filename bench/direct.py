@@ -48,7 +48,9 @@ def each_matrix(arguments: argparse.Namespace) -> Iterator[tuple[str, Run]]:
                 ]
                 done = subprocess.run(command, capture_output=True, text=True, env=os.environ | variables)
                 if done.returncode == 0:
-                    return dict(json.loads(done.stdout.splitlines()[-1]))
+                    return dict(
+                        json.loads(next(line for line in done.stdout.splitlines() if line.startswith("{")))
+                    )
                 cause = (done.stderr.strip().splitlines() or ["it crashed"])[-1]
                 if name in ("spargo", "memory"):
                     sys.exit(f"spargo failed: {cause}")

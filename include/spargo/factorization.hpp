@@ -25,12 +25,13 @@ struct SparseFactors {
   std::vector<double> row_scale, column_scale;
 };
 
-/// The Cholesky, LDL or LU factors of a square matrix. They are made and used on the host's threads, wherever
-/// the matrix lies. Many threads may solve at once. A copy keeps the old factors when this one is refactored.
+/// The Cholesky, LDL or LU factors of a square matrix. They are made and used on its device. Many threads may
+/// solve at once. A copy keeps the old factors when this one is refactored.
 template <Value T>
 class Factorization {
  public:
-  /// A singular matrix is no error. Throws OutOfMemory, before the work, where the factors would not fit.
+  /// A singular matrix is no error. Factors that would not fit on a GPU are made on the host, with a warning.
+  /// Throws OutOfMemory, before the work, where they would not fit there.
   explicit Factorization(const SparseMatrix<T>& matrix, const DirectOptions& options = {});
 
   /// b and x may be the same. An empty x is given the right length. Throws where refinement fails, as it does
@@ -49,6 +50,8 @@ class Factorization {
   /// stay.
   void refactor(const SparseMatrix<T>& matrix);
 
+  /// Where the factors are: on the matrix's device, unless they needed the host's memory or its pivoting.
+  Device device() const;
   Factor kind() const;
   Ordering ordering() const;
   /// The numbers that the factors store.

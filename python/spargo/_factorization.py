@@ -10,7 +10,7 @@ import numpy as np
 from . import _core
 from ._arrays import MODES, ON_HOST, DType, chosen, copy_like, mapped
 from ._errors import Error
-from ._matrix import SparseMatrix, as_matrix, renewed, to_scipy
+from ._matrix import SparseMatrix, as_matrix, matrix_like, renewed, sample_of, to_scipy
 from ._operator import is_operator
 from ._options import Mode
 
@@ -66,6 +66,7 @@ class Factorization:
         if progress is not None and not callable(progress):
             raise TypeError(f"progress must be a function, and is {progress!r}")
         self._matrix: SparseMatrix = as_matrix(A, None, device, dtype, "cpu")
+        self._like = sample_of(A)
         names = {
             "kind": kind,
             "precision": precision,
@@ -128,8 +129,8 @@ class Factorization:
         return self._factors.condition()
 
     def selected_inverse(self) -> Any:
-        """A⁻¹ on the pattern of Aᵀ and the diagonal, as a ``csr_array``."""
-        return to_scipy(self._factors.selected_inverse())
+        """A⁻¹ on the pattern of Aᵀ and the diagonal, in CSR. It is CuPy's or PyTorch's where A was, and else SciPy's."""
+        return matrix_like(self._like, self._factors.selected_inverse())
 
     def inverse(self) -> NativeOperator:
         """A SciPy ``LinearOperator`` that solves with the present factors, and can be a `precond`."""
@@ -209,8 +210,8 @@ class Factorization:
 
     @property
     def device(self) -> str:
-        """Where the matrix lies. The factors are on the host."""
-        return self._matrix.device
+        """Where the factors are: on A's device, unless they needed the host's memory or its pivoting."""
+        return self._factors.device.name
 
     def __deepcopy__(self, memo: object) -> Factorization:
         return copy.copy(self)  # Factors never change: refactor makes others.
@@ -240,7 +241,7 @@ def factor(
     dtype: Any = None,
     progress: Callable[[float], object] | None = None,
 ) -> Factorization:
-    """Factors a square matrix on the host's threads. A singular one is no error: see `zero_pivots`.
+    """Factors a square matrix on its device. A singular one is no error: see `zero_pivots`.
 
     Args:
         A: A SciPy, CuPy, PyTorch or JAX matrix with both triangles, or a `SparseMatrix`.

@@ -1,6 +1,8 @@
 from __future__ import annotations
 
+import importlib
 import os
+import sys
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -175,6 +177,31 @@ def to_scipy(matrix: _core.Operator) -> Any:
     if offsets[-1] < 2**31:
         offsets = offsets.astype(np.int32)
     return scipy.sparse.csr_array((values, columns, offsets), shape=matrix.shape)
+
+
+def sample_of(A: Any) -> Any:
+    """An empty array of A's library on its device, where that is CuPy or PyTorch, and otherwise NumPy's."""
+    if not type(A).__module__.startswith(("cupy", "torch")):
+        return ON_HOST
+    values = A.data if hasattr(A, "tocsr") else A
+    if hasattr(values, "is_sparse"):
+        return sys.modules["torch"].empty(0, device=values.device)
+    library = library_of(values)
+    return library.empty(values, (0,), np.dtype(np.float64), library.device(values))
+
+
+def matrix_like(sample: Any, matrix: _core.Operator) -> Any:
+    """A copy in CSR, of the library and on the device of what `sample_of` gave."""
+    if sample is ON_HOST:
+        return to_scipy(matrix)
+    offsets, columns, values = (copy_like(sample, part) for part in matrix.csr())
+    if hasattr(sample, "is_sparse"):
+        return sys.modules["torch"].sparse_csr_tensor(
+            offsets, columns.long(), values, matrix.shape, check_invariants=False
+        )
+    return importlib.import_module("cupyx.scipy.sparse").csr_matrix(
+        (values, columns, offsets), shape=matrix.shape
+    )
 
 
 def on_pattern(pattern: _core.Pattern, values: Any, dtype: DType) -> SparseMatrix:

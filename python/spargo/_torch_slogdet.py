@@ -1,9 +1,8 @@
 from typing import Any
 
-import numpy as np
 import torch
 
-from ._arrays import ON_HOST, copy_like
+from ._arrays import copy_like
 from ._factorization import Factorization
 from ._matrix import SparseMatrix, as_matrix, entries_of
 
@@ -26,14 +25,18 @@ class Determinant:
         )
         self.matrix = as_matrix(given, None, None, None, "cpu")
         self.factors = Factorization(self.matrix, **self.options)
-        self.rows, self.cols = (copy_like(ON_HOST, part) for part in self.matrix._pattern.positions())
 
     def slopes(self, like: torch.Tensor) -> torch.Tensor:
         """The derivative of log det A for each stored value. A singular matrix has none."""
-        if self.factors.zero_pivots or len(self.rows) == 0:
-            return torch.full((len(self.rows),), torch.nan, dtype=like.dtype, device=like.device)
-        found = np.asarray(self.factors.selected_inverse()[self.cols, self.rows]).ravel()
-        return torch.from_numpy(found).to(like.device)
+        rows, cols = (copy_like(like, part).long() for part in self.matrix._pattern.positions())
+        if self.factors.zero_pivots or len(rows) == 0:
+            return torch.full((len(rows),), torch.nan, dtype=like.dtype, device=like.device)
+        offsets, columns, values = (
+            copy_like(like, part) for part in self.factors._factors.selected_inverse().csr()
+        )
+        size = self.matrix.shape[0]
+        places = torch.repeat_interleave(offsets.diff(), output_size=len(columns)) * size + columns
+        return values[torch.searchsorted(places, cols * size + rows)]
 
 
 class Slopes(torch.autograd.Function):  # type: ignore[misc]

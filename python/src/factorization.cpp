@@ -53,6 +53,7 @@ void bind_factorization(nb::module_& module) {
       .def("refactored", &Factorization::refactored, without_gil())
       .def("solve", solve, without_gil())
       .def("solve_half", solve_half, without_gil())
+      .def_prop_ro("device", &Factorization::device)
       .def_prop_ro("kind", &Factorization::kind)
       .def_prop_ro("ordering", &Factorization::ordering)
       .def_prop_ro("entries", &Factorization::entries)

@@ -50,6 +50,7 @@ void Factorization::solve_half(Triangle triangle, const Array& b, const Array& x
   });
 }
 
+Device Factorization::device() const { return Access::make<Device>(inner_->queue()); }
 std::string_view Factorization::kind() const { return detail::to_string(inner_->facts().kind); }
 std::string_view Factorization::ordering() const { return detail::to_string(inner_->facts().ordering); }
 std::int64_t Factorization::entries() const { return inner_->facts().entries; }

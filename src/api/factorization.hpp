@@ -24,6 +24,7 @@ class Factorization {
   void solve(const Array& b, const Array& x, Mode mode, Refine refine) const;
   void solve_half(Triangle triangle, const Array& b, const Array& x) const;
 
+  Device device() const;
   std::string_view kind() const;
   std::string_view ordering() const;
   std::int64_t entries() const;

@@ -38,6 +38,8 @@ struct Capabilities {
   bool records = false;
   /// An `early` launch may be set up while the one before it still runs.
   bool starts_early = false;
+  /// Tensor cores multiply doubles, as fast as plain arithmetic does floats.
+  bool has_double_tensor_cores = false;
   int compute_units = 1;
   int largest_group = 1024;
   int parameter_bytes = std::numeric_limits<int>::max();  ///< Of all of a kernel's parameters.

@@ -20,8 +20,17 @@ bool is_worth_merging(const Supernode& merged) {
   return merged.zeros <= std::max(24.0, share * entries_of_front(merged.pivots, merged.order));
 }
 
+/// A device takes a front in tiles of 64 x 64, at a cost of some thousands of entries each. Beyond that a
+/// merger pays where it saves assembling a contribution block of `rest` rows for few more zeros.
+bool is_worth_merging_into_tiles(const Supernode& merged, float more_zeros, index_t rest) {
+  constexpr float zeros_like_a_front = 3000;
+  return merged.zeros <= zeros_like_a_front ||
+         (merged.zeros <= 0.1 * entries_of_front(merged.pivots, merged.order) &&
+          more_zeros <= zeros_like_a_front + 30 * static_cast<float>(rest));
+}
+
 /// For each column, the last one of its supernode.
-HostVector<index_t> amalgamate(const FillOrdering& tree, HostVector<Supernode>& supernodes) {
+HostVector<index_t> amalgamate(const FillOrdering& tree, FrontSize size, HostVector<Supernode>& supernodes) {
   const auto n = static_cast<index_t>(tree.parent.size());
   HostVector<index_t> last_child(n, -1), sibling(n), last_column(n);
   for (index_t j = 0; j < n; ++j) {
@@ -33,7 +42,11 @@ HostVector<index_t> amalgamate(const FillOrdering& tree, HostVector<Supernode>& 
           static_cast<float>(below.pivots) * static_cast<float>(own.order - (below.order - below.pivots));
       const Supernode merged{own.pivots + below.pivots, own.order + below.pivots,
                              own.zeros + below.zeros + more_zeros};
-      if (more_zeros > 0 && !is_worth_merging(merged)) return;
+      const bool merges = more_zeros <= 0 ||
+                          (size == FrontSize::tiles
+                               ? is_worth_merging_into_tiles(merged, more_zeros, below.order - below.pivots)
+                               : is_worth_merging(merged));
+      if (!merges) return;
       own = merged;
       last_column[child] = j;
     };
@@ -139,10 +152,11 @@ Lists<index_t> members_of(std::span<const index_t> group_of, index_t groups) {
   return lists;
 }
 
-Symbolic assembly_tree(const FillOrdering& ordering, std::span<const index_t> column_of_row, int sides) {
+Symbolic assembly_tree(const FillOrdering& ordering, std::span<const index_t> column_of_row, int sides,
+                       FrontSize size) {
   const auto n = static_cast<index_t>(ordering.parent.size());
   HostVector<Supernode> supernodes(n);
-  const HostVector<index_t> last_column = amalgamate(ordering, supernodes);
+  const HostVector<index_t> last_column = amalgamate(ordering, size, supernodes);
 
   Symbolic symbolic;
   symbolic.sides = sides;

@@ -3,17 +3,11 @@
 #include <spargo/factorization.hpp>
 
 #include "core/error.hpp"
-#include "direct/host_columns.hpp"
+#include "direct/wide_columns.hpp"
 
 namespace spargo {
 namespace detail {
 namespace {
-
-void check_is_finite(const Block& b) {
-  for (offset_t j = 0; j < b.cols; ++j)
-    if (const offset_t row = first_not_finite(column_of(b, j)); row >= 0)
-      fail("b holds NaN or Inf at row {}, column {} (counting from 0)", row, j);
-}
 
 /// Calls work(b, x) with blocks of one column.
 template <class Work>
@@ -49,7 +43,8 @@ void check_right_sides(const Matrix& matrix, const Block& b, const Block& x) {
   if (b.rows != matrix.rows()) fail("b has {} rows, and the matrix has {}", b.rows, matrix.rows());
   if (x.rows != b.rows || x.cols != b.cols)
     fail("b is {} x {}, and x is {} x {}", b.rows, b.cols, x.rows, x.cols);
-  check_is_finite(b);
+  if (const auto place = first_not_finite(b))
+    fail("b holds NaN or Inf at row {}, column {} (counting from 0)", place->first, place->second);
 }
 
 void checked_solve(const Factorisation& factors, Mode mode, Refine refine, const Block& b, const Block& x) {
@@ -109,6 +104,11 @@ void Factorization<T>::solve_half(Triangle triangle, const DenseMatrix<T>& b, De
 template <Value T>
 void Factorization<T>::refactor(const SparseMatrix<T>& matrix) {
   inner_ = refactored(*inner_, Access::inner(matrix));
+}
+
+template <Value T>
+Device Factorization<T>::device() const {
+  return Access::make<Device>(inner_->queue());
 }
 
 template <Value T>

@@ -2,44 +2,44 @@
 
 #include "direct/condition.hpp"
 
-#include <algorithm>
+#include "expression/program.hpp"
+#include "vector/block.hpp"
 
 namespace spargo::detail {
 
-template <class W>
-double estimated_condition(const HostMatrix<W>& matrix, const DirectFactors<W>& factors) {
-  const index_t rows = matrix.rows();
-  if (rows == 0) return 1;
-  if (!factors.facts.zero_pivots.empty()) return HUGE_VAL;
-  std::vector<double> column_sum(rows);
-  for (offset_t k = 0; k < matrix.pattern.edges(); ++k)
-    column_sum[matrix.pattern.target[k]] += std::abs(matrix.values[k]);
+double estimated_condition(const FactorSet& factors) {
+  const Matrix& matrix = *factors.matrix();
+  if (matrix.rows() == 0) return 1;
+  if (!factors.facts().zero_pivots.empty()) return HUGE_VAL;
+  const auto rows = static_cast<double>(matrix.rows());
+  const auto reduced = [](const Term& sizes, Reduction reduction) {
+    return value_of(
+        evaluate_scalar(sizes, reduction == Reduction::argmax ? Type::i64 : Type::f64, reduction));
+  };
 
-  std::vector<W> x(rows, W(1.0 / rows));
-  const ColumnSpan<W> column{x.data(), rows, 1};
+  const Array x = constant_array(matrix.queue(), matrix.type(), matrix.rows(), 1 / rows);
+  const Term row = convert(positions(matrix.rows()), Type::f64);
   const auto norm_after_solve = [&] {
-    factors.solve(Mode::plain, column, column);
-    double sum = 0;
-    for (const W value : x) sum += std::abs(value);
-    return sum;
+    factors.solve(Mode::plain, as_block(x), as_block(x));
+    return reduced(abs(x), Reduction::sum);
   };
   double largest = norm_after_solve();
   for (int step = 0; step < 4; ++step) {
-    for (W& value : x) value = value == W(0) ? W(1) : value / std::abs(value);
-    factors.solve(Mode::adjoint, column, column);
-    const auto steepest = std::ranges::max_element(x, {}, [](W value) { return std::abs(value); });
-    std::ranges::fill(x, W(0));
-    *steepest = 1;
+    evaluate(x, where(is_zero(x), 1.0, x / abs(x)));
+    factors.solve(Mode::adjoint, as_block(x), as_block(x));
+    evaluate(x, convert(where(equal(row, reduced(abs(x), Reduction::argmax)), 1.0, 0.0), x.type));
     const double found = norm_after_solve();
     if (!(found > largest)) break;
     largest = found;
   }
-  for (index_t i = 0; i < rows; ++i) x[i] = (i % 2 == 0 ? 1 : -1) * (1 + i / std::max(rows - 1.0, 1.0));
-  return std::ranges::max(column_sum) * std::max(largest, norm_after_solve() / (1.5 * rows));
-}
+  const Term is_even = equal(convert(convert(row / 2.0, Type::i64), Type::f64), row / 2.0);
+  evaluate(x, convert(where(is_even, 1.0, -1.0) * (1.0 + row / std::max(rows - 1, 1.0)), x.type));
+  largest = std::max(largest, norm_after_solve() / (1.5 * rows));
 
-template double estimated_condition(const HostMatrix<double>&, const DirectFactors<double>&);
-template double estimated_condition(const HostMatrix<std::complex<double>>&,
-                                    const DirectFactors<std::complex<double>>&);
+  const auto sizes =
+      std::make_shared<Matrix>(matrix.structure(), evaluated(matrix.queue(), abs(matrix.values())));
+  const Array ones = constant_array(matrix.queue(), Type::f64, matrix.rows(), 1);
+  return largest * reduced(sizes->formula(Mode::transposed, ones), Reduction::max);
+}
 
 }  // namespace spargo::detail

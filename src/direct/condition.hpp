@@ -1,11 +1,10 @@
 #pragma once
 
-#include "direct/factors.hpp"
+#include "direct/factor_set.hpp"
 
 namespace spargo::detail {
 
-/// An estimate of ‖A‖₁ ‖A⁻¹‖₁ from a few solves. It is a lower bound, and seldom under a third of the truth.
-template <class W>
-double estimated_condition(const HostMatrix<W>& matrix, const DirectFactors<W>& factors);
+/// An estimate from below of the condition number in the 1-norm.
+double estimated_condition(const FactorSet& factors);
 
 }  // namespace spargo::detail

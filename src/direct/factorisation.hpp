@@ -3,8 +3,8 @@
 #include <spargo/options.hpp>
 
 #include "core/option.hpp"
+#include "direct/attempts.hpp"
 #include "direct/strategy.hpp"
-#include "sparse/matrix.hpp"
 
 namespace spargo::detail {
 
@@ -15,44 +15,59 @@ struct FactorSettings {
   double most_multiplications = HUGE_VAL;
 };
 
-/// The direct solver for one matrix, of any type and on any device. It works on the host. It starts with
-/// quick factors, and makes careful ones where those turn out not to be enough. Many threads may use it at
-/// once.
+/// The direct solver for one matrix, of any type and on any device. Many threads may use it at once.
 class Factorisation {
  public:
-  virtual ~Factorisation() = default;
+  /// For a square and finite matrix. `old` is null, or is of a matrix with the same pattern. Throws as
+  /// `factor`.
+  Factorisation(const MatrixPtr& matrix, const FactorSettings& settings, const Factorisation* old);
 
-  virtual const MatrixPtr& matrix() const = 0;
-  virtual const FactorSettings& settings() const = 0;
-  /// Of the factors that a solve starts with.
-  virtual const FactorFacts& facts() const = 0;
+  const MatrixPtr& matrix() const { return given_; }
+  const FactorSettings& settings() const { return settings_; }
+  // These three are of the factors that a solve starts with.
+  const FactorFacts& facts() const { return attempts_.leading().facts(); }
+  const QueuePtr& queue() const { return attempts_.leading().queue(); }
+  std::string why_on_host() const { return attempts_.why_on_host(); }
 
-  // The blocks have the matrix's type and number of rows, and may overlap.
+  // The blocks have the matrix's type and number of rows, are on any device, and may overlap.
 
   /// With no refinement.
-  virtual void solve_once(Mode mode, const Block& b, const Block& x) const = 0;
+  void solve_once(Mode mode, const Block& b, const Block& x) const;
   /// Gives the first column that refinement could not solve, or -1. With `keeps_failures` x gets its best.
-  virtual offset_t solve(Mode mode, const Block& b, const Block& x, bool keeps_failures) const = 0;
-  virtual void solve_half(Triangle triangle, const Block& b, const Block& x) const = 0;
+  offset_t solve(Mode mode, const Block& b, const Block& x, bool keeps_failures) const;
+  void solve_half(Triangle triangle, const Block& b, const Block& x) const;
 
-  virtual LogDeterminant log_determinant() const = 0;
+  LogDeterminant log_determinant() const;
   /// Whether a pivot is exactly zero, and not only at rounding level.
-  virtual bool is_exactly_singular() const = 0;
-  virtual Inertia inertia() const = 0;
-  virtual double condition() const = 0;
+  bool is_exactly_singular() const;
+  Inertia inertia() const;
+  double condition() const;
   /// A⁻¹ on the pattern of Aᵀ and the diagonal.
-  virtual MatrixPtr selected_inverse() const = 0;
-  virtual FactorOrder order() const = 0;
+  MatrixPtr selected_inverse() const;
+  FactorOrder order() const { return attempts_.shown().order(); }
   /// L, D and U, on the matrix's device.
-  virtual std::array<MatrixPtr, 3> matrices() const = 0;
+  std::array<MatrixPtr, 3> matrices() const;
+
+ private:
+  MatrixPtr like_given(const MatrixPtr& matrix) const;
+  std::vector<Refined> refine(const FactorSet& factors, bool doubts_pivots, Mode mode, const Block& b,
+                              const Block& x) const;
+  offset_t solve_panel(Mode mode, const Block& b, const Block& x) const;
+  void try_tiny_pivots(Mode mode, const Block& b, const Block& x, Refined& result) const;
+
+  MatrixPtr given_;
+  FactorSettings settings_;
+  FactorTask task_;
+  FactorAttempts attempts_;
 };
 
 using FactorisationPtr = std::shared_ptr<const Factorisation>;
 
-/// For a square and finite matrix. `old` is null, or is of a matrix with the same pattern. Throws as
-/// `factor`.
-FactorisationPtr factorise(const MatrixPtr& matrix, const FactorSettings& settings,
-                           const Factorisation* old = nullptr);
+inline FactorisationPtr factorise(const MatrixPtr& matrix, const FactorSettings& settings,
+                                  const Factorisation* old = nullptr) {
+  return std::make_shared<const Factorisation>(matrix, settings, old);
+}
+
 FactorCost predicted_cost(const MatrixPtr& matrix);
 
 /// Solves with the factors, refined. It passes on the best x where that fails.

@@ -131,9 +131,7 @@ class FrontMapper {
   HostVector<index_t> last_front_, place_, found_;
 };
 
-}  // namespace
-
-void map_fronts(Symbolic& symbolic, const GraphView& pattern) {
+void map_whole_pattern(Symbolic& symbolic, const GraphView& pattern) {
   HostVector<index_t> position_of_column(symbolic.rows());
   for (index_t p = 0; p < symbolic.rows(); ++p) position_of_column[symbolic.column_at[p]] = p;
   TaskTeam team(threads_for(pattern.edges() / 12));
@@ -149,6 +147,28 @@ void map_fronts(Symbolic& symbolic, const GraphView& pattern) {
   team.run_upwards(symbolic.parent_task, [&](index_t task, int worker) {
     for (const index_t front : symbolic.tasks[task]) mappers[worker].map(front);
   });
+}
+
+/// Symmetric factors need a symmetric pattern. Where A lacks an entry of that, it reads the zero after its
+/// last.
+void map_fronts_of_symmetrised(Symbolic& symbolic, const GraphView& pattern) {
+  const Graph whole = symmetrised(pattern, {});
+  map_whole_pattern(symbolic, whole.view());
+  HostVector<offset_t> source(whole.target.size());
+  for (index_t i = 0; i < pattern.vertices(); ++i) {
+    offset_t own = pattern.start[i];
+    for (offset_t k = whole.start[i]; k < whole.start[i + 1]; ++k)
+      source[k] =
+          own < pattern.start[i + 1] && pattern.target[own] == whole.target[k] ? own++ : pattern.edges();
+  }
+  for (offset_t& entry : symbolic.entries[upper_side].source) entry = source[entry];
+}
+
+}  // namespace
+
+void map_fronts(Symbolic& symbolic, const GraphView& pattern, bool is_symmetric) {
+  if (symbolic.sides == 2 || is_symmetric) return map_whole_pattern(symbolic, pattern);
+  map_fronts_of_symmetrised(symbolic, pattern);
 }
 
 }  // namespace spargo::detail

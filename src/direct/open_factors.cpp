@@ -3,6 +3,7 @@
 #include "direct/open_factors.hpp"
 
 #include "direct/frontal_solve.hpp"
+#include "direct/pivot_sequence.hpp"
 #include "direct/selected_inverse.hpp"
 
 namespace spargo::detail {
@@ -21,22 +22,22 @@ template <class T, class W = DoubleOf<T>>
 class MultifrontalFactors final : public OpenFactors<W> {
  public:
   MultifrontalFactors(FrontalFactors<T> factors, Scales&& scales, std::span<const index_t> wanted_order)
-      : factors_(std::move(factors)) {
+      : factors_(std::move(factors)), pivots_{factors_.kind,
+                                              factors_.is_hermitian,
+                                              factors_.pivot,
+                                              factors_.diagonal,
+                                              factors_.below_diagonal,
+                                              {index_at(lower_side), index_at(upper_side)},
+                                              &this->scales} {
     this->scales = std::move(scales);
     FactorFacts& facts = this->facts;
     facts = {factors_.kind,         factors_.symbolic->ordering, factors_.is_hermitian,
              !std::is_same_v<T, W>, factors_.has_forced_pivots,  factors_.entries};
-    for (index_t p = 0; p < rows(); ++p) {
-      if (factors_.pivot[p] == Pivot::zero) facts.zero_pivots.push_back(index_at(lower_side)[p]);
-      if (factors_.pivot[p] == Pivot::perturbed) facts.perturbed_pivots.push_back(index_at(lower_side)[p]);
-    }
+    facts.zero_pivots = pivots_.rows_with(Pivot::zero);
+    facts.perturbed_pivots = pivots_.rows_with(Pivot::perturbed);
+    pivots_.show_in(wanted_order, *factors_.symbolic);
     for (int side = 0; side < factors_.sides(); ++side)
       position_of_[side] = inverse_permutation(index_at(side));
-    std::ranges::sort(facts.zero_pivots);
-    std::ranges::sort(facts.perturbed_pivots);
-    if (wanted_order.empty() || has_moved_pivots()) return;
-    const std::vector<index_t> wanted_place = inverse_permutation(wanted_order);
-    for (const index_t row : index_at(lower_side)) shown_place_.push_back(wanted_place[row]);
   }
 
   const std::shared_ptr<const Symbolic>& symbolic() const override { return factors_.symbolic; }
@@ -55,27 +56,36 @@ class MultifrontalFactors final : public OpenFactors<W> {
   }
 
   void solve_lower(ColumnSpan<const W> b, ColumnSpan<W> x) const override {
-    const std::vector<index_t> position = shown_positions();
+    const std::vector<index_t> position = pivots_.shown_positions();
     const std::vector<W> factor = reciprocal_shares(lower_side, position);
     in_panels(b, x, to_rows_of_a(lower_side, false), Link<W>{position.data(), factor.data(), false},
               [](FrontalSolve<T>& steps) { steps.forward(lower_side); });
   }
 
   void solve_upper(ColumnSpan<const W> b, ColumnSpan<W> x) const override {
-    const std::vector<index_t> position = shown_positions();
+    const std::vector<index_t> position = pivots_.shown_positions();
     const std::vector<W> factor = reciprocal_shares(upper_side, position);
     const bool conjugates = factors_.is_hermitian;
     in_panels(b, x, Link<W>{position.data(), factor.data(), conjugates}, to_rows_of_a(upper_side, conjugates),
               [](FrontalSolve<T>& steps) { steps.backward(upper_side); });
   }
 
-  LogDeterminant log_determinant() const override {
-    DeterminantProduct product;
-    for (index_t p = 0; p < rows(); ++p)
-      if (factors_.pivot[p] != Pivot::second_of_two) product.multiply(determinant_of_pivot(p));
-    product.divide_by(this->scales);
-    for (const int side : {lower_side, upper_side}) product.multiply_by_sign_of(index_at(side));
-    return product.result();
+  LogDeterminant log_determinant() const override { return pivots_.log_determinant(); }
+  Inertia inertia() const override { return pivots_.inertia(); }
+  FactorOrder order() const override { return pivots_.order(); }
+
+  FactorMatrices<W> matrices() const override {
+    std::vector<index_t> front_at(rows());
+    for (index_t f = 0; f < factors_.symbolic->fronts(); ++f)
+      std::fill_n(front_at.begin() + factors_.first_pivot[f], factors_.pivots(f), f);
+    return pivots_.matrices([&](int side, index_t p, const auto& visit) {
+      const index_t f = front_at[p], first = factors_.first_pivot[f];
+      for (int i = p - first + 1; i < factors_.order[f]; ++i) {
+        const int beyond = i - factors_.pivots(f);
+        visit(beyond < 0 ? first + i : factors_.position_of(side, factors_.triangle(side).rest[f][beyond]),
+              factors_.triangle(side).column[p][i]);
+      }
+    });
   }
 
   // With v = U⁻¹ eₚ and w = L⁻ᵀ eₚ, wᵀ A v is the pivot, so that over ‖v‖ ‖w‖ estimates a singular value.
@@ -106,45 +116,6 @@ class MultifrontalFactors final : public OpenFactors<W> {
     return largest;
   }
 
-  Inertia inertia() const override {
-    Inertia counts;
-    const auto count = [&](double value) {
-      ++(value > 0 ? counts.positive : value < 0 ? counts.negative : counts.zero);
-    };
-    for (index_t p = 0; p < rows(); ++p) {
-      const double diagonal = std::real(factors_.diagonal[p]);
-      if (factors_.pivot[p] == Pivot::second_of_two) continue;
-      if (factors_.pivot[p] != Pivot::first_of_two) {
-        count(diagonal);
-        continue;
-      }
-      const bool has_both_signs = std::real(determinant_of_pivot(p)) < 0;
-      count(has_both_signs ? 1 : diagonal);
-      count(has_both_signs ? -1 : diagonal);
-    }
-    return counts;
-  }
-
-  FactorOrder order() const override {
-    FactorOrder order{std::vector<std::int64_t>(rows()), std::vector<std::int64_t>(rows()),
-                      std::vector(rows(), 1.0), std::vector(rows(), 1.0)};
-    for (index_t p = 0; p < rows(); ++p) {
-      order.row_order[shown(p)] = index_at(lower_side)[p];
-      order.column_order[shown(p)] = index_at(upper_side)[p];
-    }
-    if (factors_.kind == Factor::cholesky) return order;
-    std::ranges::copy(this->scales.row, order.row_scale.begin());
-    std::ranges::copy(this->scales.column, order.column_scale.begin());
-    return order;
-  }
-
-  FactorMatrices<W> matrices() const override {
-    FactorMatrices<W> all{shown_triangle(lower_side), shown_diagonal(), {}};
-    all.upper_transposed = factors_.sides() == 2 ? shown_triangle(upper_side) : all.lower;
-    for (W& value : all.upper_transposed.values) value = conjugated_if(factors_.is_hermitian, value);
-    return all;
-  }
-
   std::vector<W> selected_inverse(const GraphView& pattern) const override {
     const HostVector<T> scaled = selected_inverse_of(factors_, pattern);
     std::vector<W> values(scaled.size());
@@ -157,40 +128,16 @@ class MultifrontalFactors final : public OpenFactors<W> {
  private:
   index_t rows() const { return factors_.rows(); }
   std::span<const index_t> index_at(int side) const { return factors_.triangle(side).index_at; }
-  index_t shown(index_t position) const { return shown_place_.empty() ? position : shown_place_[position]; }
-
-  bool has_moved_pivots() const {
-    return !std::ranges::equal(index_at(lower_side), factors_.symbolic->row_at) ||
-           !std::ranges::equal(index_at(upper_side), factors_.symbolic->column_at) ||
-           std::ranges::count(factors_.pivot, Pivot::first_of_two) > 0;
-  }
-
-  W determinant_of_pivot(index_t p) const {
-    if (factors_.pivot[p] != Pivot::first_of_two) return factors_.diagonal[p];
-    return InverseOfBlock<W>(factors_.diagonal[p], factors_.below_diagonal[p], factors_.diagonal[p + 1],
-                             factors_.is_hermitian)
-        .determinant_of_block;
-  }
-
-  /// The part of D that a caller sees in that triangle.
-  W share_of_diagonal(int side, index_t p) const {
-    if (factors_.kind == Factor::cholesky) return std::sqrt(std::real(W(factors_.diagonal[p])));
-    return factors_.kind == Factor::lu && side == upper_side ? W(factors_.diagonal[p]) : W(1);
-  }
 
   Link<double> to_rows_of_a(int side, bool conjugates) const {
     const HostVector<double>& scale = side == lower_side ? this->scales.row : this->scales.column;
     return {position_of_[std::min(side, factors_.sides() - 1)].data(), scale.data(), conjugates};
   }
 
-  std::vector<index_t> shown_positions() const {
-    return shown_place_.empty() ? identity_permutation(rows()) : inverse_permutation(shown_place_);
-  }
-
   std::vector<W> reciprocal_shares(int side, std::span<const index_t> positions) const {
     std::vector<W> reciprocals(rows());
     for (index_t i = 0; i < rows(); ++i)
-      reciprocals[i] = reciprocal_or_zero(share_of_diagonal(side, positions[i]));
+      reciprocals[i] = reciprocal_or_zero(pivots_.share_of_diagonal(side, positions[i]));
     return reciprocals;
   }
 
@@ -243,62 +190,9 @@ class MultifrontalFactors final : public OpenFactors<W> {
     }
   }
 
-  /// L or Uᵀ, without the zeros that its fronts hold.
-  HostCsr<W> shown_triangle(int side) const {
-    std::vector<index_t> front_at(rows());
-    const std::vector<index_t> position_at = shown_positions();
-    for (index_t f = 0; f < factors_.symbolic->fronts(); ++f)
-      std::fill_n(front_at.begin() + factors_.first_pivot[f], factors_.pivots(f), f);
-    const auto for_each_entry = [&](const auto& visit) {
-      for (index_t column = rows() - 1; column >= 0; --column) {
-        const index_t p = position_at[column], f = front_at[p], first = factors_.first_pivot[f];
-        const W share = share_of_diagonal(side, p);
-        visit(p, column, share);
-        for (int i = p - first + 1; i < factors_.order[f]; ++i) {
-          const T value = factors_.triangle(side).column[p][i];
-          if (value == T(0)) continue;
-          const int beyond = i - factors_.pivots(f);
-          visit(beyond < 0 ? first + i : factors_.position_of(side, factors_.triangle(side).rest[f][beyond]),
-                column, W(value) * share);
-        }
-      }
-    };
-    HostCsr<W> triangle{{std::vector<offset_t>(rows() + 1)}, {}};
-    std::vector<offset_t>& start = triangle.pattern.start;
-    for_each_entry([&](index_t p, index_t, W) { ++start[shown(p)]; });
-    std::partial_sum(start.begin(), start.end(), start.begin());
-    triangle.pattern.target.resize(start.back());
-    triangle.values.resize(start.back());
-    for_each_entry([&](index_t p, index_t column, W value) {
-      const offset_t k = --start[shown(p)];
-      triangle.pattern.target[k] = column;
-      triangle.values[k] =
-          factors_.kind == Factor::cholesky ? value / this->scales.row[index_at(side)[p]] : value;
-    });
-    return triangle;
-  }
-
-  HostCsr<W> shown_diagonal() const {
-    HostCsr<W> diagonal;
-    const auto add = [&](index_t column, W value) {
-      diagonal.pattern.target.push_back(column);
-      diagonal.values.push_back(value);
-    };
-    const std::vector<index_t> position_at = shown_positions();
-    for (index_t i = 0; i < rows(); ++i) {
-      const index_t p = position_at[i];
-      if (factors_.pivot[p] == Pivot::second_of_two) add(i - 1, factors_.below_diagonal[p - 1]);
-      add(i, factors_.kind == Factor::ldl ? W(factors_.diagonal[p]) : W(1));
-      if (factors_.pivot[p] == Pivot::first_of_two)
-        add(i + 1, conjugated_if(factors_.is_hermitian, factors_.below_diagonal[p]));
-      diagonal.pattern.start.push_back(std::ssize(diagonal.values));
-    }
-    return diagonal;
-  }
-
   FrontalFactors<T> factors_;
+  PivotSequence<T> pivots_;
   std::array<std::vector<index_t>, 2> position_of_;  ///< Each row of A, and each column.
-  std::vector<index_t> shown_place_;                 ///< Of each position, or empty for the position itself.
 };
 
 }  // namespace

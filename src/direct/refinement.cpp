@@ -1,12 +1,25 @@
 #include "direct/refinement.hpp"
 
-#include "core/threads.hpp"
+#include "direct/wide_columns.hpp"
+#include "kernels/launch.hpp"
 
 #include <optional>
 #include <utility>
 
+namespace spargo::dialect {
+template <class V>
+struct RefinementKernels {
+  SPARGO_KERNEL_FILE("direct/sizes direct/refinement", V);
+#include "direct/sizes.kernel"
+  // The second file needs the first.
+#include "direct/refinement.kernel"
+};
+}  // namespace spargo::dialect
+
 namespace spargo::detail {
 namespace {
+
+using Measures = dialect::RefinementKernels<double>;
 
 constexpr double double_epsilon = epsilon_of(Type::f64);
 /// In units of that: a backward error that is not worth a step, and one that is accepted in the end.
@@ -27,56 +40,41 @@ struct BackwardError {
   double relative_residual() const { return residual == 0 ? 0 : residual / right_side; }
 };
 
-/// Infinite where any is not finite.
-template <class W>
-double largest_of_column(const W* values, offset_t count) {
-  double largest = 0;
-  bool is_finite = true;
-  for (offset_t i = 0; i < count; ++i) {
-    largest = std::max(largest, magnitude(values[i]));
-    is_finite &= values[i] - values[i] == W(0);
-  }
-  return is_finite ? largest : HUGE_VAL;
-}
+/// For each of some columns, Measures::measures numbers. Those that are not finite come as infinite.
+class ColumnMeasures {
+ public:
+  ColumnMeasures(const Matrix& matrix, offset_t columns)
+      : matrix_(matrix), found_(Buffer<int>::zeros(matrix.queue(), columns * Measures::measures)) {}
 
-template <class W>
-BackwardError measure(const HostMatrix<W>& matrix, const W* b, const W* x, double largest_x, W* residual) {
-  const GraphView& pattern = matrix.pattern;
-  std::vector<BackwardError> parts(threads_for(pattern.edges() / 8));
-  parallel_parts(static_cast<int>(parts.size()), [&](int part) {
-    const Share share{part, static_cast<int>(parts.size())};
-    BackwardError error;
-    for (offset_t i = share.begin(matrix.rows()); i < share.end(matrix.rows()); ++i) {
-      W left = b[i];
-      double terms = 0, row_norm = 0;
-      for (offset_t k = pattern.start[i]; k < pattern.start[i + 1]; ++k) {
-        const W term = times(matrix.values[k], x[pattern.target[k]]);
-        left -= term;
-        terms += magnitude(term);
-        row_norm += magnitude(matrix.values[k]);
-      }
-      residual[i] = left;
-      // Near underflow no entry has a relative accuracy. A long row's own sum rounds more than a short one's.
-      const double given = magnitude(b[i]) + (1 + row_norm) * 1e-290;
-      const double length = static_cast<double>(pattern.start[i + 1] - pattern.start[i]);
-      const double size = std::isfinite(terms) ? magnitude(left) / (1 + length / 256) : HUGE_VAL;
-      const double unit = row_norm > 0 ? 1 / row_norm : 1;
-      error.componentwise = std::max(error.componentwise, size / (terms + given));
-      error.normwise =
-          std::max(error.normwise, size == HUGE_VAL ? size : size / (row_norm * largest_x + given));
-      error.terms = std::max(error.terms, terms * unit);
-      error.residual = std::max(error.residual, size * unit);
-      error.right_side = std::max(error.right_side, magnitude(b[i]) * unit);
-    }
-    parts[part] = error;
-  });
-  BackwardError all;
-  for (const BackwardError& part : parts)
-    all = {std::max(all.componentwise, part.componentwise), std::max(all.normwise, part.normwise),
-           std::max(all.terms, part.terms), std::max(all.residual, part.residual),
-           std::max(all.right_side, part.right_side)};
-  return all;
-}
+  /// With `corrects` it first adds `residual` to x. It then leaves the residual of x there.
+  void measure(offset_t number, bool corrects, const Array& b, const Array& x, const Array& residual) const {
+    const Structure& structure = *matrix_.structure();
+    // Each thread ends with atomic operations, so there should not be too many.
+    const offset_t threads = std::min<offset_t>(structure.rows(), 1 << 17);
+    const auto found_at = static_cast<int>(number * Measures::measures);
+    with_double_of(matrix_.type(), [&]<class W>() {
+      using Kernels = dialect::RefinementKernels<KernelValue<W>>;
+      launch(matrix_.queue(), SPARGO_KERNEL(Kernels, correct_column), threads, structure.rows(),
+             int{corrects}, from_start(x), x.offset, from_start(residual), residual.offset, found_, found_at);
+      launch(matrix_.queue(), SPARGO_KERNEL(Kernels, measure_column), threads, arg<"rows">(structure.rows()),
+             arg<"row_start">(structure.row_start()), arg<"column">(structure.column()),
+             arg<"value">(matrix_.values()), arg<"b">(from_start(b)), arg<"b_at">(b.offset),
+             arg<"x">(from_start(x)), arg<"x_at">(x.offset), arg<"residual">(from_start(residual)),
+             arg<"at">(residual.offset), arg<"found">(found_), arg<"found_at">(found_at));
+    });
+  }
+
+  std::vector<double> to_host() const {
+    std::vector<double> sizes;
+    for (const int bits : found_.to_host())
+      sizes.push_back(Measures::from_leading_bits(std::min(bits, Measures::leading_bits(HUGE_VAL))));
+    return sizes;
+  }
+
+ private:
+  const Matrix& matrix_;
+  Buffer<int> found_;
+};
 
 /// Where one column stands.
 class Refinement {
@@ -138,42 +136,44 @@ class Refinement {
 
 }  // namespace
 
-template <class W>
-std::vector<Refined> solve_and_refine(const HostMatrix<W>& matrix, const RoughSolve<W>& solve,
-                                      const RefinementGoal& goal, ColumnSpan<const W> b, ColumnSpan<W> x) {
-  const offset_t rows = matrix.rows();
-  std::vector<Refined> results(b.count);
+std::vector<Refined> solve_and_refine(const Matrix& matrix, const RoughSolve& solve,
+                                      const RefinementGoal& goal, const Block& b, const Block& x) {
+  if (b.rows == 0) return std::vector<Refined>(b.cols, {Accuracy::componentwise, 0});
+  std::vector<Refined> results(b.cols);
   std::vector<Refinement> active;
-  for (offset_t j = 0; j < b.count; ++j) active.emplace_back(j, goal);
-  HostVector<W> memory(rows * b.count);
-  const ColumnSpan<W> residuals{memory.data(), rows, b.count};
+  for (offset_t j = 0; j < b.cols; ++j) active.emplace_back(j, goal);
+  const Block residuals = make_block(matrix.queue(), matrix.type(), b.rows, b.cols, Order::column_major);
 
   solve(b, x);
   for (bool is_first = true; !active.empty(); is_first = false) {
+    const ColumnMeasures measures(matrix, std::ssize(active));
+    for (offset_t k = 0; k < std::ssize(active); ++k)
+      measures.measure(k, !is_first, column_of(b, active[k].column), column_of(x, active[k].column),
+                       column_of(residuals, k));
+    const std::vector<double> all = measures.to_host();
+
     std::vector<Refinement> still_active;
     for (offset_t k = 0; k < std::ssize(active); ++k) {
       Refinement& each = active[k];
-      W* const own = x[each.column];
-      for (offset_t i = 0; i < rows && !is_first; ++i) own[i] += residuals[k][i];
-      const double largest_x = largest_of_column(own, rows);
-      if (largest_x == HUGE_VAL) continue;
-      if (!is_first) each.note_step(largest_of_column(residuals[k], rows), largest_x);
-      const auto verdict =
-          each.judge(measure(matrix, b[each.column], own, largest_x, residuals[std::ssize(still_active)]));
-      if (verdict) results[each.column] = {*verdict, each.relative_residual()};
-      if (!verdict) still_active.push_back(each);
+      const double* const found = all.data() + k * Measures::measures;
+      if (found[Measures::largest_of_x] == HUGE_VAL) continue;
+      if (!is_first) each.note_step(found[Measures::largest_correction], found[Measures::largest_of_x]);
+      const auto verdict = each.judge({found[Measures::componentwise_error], found[Measures::normwise_error],
+                                       found[Measures::largest_terms], found[Measures::largest_residual],
+                                       found[Measures::largest_of_b]});
+      if (verdict) {
+        results[each.column] = {*verdict, each.relative_residual()};
+        continue;
+      }
+      if (std::ssize(still_active) < k)
+        evaluate(column_of(residuals, std::ssize(still_active)), column_of(residuals, k));
+      still_active.push_back(each);
     }
     active = std::move(still_active);
-    if (!active.empty()) solve(residuals.part(0, std::ssize(active)), residuals.part(0, std::ssize(active)));
+    const Block corrections = columns_of(residuals, 0, std::ssize(active));
+    if (!active.empty()) solve(corrections, corrections);
   }
   return results;
 }
-
-#define INSTANTIATE(W)                                                                       \
-  template std::vector<Refined> solve_and_refine(const HostMatrix<W>&, const RoughSolve<W>&, \
-                                                 const RefinementGoal&, ColumnSpan<const W>, ColumnSpan<W>);
-INSTANTIATE(double)
-INSTANTIATE(std::complex<double>)
-#undef INSTANTIATE
 
 }  // namespace spargo::detail

@@ -3,15 +3,14 @@
 // Iterative refinement, judged row by row. A small ‖b − Ax‖ is not enough, since a few large rows, such as
 // those of penalty boundary conditions, hide the rest.
 
-#include "direct/host_matrix.hpp"
+#include "sparse/matrix.hpp"
 
 #include <functional>
 
 namespace spargo::detail {
 
 /// Sets x to about A⁻¹ b. They may be the same.
-template <class W>
-using RoughSolve = std::function<void(ColumnSpan<const W> b, ColumnSpan<W> x)>;
+using RoughSolve = std::function<void(const Block& b, const Block& x)>;
 
 struct RefinementGoal {
   /// The epsilon of the type that the caller gets. Residuals are always in double precision.
@@ -34,9 +33,9 @@ struct Refined {
   double relative_residual = HUGE_VAL;  ///< In the largest entry, with each row divided by its 1-norm.
 };
 
-/// Solves for the columns, and refines each while that helps.
-template <class W>
-std::vector<Refined> solve_and_refine(const HostMatrix<W>& matrix, const RoughSolve<W>& solve,
-                                      const RefinementGoal& goal, ColumnSpan<const W> b, ColumnSpan<W> x);
+/// Solves for the columns, and refines each while that helps. The matrix is in double precision. The blocks
+/// are column-major, with its type and on its device.
+std::vector<Refined> solve_and_refine(const Matrix& matrix, const RoughSolve& solve,
+                                      const RefinementGoal& goal, const Block& b, const Block& x);
 
 }  // namespace spargo::detail

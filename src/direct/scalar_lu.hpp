@@ -1,7 +1,7 @@
 #pragma once
 
 #include "direct/block_order.hpp"
-#include "direct/factors.hpp"
+#include "direct/host_factors.hpp"
 
 namespace spargo::detail {
 

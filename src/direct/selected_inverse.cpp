@@ -171,10 +171,13 @@ class SelectedInversion {
     }
     for (int i = end; i < order; ++i) std::copy_n(&block.at(lower_side, i, first), end - first, row(i));
     kernels_.backward(columns_of(lower_side), {first, order, first, end}, x, width, width);
+    // Rounding errors that are not symmetric would grow from panel to panel, so there one triangle gives
+    // both.
     for (int i = first; i < end; ++i) {
-      for (int j = first; j < end; ++j) {
+      if (factors_.is_hermitian) row(i)[i - first] = std::real(row(i)[i - first]);
+      for (int j = last_side_ == upper_side ? first : i; j < end; ++j) {
+        block.at(last_side_, j, i) = mirrored(row(i)[j - first]);
         block.at(lower_side, i, j) = row(i)[j - first];
-        if (last_side_ == upper_side) block.at(upper_side, j, i) = row(i)[j - first];
       }
     }
   }

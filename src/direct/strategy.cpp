@@ -1,7 +1,5 @@
 #include "direct/strategy.hpp"
 
-#include "core/error.hpp"
-#include "core/stopwatch.hpp"
 #include "core/threads.hpp"
 #include "device/host_memory.hpp"
 #include "direct/open_factors.hpp"
@@ -11,33 +9,17 @@
 namespace spargo::detail {
 namespace {
 
-/// Symmetric factors need a symmetric pattern. Where A lacks an entry of that, it reads the zero after its
-/// last.
-void map_fronts_of_symmetrised(Symbolic& symbolic, const GraphView& pattern) {
-  const Graph whole = symmetrised(pattern, {});
-  map_fronts(symbolic, whole.view());
-  HostVector<offset_t> source(whole.target.size());
-  for (index_t i = 0; i < pattern.vertices(); ++i) {
-    offset_t own = pattern.start[i];
-    for (offset_t k = whole.start[i]; k < whole.start[i + 1]; ++k)
-      source[k] =
-          own < pattern.start[i + 1] && pattern.target[own] == whole.target[k] ? own++ : pattern.edges();
-  }
-  for (offset_t& entry : symbolic.entries[upper_side].source) entry = source[entry];
-}
-
 template <class W>
 class Strategy {
  public:
-  Strategy(const FactorTask<W>& task, Care care, const DirectFactors<W>* old)
+  Strategy(const HostMatrix<W>& matrix, const FactorTask& task, Care care, const DirectFactors<W>* old)
       : task_(task),
-        matrix_(task.matrix),
+        matrix_(matrix),
         options_(task.options),
         care_(care),
         old_(old),
-        diagonal_(diagonal_of(task.matrix)) {
-    request_.method = options_.permutation.empty() ? options_.ordering : Ordering::natural;
-    request_.given_order.assign(options_.permutation.begin(), options_.permutation.end());
+        diagonal_(diagonal_of(matrix)),
+        request_(task.ordering_request()) {
     if (const auto* open = dynamic_cast<const OpenFactors<W>*>(old)) symbolic_ = open->symbolic();
   }
 
@@ -75,16 +57,8 @@ class Strategy {
   }
 
   Factor first_kind() const {
-    const bool is_symmetric = task_.is_hermitian || task_.is_symmetric;
-    if (options_.kind == Factor::cholesky && !task_.is_hermitian)
-      fail("kind cholesky needs a Hermitian matrix, and this one is not; take kind {}",
-           is_symmetric ? "ldl" : "lu");
-    if (options_.kind == Factor::ldl && !is_symmetric)
-      fail("kind ldl needs a symmetric or Hermitian matrix, and this one is neither; take kind lu");
-    if (options_.kind != Factor::automatic) return options_.kind;
-    if (!is_symmetric) return Factor::lu;
     const auto is_positive = [](W value) { return std::real(value) > 0; };
-    return task_.is_hermitian && std::ranges::all_of(diagonal_, is_positive) ? Factor::cholesky : Factor::ldl;
+    return task_.first_kind(std::ranges::all_of(diagonal_, is_positive));
   }
 
   /// Null where it fails, and another kind is allowed.
@@ -102,10 +76,7 @@ class Strategy {
         return by_cholesky();
       }
       if (auto factors = by_semidefinite_cholesky(scales)) return factors;
-      fail(
-          "the matrix is not positive definite: Cholesky met a pivot that is not positive in row {} "
-          "(counting from 0); take kind ldl",
-          failure.row);
+      refuse_cholesky(failure.row);
     }
   }
 
@@ -159,16 +130,7 @@ class Strategy {
   }
 
   std::shared_ptr<const FillOrdering> ordering() const {
-    return task_.orderings.of(matrix_.pattern, request_, heartbeat());
-  }
-
-  std::function<void()> heartbeat() const {
-    if (!options_.progress) return nullptr;
-    return [&progress = options_.progress, since = Stopwatch()]() mutable {
-      if (since.seconds() < 0.05) return;
-      since = {};
-      progress(0);
-    };
+    return task_.orderings.of(matrix_.pattern, request_, task_.heartbeat());
   }
 
   bool may_go_by_entries() const {
@@ -180,14 +142,14 @@ class Strategy {
   /// Null where fronts would be faster.
   std::shared_ptr<const BlockOrder> order_for_entries() const {
     auto order =
-        block_order_if_sparse(matrix_.pattern, task_.orderings, request_, mirrored_share_, heartbeat());
+        block_order_if_sparse(matrix_.pattern, task_.orderings, request_, mirrored_share_, task_.heartbeat());
     if (order)
       check_cost(order->predicted_multiplications, order->predicted_entries * (sizeof(W) + sizeof(index_t)));
     return order;
   }
 
   void check_cost(double multiplications, double bytes) const {
-    if (multiplications > task_.most_multiplications) throw TooCostly{multiplications};
+    task_.check_cost(multiplications);
     check_host_memory("the direct solver", bytes);
   }
 
@@ -203,27 +165,17 @@ class Strategy {
            (60 + 2 * value + 24 * tree.sides) * tree.rows();
   }
 
-  bool uses_single(const Symbolic& tree) const {
-    if (is_careful() || options_.precision == FactorPrecision::double_) return false;
-    if (task_.has_single_values || options_.precision == FactorPrecision::single) return true;
-    // Refinement then takes some more solves, each of which costs about 25 operations for an entry.
-    return task_.may_choose_single && tree.operations > 600 * tree.factor_entries;
-  }
-  bool uses_single() const { return uses_single(*symbolic_); }
+  bool uses_single() const { return task_.uses_single(care_, *symbolic_); }
 
   void analyse(int sides) {
     const auto check = [&](const Symbolic& tree) {
-      check_cost(tree.operations / 2, bytes_for(tree, uses_single(tree)));
+      check_cost(tree.operations / 2, bytes_for(tree, task_.uses_single(care_, tree)));
     };
     if (symbolic_) return check(*symbolic_);
     const std::shared_ptr<const FillOrdering> fill = ordering();
     Symbolic symbolic = assembly_tree(*fill, request_.column_of_row, sides);
     check(symbolic);
-    if (sides == 2 || fill->has_symmetric_pattern) {
-      map_fronts(symbolic, matrix_.pattern);
-    } else {
-      map_fronts_of_symmetrised(symbolic, matrix_.pattern);
-    }
+    map_fronts(symbolic, matrix_.pattern, fill->has_symmetric_pattern);
     symbolic_ = std::make_shared<const Symbolic>(std::move(symbolic));
     // What the analysis gave back to the pool is of no use to the fronts, and would add to the peak.
     if (symbolic_->operations > 1e10) release_unused_host_memory();
@@ -233,17 +185,6 @@ class Strategy {
   double threshold_for(Factor kind) const {
     if (!is_careful()) return uses_single() ? 0.01 : 0.001;
     return kind == Factor::lu && matrix_.rows() <= 1000 ? 1 : 0.1;
-  }
-
-  /// Every row that has been eliminated below may have added its rounding error to a pivot. The errors of
-  /// single precision are taken to add up at random, or a large matrix would have few pivots above them.
-  double zero_level(double rows) const {
-    if (care_ == Care::exact) return 0;
-    const bool is_single =
-        task_.has_single_values || (!is_careful() && options_.precision == FactorPrecision::single);
-    const double level =
-        is_single ? epsilon_of(Type::f32) * (10 + 2 * std::sqrt(rows)) : epsilon_of(Type::f64) * (100 + rows);
-    return std::max(level, least_zero_level_);
   }
 
   std::shared_ptr<const OpenFactors<W>> by_fronts(Factor kind, const Scales& scales) {
@@ -261,16 +202,16 @@ class Strategy {
   std::shared_ptr<const OpenFactors<W>> by_fronts_in(Factor kind, Scales scales) {
     const PivotPolicy policy{.threshold = threshold_for(kind),
                              .delays_freely = is_careful(),
-                             .zero_level = [this](double rows) { return zero_level(rows); }};
+                             .zero_level = [this, level = task_.zero_level(care_)](double rows) {
+                               return std::max(level.after(rows), least_zero_level_);
+                             }};
     const bool is_hermitian = kind != Factor::lu && task_.is_hermitian;
     FrontalFactors<T> factors = factor_multifrontal<T>(symbolic_, scaled_values<T>(matrix_, scales), kind,
                                                        is_hermitian, policy, options_.progress);
-    const bool is_natural = request_.method == Ordering::natural && request_.given_order.empty();
-    return open_factors(std::move(factors), std::move(scales),
-                        is_natural ? identity_permutation(matrix_.rows()) : request_.given_order);
+    return open_factors(std::move(factors), std::move(scales), wanted_order(request_, matrix_.rows()));
   }
 
-  const FactorTask<W>& task_;
+  const FactorTask& task_;
   const HostMatrix<W>& matrix_;
   const DirectOptions& options_;
   Care care_;
@@ -286,21 +227,21 @@ class Strategy {
 }  // namespace
 
 template <class W>
-std::shared_ptr<const DirectFactors<W>> factor(const FactorTask<W>& task, Care care,
+std::shared_ptr<const DirectFactors<W>> factor(const HostMatrix<W>& matrix, const FactorTask& task, Care care,
                                                const DirectFactors<W>* old) {
-  return Strategy<W>(task, care, old).run();
+  return Strategy<W>(matrix, task, care, old).run();
 }
 
 template <class W>
-FactorCost predicted_cost(const FactorTask<W>& task) {
-  return Strategy<W>(task, Care::quick, nullptr).cost();
+FactorCost predicted_cost(const HostMatrix<W>& matrix, const FactorTask& task) {
+  return Strategy<W>(matrix, task, Care::quick, nullptr).cost();
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define INSTANTIATE(W)                                                                \
-  template std::shared_ptr<const DirectFactors<W>> factor(const FactorTask<W>&, Care, \
-                                                          const DirectFactors<W>*);   \
-  template FactorCost predicted_cost(const FactorTask<W>&);
+#define INSTANTIATE(W)                                                                                   \
+  template std::shared_ptr<const DirectFactors<W>> factor(const HostMatrix<W>&, const FactorTask&, Care, \
+                                                          const DirectFactors<W>*);                      \
+  template FactorCost predicted_cost(const HostMatrix<W>&, const FactorTask&);
 INSTANTIATE(double)
 INSTANTIATE(std::complex<double>)
 #undef INSTANTIATE

@@ -72,9 +72,13 @@ inline double operations_of_front(double pivots, double order) {
   return pivots * (order * (order - pivots) + pivots * pivots / 3);
 }
 
+/// What small supernodes are merged for: a CPU's vectors, or a device's tiles.
+enum class FrontSize { vectors, tiles };
+
 /// The tree of fronts and its costs alone, which is enough to predict time and memory.
-Symbolic assembly_tree(const FillOrdering& ordering, std::span<const index_t> column_of_row, int sides);
-/// Adds the fronts' positions, and where each entry goes. With one side, the pattern must be symmetric.
-void map_fronts(Symbolic& symbolic, const GraphView& pattern);
+Symbolic assembly_tree(const FillOrdering& ordering, std::span<const index_t> column_of_row, int sides,
+                       FrontSize size = FrontSize::vectors);
+/// Adds the fronts' positions, and where each entry goes. `is_symmetric` is of the pattern.
+void map_fronts(Symbolic& symbolic, const GraphView& pattern, bool is_symmetric);
 
 }  // namespace spargo::detail

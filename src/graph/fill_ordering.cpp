@@ -49,13 +49,13 @@ class Orderer {
 
   /// Minimum degree is the quicker on a small graph, and the better on one like a tree or with no small
   /// separators. Where the first choice leaves a doubt that is worth its time, both are tried.
-  FillOrdering by_either() {
+  FillOrdering by_either(bool wants_short_tree) {
     const double vertices = sparse_part().vertices();
     const auto edges = static_cast<double>(sparse_part().edges());
     const double multiplications_worth_dissection = 1500 * (edges + 6 * vertices);
     index_t in_chains = 0;
     for (index_t v = 0; v < sparse_part().vertices(); ++v) in_chains += sparse_part().degree(v) <= 2;
-    if (vertices < 15000 || in_chains > vertices / 20) {
+    if (!wants_short_tree && (vertices < 15000 || in_chains > vertices / 20)) {
       FillOrdering first = by_minimum_degree();
       if (first.multiplications < multiplications_worth_dissection) return first;
       return cheaper(std::move(first), by_nested_dissection());
@@ -145,13 +145,14 @@ FillOrdering order_symmetric(const GraphView& pattern, const OrderingRequest& re
 
   if (!request.given_order.empty()) return in_given_order(team, pattern, request.given_order);
   const bool is_automatic = request.method == Ordering::automatic;
-  if (request.method == Ordering::natural || (is_automatic && has_full_envelope(pattern)))
+  if (request.method == Ordering::natural ||
+      (is_automatic && !request.wants_short_tree && has_full_envelope(pattern)))
     return in_given_order(team, pattern, identity_permutation(rows));
 
   CompressedGraph compression;
   team.run([&](int) { compression = compressed(team, pattern); });
   Orderer orderer(team, compression.graph);
-  FillOrdering found = is_automatic                      ? orderer.by_either()
+  FillOrdering found = is_automatic                      ? orderer.by_either(request.wants_short_tree)
                        : request.method == Ordering::amd ? orderer.by_minimum_degree()
                                                          : orderer.by_nested_dissection();
   if (compression.graph.vertices() == rows) return found;

@@ -24,6 +24,8 @@ struct OrderingRequest {
   std::vector<index_t> given_order = {};
   /// A matching that brings column_of_row[i] to the diagonal of row i, or empty for none.
   std::vector<index_t> column_of_row = {};
+  /// For `automatic`: a long chain of fronts costs more than some fill does, as on a GPU.
+  bool wants_short_tree = false;
 
   bool operator==(const OrderingRequest&) const = default;
 };

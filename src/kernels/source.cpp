@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <future>
-
 namespace spargo::detail {
 namespace {
 
@@ -59,14 +57,17 @@ Module& module_for(Context& context, std::string_view files, Type type, std::str
   });
 }
 
-void compile_together(Context& context, std::initializer_list<std::pair<std::string_view, Type>> modules) {
-  if (context.is_host()) return;
+std::vector<std::future<void>> start_compiling(Context& context, const std::vector<ModuleSource>& modules) {
   std::vector<std::future<void>> compiling;
-  for (const auto& module : modules)
-    if (!context.has_module(module_name(module.first, module.second)))
+  for (const ModuleSource& module : modules)
+    if (!context.is_host() && !context.has_module(module_name(module.files, module.type) + module.defines))
       compiling.push_back(
-          std::async(std::launch::async, [&] { module_for(context, module.first, module.second); }));
-  for (std::future<void>& compiled : compiling) compiled.get();
+          std::async(std::launch::async, [&context, module] { module_for(context, module); }));
+  return compiling;
+}
+
+void compile_together(Context& context, const std::vector<ModuleSource>& modules) {
+  for (std::future<void>& compiled : start_compiling(context, modules)) compiled.get();
 }
 
 }  // namespace spargo::detail

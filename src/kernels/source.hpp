@@ -3,6 +3,7 @@
 #include "device/backend.hpp"
 
 #include <functional>
+#include <future>
 #include <string>
 #include <string_view>
 
@@ -37,7 +38,21 @@ Module& module_for(Context& context, const std::string& key, std::string_view na
 /// the lines in `defines`.
 Module& module_for(Context& context, std::string_view files, Type type, std::string_view defines = {});
 
-/// Compiles, side by side, those of these modules that are new. The arguments are module_for's.
-void compile_together(Context& context, std::initializer_list<std::pair<std::string_view, Type>> modules);
+/// The arguments of module_for.
+struct ModuleSource {
+  std::string_view files;
+  Type type;
+  std::string defines = {};
+};
+
+inline Module& module_for(Context& context, const ModuleSource& source) {
+  return module_for(context, source.files, source.type, source.defines);
+}
+
+/// Starts to compile, side by side, those of these modules that are new. Each future waits when it is
+/// destroyed.
+std::vector<std::future<void>> start_compiling(Context& context, const std::vector<ModuleSource>& modules);
+/// The same, and waits.
+void compile_together(Context& context, const std::vector<ModuleSource>& modules);
 
 }  // namespace spargo::detail

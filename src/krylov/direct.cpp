@@ -50,13 +50,20 @@ class DirectSolve final : public KrylovMethod {
   bool is_refining_ = false;
 };
 
-std::string describe(const FactorFacts& facts, const Matrix& matrix) {
+std::string describe(const Factorisation& factors) {
+  const FactorFacts& facts = factors.facts();
+  const Context& place = factors.queue()->context();
   const std::string_view name = facts.kind == Factor::cholesky ? "Cholesky"
                                 : facts.kind == Factor::ldl    ? "LDL"
                                                                : "LU";
-  std::string note = fmt::format("{} ran on the host{}, in {} order; its factors have {}.", name,
+  std::string note = fmt::format("{} ran on {}{}, in {} order; its factors have {}.", name,
+                                 place.is_host() ? "the host" : place.info().name,
                                  facts.is_single ? " in single precision" : "", to_string(facts.ordering),
-                                 describe_fill(facts.entries, matrix));
+                                 describe_fill(facts.entries, *factors.matrix()));
+  if (const std::string why = factors.why_on_host(); !why.empty())
+    note += fmt::format(" The values went to the host, since {}.", why);
+  if (facts.has_matching_from_host)
+    note += " Its weak diagonal needed a matching, which the host made from the values.";
   if (!facts.perturbed_pivots.empty())
     note += fmt::format(" Small pivots raised: {}.", facts.perturbed_pivots.size());
   if (!facts.zero_pivots.empty())
@@ -78,8 +85,9 @@ class CompleteFactors final : public Analysis {
       const FactorisationPtr factors = factorise(input.csr(), settings, latest().get());
       remember(factors);
       return {.op = inverse_by(factors, IfUnsolved::go_on),
-              .note = describe(factors->facts(), *input.csr()),
-              .is_singular = !factors->facts().zero_pivots.empty()};
+              .note = describe(*factors),
+              .is_singular = !factors->facts().zero_pivots.empty(),
+              .present_note = [factors] { return describe(*factors); }};
     } catch (const TooCostly& costly) {
       return failed(Reason::too_large, fmt::format("Factoring would take about {:.1e} multiplications.",
                                                    costly.multiplications));
@@ -123,7 +131,7 @@ FactorSettings factor_settings(const Options& options) {
 
 MethodKind direct_method() {
   return {.name = "direct",
-          .summary = "Cholesky, LDL or LU on the host, for any matrix",
+          .summary = "Cholesky, LDL or LU, for any matrix",
           .only_precond = Precond::none,
           .why_only = "factors the whole matrix",
           .factorisation = complete_factors,

@@ -19,8 +19,10 @@ struct Preconditioner {
   Reason failure = Reason::zero_pivot;  ///< Read only where `op` is null.
   double shift = 0;                     ///< For Report::shift.
   std::vector<LevelSize> levels = {};   ///< For Report::levels.
-  bool is_singular =
-      false;  ///< It has shown that the matrix is, which is then the reason for a failed solve.
+  /// It has shown that the matrix is singular, which is then the reason for a failed solve.
+  bool is_singular = false;
+  /// Replaces `note`, for a preconditioner that may change its ways while it is used.
+  std::function<std::string()> present_note = nullptr;
 };
 
 /// A numerical failure is a result, since the solver may go on to another plan.

@@ -2,8 +2,7 @@
 
 #include "core/log.hpp"
 #include "direct/checked_calls.hpp"
-#include "direct/host_columns.hpp"
-#include "direct/refinement.hpp"
+#include "direct/wide_columns.hpp"
 #include "graph/fill_estimate.hpp"
 #include "krylov/direct.hpp"
 #include "solver/solver.hpp"
@@ -28,9 +27,8 @@ ExactSolver::ExactSolver(MatrixPtr matrix, offset_t columns, const Options& opti
     : matrix_(std::move(matrix)), settings_(factor_settings(options)) {
   settings_.options.precision = FactorPrecision::double_;
   if (matrix_->rows() == matrix_->cols() && is_dear_to_factor(*matrix_, columns)) {
-    const Type wide = is_complex(matrix_->type()) ? Type::c64 : Type::f64;
-    const auto widened = [&](const Term& value) { return convert(value, wide); };
-    iterative_ = set_up(matrix_->type() == wide ? matrix_ : matrix_->mapped(widened), options, nullptr);
+    wide_ = widened_on(matrix_->queue(), matrix_);
+    iterative_ = set_up(wide_, options, nullptr);
   } else {
     factors();
   }
@@ -41,33 +39,30 @@ const Factorisation& ExactSolver::factors() const {
 }
 
 bool ExactSolver::solve_by_iterating(const Block& b, const Block& x) const {
-  return with_double_of(matrix_->type(), [&]<class W>() {
-    const RoughSolve<W> iterate = [&](ColumnSpan<const W> in, ColumnSpan<W> out) {
-      const QueuePtr& queue = matrix_->queue();
-      for (offset_t j = 0; j < in.count; ++j) {
-        const auto unknown = Buffer<W>::zeros(queue, in.rows);
-        detail::solve(*iterative_, Mode::plain,
-                      as_array(Buffer<W>::from_host(queue, {in[j], in[j] + in.rows})), as_array(unknown));
-        std::ranges::copy(unknown.to_host(), out[j]);
-      }
-    };
-    const auto in = HostColumns<W>::to_read(b), out = HostColumns<W>::to_write(x, true);
-    const std::vector<Refined> results = solve_and_refine<W>(
-        arrays_of<W>(*on_host_as<W>(matrix_)), iterate, {epsilon_of(Type::f64)}, in.columns(), out.columns());
-    const Accuracy worst = std::ranges::min(results, {}, &Refined::accuracy).accuracy;
-    out.write_back();
-    if (worst == Accuracy::componentwise) return true;
-    try {
-      factors();
-      return false;
-    } catch (const OutOfMemory&) {
-      if (worst == Accuracy::none) throw;
-      warn(
-          "The factors do not fit in memory, so x is from iterations. Entries of it that are under 1e-13 of "
-          "its largest may be wrong.");
-      return true;
+  const RoughSolve iterate = [&](const Block& in, const Block& out) {
+    for (offset_t j = 0; j < in.cols; ++j) {
+      const Array unknown = constant_array(wide_->queue(), wide_->type(), in.rows, 0);
+      detail::solve(*iterative_, Mode::plain, column_of(in, j), unknown);
+      evaluate(column_of(out, j), unknown);
     }
+  };
+  Accuracy worst = Accuracy::none;
+  with_wide_columns(wide_->queue(), b, x, [&](const Block& in, const Block& out) {
+    const std::vector<Refined> results = solve_and_refine(*wide_, iterate, {epsilon_of(Type::f64)}, in, out);
+    worst = std::ranges::min(results, {}, &Refined::accuracy).accuracy;
+    return true;
   });
+  if (worst == Accuracy::componentwise) return true;
+  try {
+    factors();
+    return false;
+  } catch (const OutOfMemory&) {
+    if (worst == Accuracy::none) throw;
+    warn(
+        "The factors do not fit in memory, so x is from iterations. Entries of it that are under 1e-13 of "
+        "its largest may be wrong.");
+    return true;
+  }
 }
 
 void ExactSolver::solve(const Block& b, const Block& x) const {

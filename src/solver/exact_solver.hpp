@@ -21,6 +21,7 @@ class ExactSolver {
 
   MatrixPtr matrix_;
   FactorSettings settings_;
+  MatrixPtr wide_;                          ///< In double precision, for the iterations.
   std::shared_ptr<const Setup> iterative_;  ///< Null where it factors at once.
   Lazy<FactorisationPtr> factors_;
 };

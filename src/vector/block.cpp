@@ -109,4 +109,11 @@ Block plain_block(const Block& block, Order order) {
   return block.order == order && !has_gaps(block) && !block.conjugated ? block : copy_of(block, order);
 }
 
+std::optional<std::pair<offset_t, offset_t>> first_not_finite(const Block& block) {
+  if (!has_gaps(block) && !any(is_not_finite(block.values))) return std::nullopt;
+  for (offset_t j = 0; j < block.cols; ++j)
+    if (const offset_t row = first_not_finite(column_of(block, j)); row >= 0) return std::pair(row, j);
+  return std::nullopt;
+}
+
 }  // namespace spargo::detail

@@ -29,5 +29,7 @@ void copy_block(const Block& target, const Block& source);
 Block plain_block(const Block& block, Order order);
 /// A copy with no gaps, on the same queue.
 Block copy_of(const Block& block, Order order);
+/// The row and the column of the first NaN or infinity, column by column.
+std::optional<std::pair<offset_t, offset_t>> first_not_finite(const Block& block);
 
 }  // namespace spargo::detail

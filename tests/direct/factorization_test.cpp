@@ -61,6 +61,29 @@ TEST_P(Factorizations, AnswerQuestionsAndRefactor) {
   EXPECT_TRUE(refuses([&] { F.refactor(generated("poisson2d:2").on<double>(device())); }, {"own pattern"}));
 }
 
+TEST_P(Factorizations, TakeLessWorkspaceAndThenTheHostAsMemoryRunsOut) {
+  if (device().name() == "cpu") GTEST_SKIP() << "the host has nowhere else to go";
+  const Triplets matrix = generated("poisson3d:20");
+  const SparseMatrix<double> A = matrix.on<double>(device());
+  const Values wanted = seeded(matrix.rows, false, 1);
+  const Vector<double> b(device(), narrowed<double>(matrix.times(wanted)));
+  const MemoryUse before = device().memory();
+  detail::Access::queue(device())->context().pool().reset_peak();
+  const auto solve_within = [&](double bytes) {
+    device().set_memory_limit(before.in_use + static_cast<std::size_t>(bytes));
+    const Factorization<double> F(A);
+    device().set_memory_limit(before.limit);
+    Vector<double> x;
+    F.solve(b, x, Mode::plain, Refine::no);
+    EXPECT_TRUE(near(widened(x), wanted, 1e-11));
+    return F.device().name();
+  };
+  EXPECT_EQ(solve_within(1e9), device().name());
+  const auto by_levels = static_cast<double>(device().memory().peak - before.in_use);
+  EXPECT_EQ(solve_within(0.9 * by_levels), device().name());
+  EXPECT_EQ(solve_within(0.2 * by_levels), "cpu");
+}
+
 TEST(FactorizationOnHost, AFailedSolveLeavesItsVectorAsItWas) {
   const Device cpu("cpu");
   const Factorization<double> F(Triplets::from_dense({{1, 1}, {1, 1}}).on<double>(cpu));

@@ -1,5 +1,6 @@
-"""spargo.factor against dense references, on seeded matrices of each kind."""
+"""spargo.factor against dense references, on seeded matrices of each kind, on each back end."""
 
+import functools
 import itertools
 
 import numpy as np
@@ -12,6 +13,11 @@ import spargo.scipy
 
 DTYPES = [np.float64, np.complex128, np.float32, np.complex64]
 SHAPES = ["definite", "indefinite", "saddle", "symmetric", "general", "zero_diagonal", "reducible", "cyclic"]
+
+
+@pytest.fixture
+def factor(device):
+    return functools.partial(spargo.factor, device=device)
 
 
 def random_sparse(rng, rows, cols, per_row, dtype):
@@ -84,14 +90,14 @@ def check_against_dense(A, F, rng):
 
 
 @pytest.mark.parametrize(("shape", "dtype"), [*itertools.product(SHAPES, DTYPES)])
-def test_everything_matches_a_dense_reference(shape, dtype, seeds=range(4)):
+def test_everything_matches_a_dense_reference(factor, shape, dtype, seeds=range(4)):
     for seed in seeds:
         rng = np.random.default_rng(seed)
         n = int(rng.integers(*[(2, 12), (12, 80), (80, 200), (200, 420)][seed % 4]))
         A = sp.csr_array(random_matrix(shape, rng, n, dtype), dtype=dtype)
         A.eliminate_zeros()
         ordering = [rng.permutation(A.shape[0]), "auto", "amd", "nd", "natural", "auto"][rng.integers(6)]
-        F = spargo.factor(A, kind=str(rng.choice(["auto", "auto", "lu"])), ordering=ordering)
+        F = factor(A, kind=str(rng.choice(["auto", "auto", "lu"])), ordering=ordering)
         check_against_dense(A, F, rng)
 
 
@@ -107,14 +113,14 @@ def backward_error(A, x, b):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_rows_and_columns_of_any_scale(shape, seeds=range(3)):
+def test_rows_and_columns_of_any_scale(factor, shape, seeds=range(3)):
     for seed in seeds:
         rng = np.random.default_rng(seed)
         A = sp.csr_array(random_matrix(shape, rng, 150, np.float64))
         rows = 10 ** rng.uniform(-12, 12, A.shape[0])
         columns = rows if abs(A - A.T).max() < 1e-12 else 10 ** rng.uniform(-12, 12, A.shape[0])
         scaled = sp.csr_array(rows[:, None] * A * columns)
-        F, x = spargo.factor(scaled), rng.normal(size=A.shape[0])
+        F, x = factor(scaled), rng.normal(size=A.shape[0])
         assert F.zero_pivots == []
         near(F.solve(rows * (A @ x)) * columns, x, 1e-7)
         sign, log_abs = np.linalg.slogdet(A.toarray())
@@ -123,14 +129,14 @@ def test_rows_and_columns_of_any_scale(shape, seeds=range(3)):
 
 @pytest.mark.parametrize("dtype", DTYPES[:2])
 @pytest.mark.parametrize("shape", ["definite", "indefinite", "general", "cyclic"])
-def test_singular_matrices_solve_just_the_systems_that_have_a_solution(shape, dtype, seeds=range(4)):
+def test_singular_matrices_solve_just_the_systems_that_have_a_solution(factor, shape, dtype, seeds=range(4)):
     for seed in seeds:
         rng = np.random.default_rng(seed)
         n, lacking = int(rng.integers(5, 150)), int(rng.integers(1, 4))
         # Some rows and columns are repeated.
         spread = sp.eye_array(n, format="csr")[rng.permutation([*range(n), *rng.integers(n, size=lacking)])]
         A = sp.csr_array(spread @ random_matrix(shape, rng, n, dtype) @ spread.T)
-        F, b = spargo.factor(A), A @ rng.normal(size=n + lacking)
+        F, b = factor(A), A @ rng.normal(size=n + lacking)
         assert len(F.zero_pivots) == lacking
         assert F.slogdet() == (0, -np.inf) and F.condition() == np.inf
         assert F.kind == "lu" or F.inertia.zero == lacking
@@ -153,30 +159,30 @@ def test_singular_matrices_solve_just_the_systems_that_have_a_solution(shape, dt
         (np.zeros((0, 0)), (0, 0, 0), 1),
     ],
 )
-def test_known_inertias_and_determinants(matrix, inertia, determinant):
-    F = spargo.factor(sp.csr_array(np.array(matrix, float)))
+def test_known_inertias_and_determinants(factor, matrix, inertia, determinant):
+    F = factor(sp.csr_array(np.array(matrix, float)))
     sign, log_abs = F.slogdet()
     assert F.inertia == inertia and sign * np.exp(log_abs) == pytest.approx(determinant)
 
 
 @pytest.mark.parametrize("kind", ["auto", "ldl", "lu"])
-def test_a_pure_neumann_problem(kind):
+def test_a_pure_neumann_problem(factor, device, kind):
     A, b = 0.37 * grid(120), np.cos(np.arange(14400.0))
-    F = spargo.factor(A, kind=kind)
+    F = factor(A, kind=kind)
     assert len(F.zero_pivots) == 1
     near(A @ F.solve(b - b.mean()), b - b.mean(), 1e-8)
     with pytest.raises(spargo.Error, match="1 zero pivot"):
         F.solve(b - b.mean() + 1e-6)
-    x, report = spargo.solve(A, b, method="direct", check=False)
+    x, report = spargo.solve(A, b, method="direct", check=False, device=device)
     assert report.reason == "zero_pivot" and np.isfinite(x).all()
 
 
-def test_a_tiny_true_pivot_still_gives_its_solution():
+def test_a_tiny_true_pivot_still_gives_its_solution(factor):
     A = sp.csr_array([[1, 1], [1, 1 + 2.0**-47]])
-    assert_allclose(spargo.factor(A).solve([0, 1]), [-(2.0**47), 2.0**47])
+    assert_allclose(factor(A).solve([0, 1]), [-(2.0**47), 2.0**47])
 
 
-def test_large_fronts_with_many_delays():
+def test_large_fronts_with_many_delays(factor):
     rng = np.random.default_rng(0)
     B = grid(45) + sp.diags_array(rng.uniform(-8, 0, 2025))
     for A in [
@@ -185,68 +191,68 @@ def test_large_fronts_with_many_delays():
     ]:
         b = rng.normal(size=A.shape[0])
         for kind in ["ldl", "lu"]:
-            assert backward_error(A, spargo.factor(A, kind=kind).solve(b), b) < 1e-13
-    assert spargo.factor(sp.block_array([[None, B], [B, None]])).inertia == (2025, 2025, 0)
+            assert backward_error(A, factor(A, kind=kind).solve(b), b) < 1e-13
+    assert factor(sp.block_array([[None, B], [B, None]])).inertia == (2025, 2025, 0)
 
 
-def test_perturbed_pivots_decide_nothing():
+def test_perturbed_pivots_decide_nothing(factor):
     # Every unknown of the first half comes first, with a zero diagonal, so more are delayed than a front may.
     rng = np.random.default_rng(1)
     chain = sp.diags_array([0.3, 1, 0.3], offsets=[-1, 0, 1], shape=(400, 400))
     A = sp.block_array([[0 * chain + 1e-30 * chain, chain], [chain, None]], format="csr")
-    F, b = spargo.factor(A, ordering="natural"), rng.normal(size=800)
+    F, b = factor(A, ordering="natural"), rng.normal(size=800)
     assert F.perturbed_pivots
     assert backward_error(A, F.solve(b), b) < 1e-13
     assert F.inertia == (400, 400, 0)
     assert_allclose(F.slogdet(), np.linalg.slogdet(A.toarray()))
 
 
-def test_tiny_entries_of_x_are_right():
+def test_tiny_entries_of_x_are_right(factor):
     A, b = sp.csc_array(grid(100) + sp.eye_array(10000)), np.eye(1, 10000)[0]
     wanted = sp.linalg.splu(A).solve(b)
     assert wanted.min() < 1e-50
     assert_allclose(spargo.scipy.spsolve(A, b), wanted, rtol=1e-8)
 
 
-def test_single_precision_factors_are_refined_or_replaced():
+def test_single_precision_factors_are_refined_or_replaced(factor):
     n = 20000
     A, i = (
         sp.diags_array([-1, 2, -1], offsets=[-1, 0, 1], shape=(n, n), dtype=np.float32),
         np.arange(1, n + 1),
     )
     b, wanted = np.ones(n, np.float32), i * (n + 1.0 - i) / 2
-    near(spargo.factor(A, precision="single").solve(b), wanted, 1e-6)
+    near(factor(A, precision="single").solve(b), wanted, 1e-6)
     near(spargo.scipy.spsolve(A, b), wanted, 1e-6)
     near(spargo.solve(A, A @ b, method="direct")[0], b, 1e-6)
     A, b = spargo.read_matrix("gallery:cloud:12"), np.full(1728, 1e-200)
-    F = spargo.factor(A, precision="single")
+    F = factor(A, precision="single")
     assert backward_error(A, F.solve(b), b) < 1e-14 and backward_error(A, F.solve(b, refine=False), b) > 1e-10
 
 
 @pytest.mark.parametrize("first", [True, False])
-def test_a_dense_row_adds_only_itself(first):
+def test_a_dense_row_adds_only_itself(factor, first):
     A, ones = grid(60) + sp.eye_array(3600), sp.csr_array(np.ones((1, 3600)))
     blocks = [[[[4000.0]], ones], [ones.T, A]] if first else [[A, ones.T], [ones, [[4000.0]]]]
     for ordering in ["amd", "nd"]:
-        alone = spargo.factor(A, ordering=ordering).entries
-        assert spargo.factor(sp.block_array(blocks), ordering=ordering).entries < 1.1 * alone
+        alone = factor(A, ordering=ordering).entries
+        assert factor(sp.block_array(blocks), ordering=ordering).entries < 1.1 * alone
 
 
-def test_a_given_order_is_the_order_of_the_factors():
+def test_a_given_order_is_the_order_of_the_factors(factor):
     A, order = grid(9) + sp.eye_array(81), np.random.default_rng(0).permutation(81)
-    F = spargo.factor(A, ordering=order)
+    F = factor(A, ordering=order)
     assert (F.kind, list(F.row_order)) == ("cholesky", list(order))
     assert_allclose(F.L.toarray(), np.linalg.cholesky(A.toarray()[order][:, order]), atol=1e-14)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_refactoring_takes_values_that_need_other_pivots(shape):
+def test_refactoring_takes_values_that_need_other_pivots(factor, shape):
     rng = np.random.default_rng(5)
     for n in [6, 120]:
         A = sp.csr_array(random_matrix(shape, rng, n, np.float64))
         A.eliminate_zeros()
         A.sum_duplicates()
-        F, before = spargo.factor(A), A.copy()
+        F, before = factor(A), A.copy()
         old = F.inverse()
         for values in [2 * A.data, np.sin(1e3 * A.data.round(9)), rng.normal(size=A.nnz), A.data]:
             F.refactor(values)
@@ -255,9 +261,9 @@ def test_refactoring_takes_values_that_need_other_pivots(shape):
         near(before @ (old @ b), b, 1e-10)
 
 
-def test_old_factors_precondition_a_changed_matrix():
+def test_old_factors_precondition_a_changed_matrix(factor):
     A = grid(30) + sp.eye_array(900)
-    _, report = spargo.solve(A + 0.01 * sp.eye_array(900), np.ones(900), precond=spargo.factor(A).inverse())
+    _, report = spargo.solve(A + 0.01 * sp.eye_array(900), np.ones(900), precond=factor(A).inverse())
     assert report.iterations < 6
 
 
@@ -270,7 +276,7 @@ def test_any_device_and_a_complex_b(device):
     near(F.selected_inverse().diagonal(), np.linalg.inv(2 * A.toarray()).diagonal(), 1e-13)
 
 
-def test_misuse_names_its_cause_and_loses_nothing():
+def test_misuse_names_its_cause_and_loses_nothing(factor):
     A = sp.csr_array([[2.0, 1, 0], [1, -2, 0], [0, 0, 1]])
     for matrix, options, words in [
         (A, {"kind": "cholesky", "ordering": "natural"}, "not positive in row 1"),
@@ -283,11 +289,11 @@ def test_misuse_names_its_cause_and_loses_nothing():
         (A * np.nan, {}, "row 0, column 0"),
     ]:
         with pytest.raises(spargo.Error, match=words):
-            spargo.factor(matrix, **options)
+            factor(matrix, **options)
     for matrix in [sp.triu(A), 1j * A]:
         with pytest.raises(spargo.Error, match="inertia"):
-            _ = spargo.factor(matrix).inertia
-    F = spargo.factor(abs(A), kind="cholesky")
+            _ = factor(matrix).inertia
+    F = factor(abs(A), kind="cholesky")
     for bad, words in [(A, "not positive"), (np.ones((3, 3)), "own pattern"), (np.ones(2), "shape")]:
         with pytest.raises(spargo.Error, match=words):
             F.refactor(bad)
@@ -296,7 +302,7 @@ def test_misuse_names_its_cause_and_loses_nothing():
     assert_allclose(F.solve([3, 3, 1]), 1)
 
 
-def test_progress_is_shown_and_can_stop_the_work():
+def test_progress_is_shown_and_can_stop_the_work(factor):
     class Stop(Exception):
         pass
 
@@ -305,7 +311,7 @@ def test_progress_is_shown_and_can_stop_the_work():
         raise Stop
 
     with pytest.raises(Stop):
-        spargo.factor(spargo.read_matrix("gallery:poisson3d:60"), progress=stop)
+        factor(spargo.read_matrix("gallery:poisson3d:60"), progress=stop)
 
 
 def test_the_bits_depend_on_neither_threads_nor_simd(python, monkeypatch):
@@ -330,19 +336,19 @@ def test_the_bits_depend_on_neither_threads_nor_simd(python, monkeypatch):
     assert len(found) == 1
 
 
-def test_zero_pivots_that_rounding_has_magnified_are_found():
+def test_zero_pivots_that_rounding_has_magnified_are_found(factor):
     rng = np.random.default_rng(0)
     for B in [np.array([[-4, 9, 6], [2, -3, -3], [3, 5, -5], [2, 4, 2]]), *rng.integers(-9, 10, (100, 6, 4))]:
         rows, rank = B.shape
         for kind in ["auto", "cholesky"]:
-            assert spargo.factor(sp.csr_array(B @ B.T), kind).inertia == (rank, 0, rows - rank)
+            assert factor(sp.csr_array(B @ B.T), kind).inertia == (rank, 0, rows - rank)
 
 
-def test_a_matrix_that_is_singular_in_single_precision():
+def test_a_matrix_that_is_singular_in_single_precision(factor):
     rng, edges = np.random.default_rng(0), sp.triu(grid(20), 1)
     weights = sp.csr_array((rng.uniform(0.1, 1, edges.nnz), edges.coords), (400, 400))
     A = sp.csr_array(sp.diags_array((weights + weights.T).sum(axis=1)) - weights - weights.T, dtype="f")
-    F, b = spargo.factor(A), A @ rng.normal(size=400).astype("f")
+    F, b = factor(A), A @ rng.normal(size=400).astype("f")
     assert len(F.zero_pivots) == 1
     near(A @ F.solve(b), b, 1e-4)
     with pytest.raises(spargo.Error, match="no solution"):
@@ -350,8 +356,6 @@ def test_a_matrix_that_is_singular_in_single_precision():
 
 
 @pytest.mark.parametrize("kind", ["ldl", "lu"])
-def test_a_dense_constraint_beside_a_tiny_diagonal_causes_no_fill(kind):
+def test_a_dense_constraint_beside_a_tiny_diagonal_causes_no_fill(factor, kind):
     row = sp.csr_array(np.random.default_rng(0).normal(size=(1, 2000)))
-    assert (
-        spargo.factor(sp.block_array([[1e-9 * sp.eye_array(2000), row.T], [row, None]]), kind).entries < 40000
-    )
+    assert factor(sp.block_array([[1e-9 * sp.eye_array(2000), row.T], [row, None]]), kind).entries < 40000

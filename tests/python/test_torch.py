@@ -141,14 +141,16 @@ def test_an_overflow_in_a_derivative_passes_through(tensors):
 
 
 @pytest.mark.parametrize("dtype", [torch.float64, torch.complex128])
-def test_slogdet_and_its_derivatives_are_the_dense_ones(dtype):
+def test_slogdet_and_its_derivatives_are_the_dense_ones(dtype, tensors):
     generator = torch.Generator().manual_seed(0)
     pattern = scipy.sparse.coo_array((np.ones(9), ([0, 1, 2, 3, 4, 0, 2, 4, 4], [1, 2, 0, 4, 3, 3, 2, 0, 0])))
-    values = torch.randn(9, dtype=dtype, generator=generator, requires_grad=True)
-    places = tuple(torch.from_numpy(each).long() for each in pattern.coords)
+    values = torch.randn(9, dtype=dtype, generator=generator).to(tensors.device).requires_grad_()
+    places = tuple(tensors.array(each).long() for each in pattern.coords)
 
     def dense(given):
-        return torch.linalg.slogdet(torch.zeros(5, 5, dtype=dtype).index_put(places, given, accumulate=True))
+        return torch.linalg.slogdet(
+            torch.zeros(5, 5, dtype=dtype, device=tensors.device).index_put(places, given, accumulate=True)
+        )
 
     def ours(given):
         return spargo.torch.slogdet(pattern, given)

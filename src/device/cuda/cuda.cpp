@@ -181,6 +181,7 @@ class CudaContext final : public Context {
                        .groups_may_wait = attribute(device, capability_major) >= 7,
                        .records = true,
                        .starts_early = attribute(device, capability_major) >= 9 && driver_version() >= 12030,
+                       .has_double_tensor_cores = attribute(device, capability_major) == 9,
                        .compute_units = attribute(device, multiprocessor_count),
                        .parameter_bytes = 4096}),
         device_(device),
