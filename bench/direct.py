@@ -5,6 +5,7 @@ conda-forge's petsc4py, whose Python --petsc-python names.
 """
 
 import argparse
+import importlib
 import json
 import os
 import statistics
@@ -132,13 +133,52 @@ def small(arguments: argparse.Namespace) -> None:
     summarise(ratios, dict.fromkeys(ratios, "2.5, and none under 0.7"))
 
 
+def gpu(arguments: argparse.Namespace) -> None:
+    """Our own times on a device. With CUDA the arrays are CuPy's, and otherwise their copies count too."""
+    cupy = importlib.import_module("cupy") if arguments.device.startswith("cuda") else None
+    put = cupy.asarray if cupy else np.asarray
+
+    def least_milliseconds(work: Callable[..., object], *given: Any, **options: Any) -> float:
+        least = np.inf
+        for _ in range(arguments.rounds + 1):
+            start = time.perf_counter()
+            work(*given, **options)
+            if cupy:
+                cupy.cuda.runtime.deviceSynchronize()
+            least = min(least, time.perf_counter() - start)
+        return 1e3 * least
+
+    for source in arguments.matrices or GALLERY:
+        A = spargo.read_matrix(source)
+        B = put(np.asfortranarray(A @ np.random.default_rng(0).uniform(1, 2, (A.shape[0], 32))))
+        A = (
+            importlib.import_module("cupyx.scipy.sparse").csr_matrix(scipy.sparse.csr_matrix(A))
+            if cupy
+            else A
+        )
+        times = {
+            "total": least_milliseconds(spargo.solve, A, B[:, 0], method="direct", device=arguments.device)
+        }
+        F = spargo.factor(A, device=arguments.device)
+        times["refactor"] = least_milliseconds(F.refactor, A.data)
+        times["solve"] = least_milliseconds(F.solve, B[:, 0], refine=False)
+        times["columns"] = least_milliseconds(F.solve, B, refine=False)
+        if F.device == "cpu" or not abs(B - A @ F.solve(B, refine=False)).max() <= 1e-8 * abs(B).max():
+            sys.exit(f"the factors of {source} are wrong, or have left the device")
+        print(
+            f"{Path(source).stem:24}", *(f"{key} {value:.3g} ms" for key, value in times.items()), flush=True
+        )
+        del F
+
+
 def main() -> None:
-    suites = {suite.__name__: suite for suite in (peers, threads, memory, small)}
+    suites = {suite.__name__: suite for suite in (peers, threads, memory, small, gpu)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suite", choices=suites)
     parser.add_argument("matrices", nargs="*")
     parser.add_argument("--rounds", type=int, default=2)
     parser.add_argument("--petsc-python", default=sys.executable)
+    parser.add_argument("--device", default="cuda", help="for the suite gpu")
     arguments = parser.parse_intermixed_args()
     suites[arguments.suite](arguments)
 

@@ -116,7 +116,7 @@ const FactorSet& FactorAttempts::shown() const {
 
 std::string FactorAttempts::why_on_host() const {
   if (!leading().is_on_host() || quick_->is_on_host()) return why_not_on_device_;
-  return "pivots had to be delayed, which a device cannot do";
+  return "the device's pivots were not good enough, and only the host can delay them";
 }
 
 std::vector<Refined> FactorAttempts::refine(const FactorSet& factors, bool doubts_pivots, Mode mode,

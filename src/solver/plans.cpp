@@ -146,7 +146,7 @@ Plans general_iterations(const SparseOperator& matrix, const Options& options, c
 /// about as long as the analysis, and the two together as long as 100 preconditioned iterations.
 constexpr double products_of_cheap_factors = 3000;
 
-/// On a GPU, iterations are far quicker than the host's factors.
+/// A GPU does thousands of iterations while the host orders.
 bool seems_cheap_to_factor(const SparseOperator& matrix, bool is_symmetric) {
   if (!matrix.queue()->context().is_host()) return false;
   const double estimate = estimated_multiplications(graph_of(*matrix.own_block()->structure()));

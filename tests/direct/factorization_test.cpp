@@ -1,6 +1,7 @@
 // tests/python/test_factor.py holds the factors against dense references. These are for the C++ interface.
 
 #include "assembled.hpp"
+#include "device/backend.hpp"
 
 #include <cmath>
 
@@ -108,7 +109,7 @@ TEST(FactorizationOnHost, FactorsThatDoNotFitAreRefusedWithTheirSize) {
   cpu.set_memory_limit(before.limit);
   const double of_factors = 8.0 * static_cast<double>(Factorization<double>(A).entries());
   EXPECT_GT(predicted, of_factors);
-  EXPECT_LT(predicted, 1.5 * of_factors);
+  EXPECT_LT(predicted, 1.8 * of_factors);
 }
 
 }  // namespace

@@ -62,6 +62,7 @@ def test_weak_rows_are_postponed_and_the_factors_stay(device, kind):
     F = spargo.factor(A, kind, "amd", device=device)
     assert not F.perturbed_pivots and F.device.startswith(device)
     assert kind == "lu" or F.inertia == (3200, 1600, 0)
+    assert F.entries < 3 * spargo.factor(A, kind, "amd").entries
     F.refactor(3 * A)
     assert residual(3 * A, F.solve(b, refine=False), b) < 1e-9 and F.device.startswith(device)
 
@@ -77,12 +78,11 @@ def test_the_report_names_the_place_and_the_matching(device):
 
 
 def test_the_report_says_when_pivots_were_delayed_on_the_host(device):
-    # In this order the first half is all zero pivots, and two of them in a row are more than refinement can mend.
-    chain = sp.diags_array([1e-5, 1e-5, 1], offsets=[-1, 0, 1], shape=(2, 2))
-    B = sp.block_diag([chain] * 100) + sp.eye_array(200, k=2) * 1e-6
-    A, b = sp.block_array([[None, B], [B.T, sp.eye_array(200)]], format="csr"), np.cos(np.arange(400.0))
+    # The second row repeats the first, and a device cannot see that all of its column then vanishes.
+    spread = sp.eye_array(400, format="csr")[[0, *range(400)]]
+    A, b = spread @ spargo.read_matrix("gallery:poisson2d:20") @ spread.T, np.cos(np.arange(401.0))
     x, report = spargo.solve(A, A @ b, method="direct", direct={"ordering": "natural"}, device=device)
-    assert "ran on the host" in report.attempts[0].note and "delayed" in report.attempts[0].note
+    assert "ran on the host" in report.attempts[0].note and "delay" in report.attempts[0].note
     assert residual(A, x, A @ b) < 1e-12
 
 

@@ -2,6 +2,7 @@
 
 #include "device/memory.hpp"
 #include "direct/gpu/schedule.hpp"
+#include "direct/gpu/weak_rows.hpp"
 
 namespace spargo::detail {
 
@@ -20,7 +21,8 @@ struct DeviceAnalysis {
   Symbolic symbolic;
   DeviceSchedule schedule;
   std::vector<index_t> wanted_order;  ///< The caller's own, or empty.
-  bool has_matching = false;
+  bool has_matched_columns = false;   ///< Also where the matching kept the diagonal, and only gave scales.
+  Postponement postponement = Postponement::none;
 
   Buffer<DeviceFront> fronts;
   Buffer<FrontJob> jobs;

@@ -49,15 +49,14 @@ class DeviceFactorsIn final : public FactorsOnDevice {
       : panels_(std::move(panels)), matrix_(std::move(matrix)) {
     const Symbolic& symbolic = panels_.analysis->symbolic;
     const std::vector<int>& found = panels_.found;
-    facts_ = {
-        .kind = panels_.kind,
-        .ordering = symbolic.ordering,
-        .is_hermitian = panels_.is_hermitian,
-        .is_single = !is_double(panels_.type),
-        .has_forced_pivots = found[dialect::has_perturbed_pivots] != 0 || found[dialect::has_grown] != 0,
-        .entries = static_cast<offset_t>(symbolic.factor_entries),
-        .has_suspect_pivots = found[dialect::has_suspect_pivots] != 0,
-        .has_matching_from_host = panels_.analysis->has_matching};
+    facts_ = {.kind = panels_.kind,
+              .ordering = symbolic.ordering,
+              .is_hermitian = panels_.is_hermitian,
+              .is_single = !is_double(panels_.type),
+              .has_forced_pivots = panels_.is_spoilt(),
+              .entries = static_cast<offset_t>(symbolic.factor_entries),
+              .has_suspect_pivots = found[dialect::has_suspect_pivots] != 0,
+              .has_matching_from_host = panels_.has_sent_values};
     if (found[dialect::has_zero_pivots]) facts_.zero_pivots = pivots().sequence.rows_with(Pivot::zero);
     if (found[dialect::has_perturbed_pivots])
       facts_.perturbed_pivots = pivots().sequence.rows_with(Pivot::perturbed);

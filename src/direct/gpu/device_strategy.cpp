@@ -25,12 +25,15 @@ class DeviceStrategy {
     // Tensor cores leave nothing to gain by it.
     task_.may_choose_single &= !queue_->context().capabilities().has_double_tensor_cores;
     request_.wants_short_tree = true;
-    if (old_) analysis_ = old_->panels().analysis;
   }
 
   FactorSetPtr run() {
     Factor kind = task_.first_kind(task_.is_hermitian && all(less(0.0, real(diagonal_))));
-    if (analysis_ && analysis_->symbolic.sides != sides_of(kind)) analysis_ = nullptr;
+    if (old_ && old_->panels().sides() == sides_of(kind)) {
+      analysis_ = old_->panels().analysis;
+      has_matched_columns_ = analysis_->has_matched_columns;
+      postponement_ = analysis_->postponement;
+    }
     if (kind == Factor::cholesky) {
       DevicePanels panels = eliminated(kind, scales_for_diagonal(diagonal_));
       if (panels.found[dialect::first_not_positive] == 0) return as_factors(std::move(panels), matrix_);
@@ -50,11 +53,10 @@ class DeviceStrategy {
   /// the values need not go to the host at all.
   DevicePanels with_pivoting(Factor kind) {
     // The old matching stays, and so does the scaling that goes with it, as far as it still fits.
-    const bool has_old_analysis = old_ && analysis_ == old_->panels().analysis;
-    const DeviceScales* start = has_old_analysis && kind == Factor::lu ? &old_->panels().scales : nullptr;
+    const DeviceScales* start = analysis_ && kind == Factor::lu ? &old_->panels().scales : nullptr;
     DeviceScales scales = equilibrated(*matrix_, kind != Factor::lu, start);
     const auto may_match = [&] {
-      return request_.method != Ordering::natural && !(analysis_ && analysis_->has_matching) &&
+      return request_.method != Ordering::natural && !has_matched_columns_ &&
              any(less(abs(diagonal_) * as_array(scales.row) * as_array(scales.column), weak_diagonal));
     };
     const auto is_unsymmetric = [&] {
@@ -62,17 +64,19 @@ class DeviceStrategy {
     };
 
     if (!analysis_ && may_match() && is_unsymmetric()) match_columns(scales);
-    {
-      DevicePanels panels = eliminated(kind, scales);
-      const bool is_spoilt = panels.found[dialect::has_perturbed_pivots] || panels.found[dialect::has_grown];
-      if (!is_spoilt || !may_match()) return panels;
+    std::optional<DevicePanels> panels = eliminated(kind, scales);
+    while (panels->is_spoilt() && may_match()) {
+      if (is_unsymmetric()) {
+        match_columns(scales);
+      } else if (!postpone_weak_rows(scales)) {
+        break;
+      }
+      panels.reset();
+      analysis_ = nullptr;
+      panels = eliminated(kind, scales);
     }
-    if (is_unsymmetric()) {
-      match_columns(scales);
-    } else {
-      postpone_weak_rows(scales);
-    }
-    return eliminated(kind, scales);
+    panels->has_sent_values = on_host_ != nullptr;
+    return std::move(*panels);
   }
 
   const StructurePtr& pattern_on_host() {
@@ -80,33 +84,40 @@ class DeviceStrategy {
     return pattern_;
   }
 
-  /// Calls match(matrix) with the values on the host. A new analysis must follow.
+  /// Gives match(matrix), with the values on the host.
   template <class Match>
-  void match_on_host(const Match& match) {
-    const Matrix on_host(pattern_on_host(), sent_to(matrix_->values(), host_queue(), matrix_->type()));
-    with_double_of(matrix_->type(), [&]<class W>() { match(arrays_of<W>(on_host)); });
-    has_matching_ = true;
-    analysis_ = nullptr;
+  auto matched_on_host(const Match& match) {
+    if (!on_host_)
+      on_host_ = std::make_shared<Matrix>(pattern_on_host(),
+                                          sent_to(matrix_->values(), host_queue(), matrix_->type()));
+    return with_double_of(matrix_->type(), [&]<class W>() { return match(arrays_of<W>(*on_host_)); });
   }
 
   void match_columns(DeviceScales& scales) {
-    match_on_host([&](const auto& matrix) {
-      const ScaledMatching matching = scaled_matching(matrix, scales.to_host());
-      request_.column_of_row = matching.column_of_row;
-      scales = {Buffer<double>::from_host(queue_, matching.scales.row),
-                Buffer<double>::from_host(queue_, matching.scales.column)};
-    });
+    const ScaledMatching matching =
+        matched_on_host([&](const auto& matrix) { return scaled_matching(matrix, scales.to_host()); });
+    request_.column_of_row = matching.column_of_row;
+    scales = {Buffer<double>::from_host(queue_, matching.scales.row),
+              Buffer<double>::from_host(queue_, matching.scales.column)};
+    has_matched_columns_ = true;
   }
 
-  void postpone_weak_rows(const DeviceScales& scales) {
-    match_on_host([&](const auto& matrix) {
-      const Symbolic& before = analysis_->symbolic;
-      const OrderingRequest request{Ordering::natural,
-                                    with_weak_rows_postponed(before.row_at, matrix, scales.to_host())};
-      FillOrdering postponed = find_fill_ordering(matrix.pattern, request, task_.heartbeat());
-      postponed.method = before.ordering;
-      ordering_ = std::make_shared<const FillOrdering>(std::move(postponed));
-    });
+  /// Further than before. Gives false where they can go no further, or where that would cause too much fill.
+  bool postpone_weak_rows(const DeviceScales& scales) {
+    if (postponement_ == Postponement::after_neighbours) return false;
+    postponement_ =
+        postponement_ == Postponement::none ? Postponement::after_partner : Postponement::after_neighbours;
+    const Symbolic& before = analysis_->symbolic;
+    const OrderingRequest request{Ordering::natural, matched_on_host([&](const auto& matrix) {
+                                    return with_weak_rows_postponed(before.row_at, matrix, scales.to_host(),
+                                                                    postponement_);
+                                  })};
+    FillOrdering postponed = find_fill_ordering(graph_of(*pattern_on_host()), request, task_.heartbeat());
+    constexpr double most_times_the_work = 20;
+    if (2 * before.sides * postponed.multiplications > most_times_the_work * before.operations) return false;
+    postponed.method = before.ordering;
+    ordering_ = std::make_shared<const FillOrdering>(std::move(postponed));
+    return true;
   }
 
   void refuse_if_clearly_indefinite(const DevicePanels& panels) const {
@@ -169,7 +180,8 @@ class DeviceStrategy {
     map_fronts(symbolic, graph_of(*pattern_on_host()), ordering->has_symmetric_pattern);
     auto analysis = std::make_shared<DeviceAnalysis>(queue_, std::move(symbolic), std::move(schedule));
     analysis->wanted_order = wanted_order(request_, analysis->rows());
-    analysis->has_matching = has_matching_;
+    analysis->has_matched_columns = has_matched_columns_;
+    analysis->postponement = postponement_;
     analysis_ = std::move(analysis);
   }
 
@@ -183,7 +195,9 @@ class DeviceStrategy {
   StructurePtr pattern_;
   std::shared_ptr<const FillOrdering> ordering_;  ///< Only where it is not the request's.
   std::shared_ptr<const DeviceAnalysis> analysis_;
-  bool has_matching_ = false;
+  MatrixPtr on_host_;
+  bool has_matched_columns_ = false;
+  Postponement postponement_ = Postponement::none;
 };
 
 }  // namespace

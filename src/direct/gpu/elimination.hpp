@@ -42,10 +42,14 @@ struct DevicePanels {
   /// For each pivot, the position that the analysis gave to its row, which is in the same block.
   Buffer<index_t> pivot_row = {};
   Buffer<std::uint8_t> pivot_kind = {};
-  std::vector<int> found = {};  ///< The `findings` of front.kernel.
+  std::vector<int> found = {};   ///< The `findings` of front.kernel.
+  bool has_sent_values = false;  ///< To the host, for a matching.
 
   const QueuePtr& queue() const { return scales.row.queue(); }
   DirectModules modules() const { return {queue()->context(), type}; }
+  bool is_spoilt() const {
+    return found[dialect::has_perturbed_pivots] != 0 || found[dialect::has_grown] != 0;
+  }
   int sides() const { return analysis->symbolic.sides; }
   const ValueBuffer& panels(int side) const { return side == lower_side ? lower : upper; }
 };
