@@ -65,6 +65,9 @@ const FactorSet& FactorAttempts::leading() const {
 
 const FactorSet* FactorAttempts::more_careful_than(const FactorSet& factors) const {
   if (is_beyond_doubt(factors) || (factors.is_on_host() && &factors != quick_.get())) return nullptr;
+  // These zero pivots are sound, so a b that they cannot solve has no solution.
+  if (!factors.is_on_host() && !factors.facts().zero_pivots.empty() && !needs_more_care(factors))
+    return nullptr;
   if (!factors.is_on_host() && factors.facts().is_single) {
     const FactorSetPtr& in_double = in_double_.get([&]() -> FactorSetPtr {
       try {
@@ -86,16 +89,16 @@ const FactorSet& FactorAttempts::with_tiny_pivots() const {
   return *exact_.get([&] { return on_host(task_, Care::exact, &leading()); });
 }
 
-// Where refinement converges, the factors are nearer to A than any singular matrix is, so they have its
-// inertia and the sign of its determinant.
-bool FactorAttempts::passes_trial(const FactorSet& factors) const {
+Refined FactorAttempts::trial_of(const FactorSet& factors) const {
   const Type type = factors.matrix()->type();
   const Term random = pseudorandom(matrix_->rows(), Type::f64, 2654435761U);
   const Array b = evaluated(factors.queue(), convert(random / factors.row_scales(), type));
   const Array x = make_array(factors.queue(), type, b.size);
-  return refine(factors, true, Mode::plain, as_block(b), as_block(x))[0].accuracy != Accuracy::none;
+  return refine(factors, true, Mode::plain, as_block(b), as_block(x))[0];
 }
 
+// Where refinement converges, the factors are nearer to A than any singular matrix is, so they have its
+// inertia and the sign of its determinant.
 const FactorSet& FactorAttempts::trusted() const {
   return *trusted_.get([&] {
     const auto is_sound = [&](const FactorSet& factors) {
@@ -109,8 +112,22 @@ const FactorSet& FactorAttempts::trusted() const {
   });
 }
 
-const FactorSet& FactorAttempts::shown() const {
-  if (trusted().is_open()) return trusted();
+// A device's inverted blocks lose digits where they are ill-conditioned, and its pivots where entries grow.
+const FactorSet& FactorAttempts::accurate() const {
+  return *accurate_.get([&] {
+    const auto is_rough = [&](const FactorSet& factors) {
+      if (factors.is_on_host() || !factors.facts().zero_pivots.empty()) return false;
+      return trial_of(factors).first_error >
+             1000 * epsilon_of(factors.facts().is_single ? Type::f32 : Type::f64);
+    };
+    const FactorSet* factors = &trusted();
+    while (is_rough(*factors)) factors = more_careful_than(*factors);
+    return factors;
+  });
+}
+
+const FactorSet& FactorAttempts::opened(const FactorSet& factors) const {
+  if (factors.is_open()) return factors;
   return *by_fronts_.get([&] { return on_host(task_, Care::strict, nullptr); });
 }
 

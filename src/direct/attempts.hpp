@@ -25,9 +25,13 @@ class FactorAttempts {
   const FactorSet& with_tiny_pivots() const;
   /// Factors that no pivoting has made doubtful.
   const FactorSet& trusted() const;
+  /// Trusted, and near enough to A for a determinant's digits.
+  const FactorSet& accurate() const;
+  /// These factors if they are open, and otherwise the host's careful ones.
+  const FactorSet& opened(const FactorSet& factors) const;
   /// Trusted and open. They are chosen once, so that the factors, their order and the half solves always go
   /// together.
-  const FactorSet& shown() const;
+  const FactorSet& shown() const { return opened(trusted()); }
   /// A clause, where the leading factors are not on the matrix's device. Otherwise empty.
   std::string why_on_host() const;
 
@@ -38,7 +42,9 @@ class FactorAttempts {
   FactorSetPtr first_factors(const FactorTask& task, const FactorAttempts* old);
   FactorSetPtr on_host(const FactorTask& task, Care care, const FactorSet* old) const;
   bool needs_more_care(const FactorSet& factors) const;
-  bool passes_trial(const FactorSet& factors) const;
+  /// A solve with a b that has no pattern.
+  Refined trial_of(const FactorSet& factors) const;
+  bool passes_trial(const FactorSet& factors) const { return trial_of(factors).accuracy != Accuracy::none; }
 
   MatrixPtr matrix_;
   FactorTask task_;
@@ -47,7 +53,7 @@ class FactorAttempts {
   FactorSetPtr quick_;
   Lazy<FactorSetPtr> in_double_;  ///< It may be null.
   Lazy<FactorSetPtr> strict_, exact_, by_fronts_;
-  Lazy<const FactorSet*> trusted_;
+  Lazy<const FactorSet*> trusted_, accurate_;
 };
 
 }  // namespace spargo::detail

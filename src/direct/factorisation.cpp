@@ -4,6 +4,7 @@
 #include "core/log.hpp"
 #include "direct/condition.hpp"
 #include "direct/factors_on_host.hpp"
+#include "direct/inverse_error.hpp"
 #include "direct/wide_columns.hpp"
 #include "sparse/toolbox.hpp"
 
@@ -147,12 +148,13 @@ void Factorisation::try_tiny_pivots(Mode mode, const Block& b, const Block& x, R
   // A singular system's residual can be spread over its rows, but cannot fall by more than that.
   const double needed_gain = has_failed(found) ? std::max(2 * static_cast<double>(b.rows), 10.0) : 10;
   if (!(found.relative_residual * needed_gain < result.relative_residual)) return;
+  if (!is_double(given_->type()) && found.relative_residual > 0.1) return;  // Rounding x would leave nothing.
   evaluate(column_of(x, 0), trial);
   result = {Accuracy::normwise, found.relative_residual};
 }
 
 LogDeterminant Factorisation::log_determinant() const {
-  LogDeterminant found = attempts_.trusted().log_determinant();
+  LogDeterminant found = attempts_.accurate().log_determinant();
   if (task_.is_hermitian && found.sign != 0.0) found.sign = found.sign.real() > 0 ? 1 : -1;
   return found;
 }
@@ -179,19 +181,37 @@ std::array<MatrixPtr, 3> Factorisation::matrices() const {
 }
 
 MatrixPtr Factorisation::selected_inverse() const {
-  const FactorSet& factors = attempts_.shown();
-  if (const auto& zeros = factors.facts().zero_pivots; !zeros.empty())
-    fail("the matrix has no inverse: the pivot of row {} (counting from 0) is zero, or at rounding level",
-         zeros[0]);
-  MatrixPtr wanted = factors.matrix();
-  if (!stores_diagonal(*wanted->structure())) {
-    wanted = sum_of(1, *wanted, 1,
-                    *diagonal_matrix(constant_array(factors.queue(), wanted->type(), wanted->rows(), 0)));
-    // After a matching, the factors hold only those places of the diagonal that A has.
-    if (factors.has_matched_columns()) return factorise(like_given(wanted), settings_)->selected_inverse();
+  if (given_->rows() == 0) return given_;
+  for (const FactorSet* factors = &attempts_.opened(attempts_.accurate());;) {
+    if (const auto& zeros = factors->facts().zero_pivots; !zeros.empty())
+      fail("the matrix has no inverse: the pivot of row {} (counting from 0) is zero, or at rounding level",
+           zeros[0]);
+    MatrixPtr wanted = factors->matrix();
+    if (!stores_diagonal(*wanted->structure())) {
+      const Array zeros = constant_array(factors->queue(), wanted->type(), wanted->rows(), 0);
+      wanted = sum_of(1, *wanted, 1, *diagonal_matrix(zeros));
+      // After a matching, the factors hold only those places of the diagonal that A has.
+      if (factors->has_matched_columns()) return factorise(like_given(wanted), settings_)->selected_inverse();
+    }
+    const Array values = factors->selected_inverse(*wanted->structure());
+
+    const double error =
+        std::max(error_on_diagonal(*wanted, values),
+                 error_in_sample(*wanted->structure(), values, [&](const Block& b, const Block& x) {
+                   attempts_.refine(*factors, false, Mode::plain, b, x);
+                 }));
+    const bool is_single = factors->facts().is_single;
+    if (const FactorSet* next =
+            error > (is_single ? 1e-3 : 1e-9) ? attempts_.more_careful_than(*factors) : nullptr) {
+      factors = next;
+      continue;
+    }
+    if (error > 1e-3)
+      warn(fmt::format(
+          "The matrix is so ill-conditioned that its selected inverse is off by {:.0e} of its size, or more.",
+          error));
+    return like_given(std::make_shared<Matrix>(wanted->structure(), values)->in_mode(Mode::transposed));
   }
-  const Array values = factors.selected_inverse(*wanted->structure());
-  return like_given(std::make_shared<Matrix>(wanted->structure(), values)->in_mode(Mode::transposed));
 }
 
 FactorCost predicted_cost(const MatrixPtr& matrix) {

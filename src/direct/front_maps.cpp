@@ -1,5 +1,6 @@
 // The positions in each front, and the places there of the entries of A and of the children's rows.
 
+#include "core/threads.hpp"
 #include "direct/symbolic.hpp"
 
 #include <utility>
@@ -154,14 +155,22 @@ void map_whole_pattern(Symbolic& symbolic, const GraphView& pattern) {
 void map_fronts_of_symmetrised(Symbolic& symbolic, const GraphView& pattern) {
   const Graph whole = symmetrised(pattern, {});
   map_whole_pattern(symbolic, whole.view());
-  HostVector<offset_t> source(whole.target.size());
-  for (index_t i = 0; i < pattern.vertices(); ++i) {
-    offset_t own = pattern.start[i];
-    for (offset_t k = whole.start[i]; k < whole.start[i + 1]; ++k)
-      source[k] =
-          own < pattern.start[i + 1] && pattern.target[own] == whole.target[k] ? own++ : pattern.edges();
-  }
-  for (offset_t& entry : symbolic.entries[upper_side].source) entry = source[entry];
+  AssemblyMap& map = symbolic.entries[upper_side];
+  parallel_for(symbolic.rows(), threads_for(pattern.edges() / 12), [&](offset_t p) {
+    const index_t i = symbolic.row_at[p];
+    const std::span<const index_t> row = pattern.neighbours(i);
+    const bool is_unchanged = row.size() == whole.view().neighbours(i).size();
+    for (offset_t k = map.place.start[p]; k < map.place.start[p + 1]; ++k) {
+      offset_t& source = map.source[k];
+      if (is_unchanged) {
+        source += pattern.start[i] - whole.start[i];
+        continue;
+      }
+      const auto found = std::ranges::lower_bound(row, whole.target[source]);
+      const bool is_stored = found != row.end() && *found == whole.target[source];
+      source = is_stored ? pattern.start[i] + (found - row.begin()) : pattern.edges();
+    }
+  });
 }
 
 }  // namespace

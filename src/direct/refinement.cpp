@@ -157,12 +157,13 @@ std::vector<Refined> solve_and_refine(const Matrix& matrix, const RoughSolve& so
       Refinement& each = active[k];
       const double* const found = all.data() + k * Measures::measures;
       if (found[Measures::largest_of_x] == HUGE_VAL) continue;
+      if (is_first) results[each.column].first_error = found[Measures::normwise_error];
       if (!is_first) each.note_step(found[Measures::largest_correction], found[Measures::largest_of_x]);
       const auto verdict = each.judge({found[Measures::componentwise_error], found[Measures::normwise_error],
                                        found[Measures::largest_terms], found[Measures::largest_residual],
                                        found[Measures::largest_of_b]});
       if (verdict) {
-        results[each.column] = {*verdict, each.relative_residual()};
+        results[each.column] = {*verdict, each.relative_residual(), results[each.column].first_error};
         continue;
       }
       if (std::ssize(still_active) < k)

@@ -31,6 +31,7 @@ enum class Accuracy {
 struct Refined {
   Accuracy accuracy = Accuracy::none;
   double relative_residual = HUGE_VAL;  ///< In the largest entry, with each row divided by its 1-norm.
+  double first_error = 0;               ///< The normwise backward error before any refinement.
 };
 
 /// Solves for the columns, and refines each while that helps. The matrix is in double precision. The blocks

@@ -359,3 +359,26 @@ def test_a_matrix_that_is_singular_in_single_precision(factor):
 def test_a_dense_constraint_beside_a_tiny_diagonal_causes_no_fill(factor, kind):
     row = sp.csr_array(np.random.default_rng(0).normal(size=(1, 2000)))
     assert factor(sp.block_array([[1e-9 * sp.eye_array(2000), row.T], [row, None]]), kind).entries < 40000
+
+
+@pytest.mark.parametrize("kind", ["ldl", "lu"])
+@pytest.mark.parametrize("diagonal", [1e-3, 1e-5, 1e-7])
+def test_growth_does_not_spoil_an_inverse_or_a_determinant(factor, kind, diagonal):
+    across, down = (sp.diags_array([-1.0, -1], offsets=[-1, 1], shape=(n, n)) for n in (16, 14))
+    A = sp.csr_array(sp.kronsum(across, down) + diagonal * sp.eye_array(224))
+    Z = factor(A, kind).selected_inverse().tocoo()
+    near(Z.data, np.linalg.inv(A.toarray())[Z.coords], 1e-7)
+    assert_allclose(factor(A, kind).slogdet(), np.linalg.slogdet(A.toarray()), atol=1e-8, rtol=0)
+
+
+def test_the_lu_factors_of_a_singular_matrix_give_it_back(factor):
+    F = factor(grid(12), "lu")
+    scaled = (F.row_scale[:, None] * grid(12).toarray() * F.column_scale)[F.row_order][:, F.column_order]
+    near((F.L @ F.U).toarray(), scaled, 1e-12)
+
+
+def test_a_large_pattern_that_lacks_a_few_mirror_images(factor):
+    rng, A = np.random.default_rng(0), grid(150) + sp.eye_array(22500)
+    A = sp.csr_array(A + sp.csr_array((np.full(40, 1e-18), rng.integers(22500, size=(2, 40))), A.shape))
+    F, b = factor(A), rng.normal(size=22500)
+    assert F.kind == "cholesky" and backward_error(A, F.solve(b, refine=False), b) < 1e-14

@@ -91,6 +91,8 @@ def test_a_singular_mesh_stays(device):
     A = sp.csr_array(A - sp.diags_array(A.sum(axis=1)))
     F, b = spargo.factor(A, device=device), A @ np.cos(np.arange(1600.0))
     assert residual(A, F.solve(b), b) < 1e-12
+    with pytest.raises(spargo.Error, match="no solution"):
+        F.solve(b + 1)
     assert F.inertia == (1599, 0, 1) and F.device.startswith(device)
 
 

@@ -86,8 +86,10 @@ class DeviceFactorsIn final : public FactorsOnDevice {
       return in_panels(b, x, to_rows_of_a(lower_side, false), to_shown,
                        [](DeviceSubstitution& steps) { steps.forward(lower_side); });
     to_shown.conjugates = panels_.is_hermitian;
-    in_panels(b, x, to_shown, to_rows_of_a(upper_side, panels_.is_hermitian),
-              [](DeviceSubstitution& steps) { steps.backward(upper_side); });
+    in_panels(b, x, to_shown, to_rows_of_a(upper_side, panels_.is_hermitian), [&](DeviceSubstitution& steps) {
+      if (panels_.kind == Factor::lu) steps.divide(false);
+      steps.backward(upper_side);
+    });
   }
 
   LogDeterminant log_determinant() const override { return pivots().sequence.log_determinant(); }

@@ -49,7 +49,8 @@ class PanelReader {
     for (int j = 0; j < size; ++j)
       for (int i = 0; i < size; ++i)
         inverse[(final_position_[side][first + j] - first) * size + i] =
-            stored[j * lead + i] * (side == upper_side ? diagonal_[first + i] : T(1));
+            stored[j * lead + i] *
+            (side == upper_side && diagonal_[first + i] != T(0) ? diagonal_[first + i] : T(1));
     for (int j = 0; j < size; ++j) {
       T* const column = stored + j * lead;
       std::fill_n(column, size, T(0));

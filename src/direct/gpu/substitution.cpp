@@ -75,10 +75,16 @@ void DeviceSubstitution::backward(int side) {
 }
 
 void DeviceSubstitution::divide(bool conjugates) const {
-  if (factors_.kind == Factor::lu) return;
   with_type(factors_.type, [&]<class V>() {
-    launch(queue_, SPARGO_KERNEL(dialect::LinkKernels<V>, divide_by_d), offset_t{analysis_.rows()} * width_,
-           analysis_.rows(), width_, factors_.d, factors_.pivot_kind, int{conjugates}, x_);
+    using Kernels = dialect::LinkKernels<V>;
+    const offset_t items = offset_t{analysis_.rows()} * width_;
+    if (factors_.kind != Factor::lu) {
+      launch(queue_, SPARGO_KERNEL(Kernels, divide_by_d), items, analysis_.rows(), width_, factors_.d,
+             factors_.pivot_kind, int{conjugates}, x_);
+    } else if (factors_.found[dialect::has_zero_pivots]) {
+      launch(queue_, SPARGO_KERNEL(Kernels, clear_at_zero_pivots), items, analysis_.rows(), width_,
+             factors_.pivot_kind, x_);
+    }
   });
 }
 
