@@ -21,8 +21,8 @@ struct Preconditioner {
   std::vector<LevelSize> levels = {};   ///< For Report::levels.
   /// It has shown that the matrix is singular, which is then the reason for a failed solve.
   bool is_singular = false;
-  /// Replaces `note`, for a preconditioner that may change its ways while it is used.
-  std::function<std::string()> present_note = nullptr;
+  /// What is to be added to `note` by now, where a preconditioner may change its ways while it is used.
+  std::function<std::string()> later_note = nullptr;
 };
 
 /// A numerical failure is a result, since the solver may go on to another plan.

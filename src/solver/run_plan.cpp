@@ -69,7 +69,7 @@ class PlanRun {
     const auto start = may_make_x_huge() ? std::optional(iterate_.snapshot()) : std::nullopt;
     const CorrectionResult result =
         run_defect_correction({setup_, turn_.plan, limit()}, std::move(workspace), iterate_, column_.log);
-    Outcome outcome{turn_, Status::kept, result, built.present_note ? built.present_note() : built.note};
+    Outcome outcome{turn_, Status::kept, result, built.note + (built.later_note ? built.later_note() : "")};
     if (result.is_at_precision) judge_by_refinement(outcome);
     if (built.is_singular && is_unsolved(outcome)) {
       outcome.result = {Reason::zero_pivot};

@@ -52,6 +52,7 @@ def test_python(page, tmp_path, monkeypatch):
 @every_page
 def test_commands(page, tmp_path, command, monkeypatch):
     monkeypatch.setenv("SPARGO_DEVICE", "cpu")
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")  # The predicted memory counts the threads.
     A = spargo.read_matrix("gallery:elasticity3d:2")
     for name in ("A", "K", "dA0", "dA1"):
         scipy.io.mmwrite(tmp_path / f"{name}.mtx", A)

@@ -130,15 +130,17 @@ TEST_P(Plans, ASystemWithNoSolutionEndsNearTheLeastResidual) {
 TEST_P(Plans, FactorsThatDoNotFitArePassedOverUnlessNamed) {
   const Device host("cpu");
   const SparseMatrix<double> A = read_matrix<double>(device(), "gallery:convdiff3d:20");
-  const std::size_t limit = host.memory().limit;
-  host.set_memory_limit(host.memory().in_use + (7 << 20));
+  const std::size_t limit = host.memory().limit, limit_of_device = device().memory().limit;
+  for (const Device& each : {host, device()}) each.set_memory_limit(each.memory().in_use + (7 << 20));
   EXPECT_THROW(report_for(A, {.method = Method::direct}), OutOfMemory);
   const Report report = report_for(A);
   host.set_memory_limit(limit);
+  device().set_memory_limit(limit_of_device);
   EXPECT_EQ(tried(report), "direct/none:too_large bicgstab/ilu0:converged");
 }
 
 TEST_P(Plans, DirectSolvesInEveryModeAndAfterUpdates) {
+  const std::string place = device().name() == "cpu" ? "the host" : device().name();
   for_each_type([&]<class T>() {
     constexpr bool complex = detail::is_complex_v<T>;
     std::mt19937 random(51);
@@ -160,7 +162,7 @@ TEST_P(Plans, DirectSolvesInEveryModeAndAfterUpdates) {
         EXPECT_EQ(tried(report), "direct/none:converged");
         // The factors of 2 A leave half of b, and one step of refinement makes up for that.
         EXPECT_EQ(report.iterations, reuse == Reuse::everything ? 2 : 1);
-        EXPECT_TRUE(report.attempts[0].note.starts_with(kind + std::string(" ran on the host"))) << report;
+        EXPECT_TRUE(report.attempts[0].note.starts_with(kind + (" ran on " + place))) << report;
         EXPECT_LT(matrix.relative_residual(b, widened(x), mode), 100 * epsilon<T>);
       }
     }
