@@ -129,7 +129,7 @@ class Factorization:
         return self._factors.condition()
 
     def selected_inverse(self) -> Any:
-        """A⁻¹ on the pattern of Aᵀ and the diagonal, in CSR: CuPy's or PyTorch's as A was, or else SciPy's."""
+        """A⁻¹ on the pattern of Aᵀ and the diagonal, in CSR: CuPy's or PyTorch's as A was, else SciPy's."""
         return matrix_like(self._like, self._factors.selected_inverse())
 
     def inverse(self) -> NativeOperator:

@@ -21,7 +21,7 @@ dialect::PivotLimits limits_for(Type type, const ZeroLevel& level) {
 
 Array scaled_for_fronts(const Matrix& matrix, const DeviceScales& scales, Type type) {
   const Structure& structure = *matrix.structure();
-  const Array values = make_array(matrix.queue(), type, matrix.entries() + 1);
+  Array values = make_array(matrix.queue(), type, matrix.entries() + 1);
   const int threads = threads_on_row(structure);
   with_type(type, [&]<class V>() {
     launch(matrix.queue(), SPARGO_KERNEL(dialect::LinkKernels<V>, scale_values), matrix.rows() * threads,
