@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -6,6 +7,12 @@ import pytest
 import scipy.sparse
 
 import spargo
+
+
+def optimise_kernels():
+    """The direct solver's kernels run far too long on PoCL without that. Call it before any is compiled."""
+    if os.environ.pop("POCL_EXTRA_BUILD_FLAGS", None) and "SPARGO_CACHE" in os.environ:
+        os.environ["SPARGO_CACHE"] += "-optimised"
 
 
 def skip_without(device):

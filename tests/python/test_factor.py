@@ -6,10 +6,13 @@ import itertools
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from conftest import optimise_kernels
 from numpy.testing import assert_allclose
 
 import spargo
 import spargo.scipy
+
+optimise_kernels()
 
 DTYPES = [np.float64, np.complex128, np.float32, np.complex64]
 SHAPES = ["definite", "indefinite", "saddle", "symmetric", "general", "zero_diagonal", "reducible", "cyclic"]

@@ -3,9 +3,12 @@
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from conftest import optimise_kernels
 from numpy.testing import assert_allclose
 
 import spargo
+
+optimise_kernels()
 
 
 @pytest.fixture(params=["opencl", "cuda"])
