@@ -90,11 +90,13 @@ const FactorSet& FactorAttempts::with_tiny_pivots() const {
 }
 
 Refined FactorAttempts::trial_of(const FactorSet& factors) const {
-  const Type type = factors.matrix()->type();
-  const Term random = pseudorandom(matrix_->rows(), Type::f64, 2654435761U);
-  const Array b = evaluated(factors.queue(), convert(random / factors.row_scales(), type));
-  const Array x = make_array(factors.queue(), type, b.size);
-  return refine(factors, true, Mode::plain, as_block(b), as_block(x))[0];
+  return factors.trial.get([&] {
+    const Type type = factors.matrix()->type();
+    const Term random = pseudorandom(matrix_->rows(), Type::f64, 2654435761U);
+    const Array b = evaluated(factors.queue(), convert(random / factors.row_scales(), type));
+    const Array x = make_array(factors.queue(), type, b.size);
+    return refine(factors, true, Mode::plain, as_block(b), as_block(x))[0];
+  });
 }
 
 // Where refinement converges, the factors are nearer to A than any singular matrix is, so they have its

@@ -1,5 +1,6 @@
 #include "direct/block_order.hpp"
 
+#include "direct/factor_task.hpp"
 #include "graph/strong_components.hpp"
 
 namespace spargo::detail {
@@ -61,11 +62,11 @@ std::shared_ptr<const BlockOrder> block_order_if_sparse(const GraphView& pattern
                                                         const OrderingRequest& request, double mirrored,
                                                         const std::function<void()>& heartbeat) {
   // The prediction is for A + Aᵀ, and with an unsymmetric pattern much of that fill never comes.
-  const double most_per_entry = mirrored >= 0.9 ? 5 : mirrored > 0.25 ? 10 : 40;
+  const double most_per_entry = mirrored >= nearly_symmetric ? 5 : mirrored > 0.25 ? 10 : 40;
   const auto is_too_dense = [&](const FillOrdering& fill) {
     return fill.multiplications > most_per_entry * fill.nonzeros;
   };
-  const bool may_be_reducible = mirrored < 0.9;
+  const bool may_be_reducible = mirrored < nearly_symmetric;
   if (!may_be_reducible && is_too_dense(*orderings.of(pattern, request, heartbeat))) return nullptr;
 
   const std::vector<index_t> column_of_row =

@@ -3,6 +3,7 @@
 #include "direct/condition.hpp"
 
 #include "expression/program.hpp"
+#include "sparse/toolbox.hpp"
 #include "vector/block.hpp"
 
 namespace spargo::detail {
@@ -36,10 +37,8 @@ double estimated_condition(const FactorSet& factors) {
   evaluate(x, convert(where(is_even, 1.0, -1.0) * (1.0 + row / std::max(rows - 1, 1.0)), x.type));
   largest = std::max(largest, norm_after_solve() / (1.5 * rows));
 
-  const auto sizes =
-      std::make_shared<Matrix>(matrix.structure(), evaluated(matrix.queue(), abs(matrix.values())));
-  const Array ones = constant_array(matrix.queue(), Type::f64, matrix.rows(), 1);
-  return largest * reduced(sizes->formula(Mode::transposed, ones), Reduction::max);
+  return largest *
+         reduced(row_sums(matrix.structure(), abs(matrix.values()), Mode::transposed), Reduction::max);
 }
 
 }  // namespace spargo::detail

@@ -2,6 +2,7 @@
 
 #include "direct/determinant.hpp"
 #include "direct/factor_facts.hpp"
+#include "direct/refinement.hpp"
 #include "sparse/matrix.hpp"
 
 namespace spargo::detail {
@@ -32,6 +33,9 @@ class FactorSet {
   virtual void solve_half(Triangle triangle, const Block& b, const Block& x) const = 0;
   /// Entry (j, i) of A⁻¹ for each (i, j) of that pattern, all of which the factors' pattern must hold.
   virtual Array selected_inverse(const Structure& pattern) const = 0;
+
+  /// How a solve went with a b that has no pattern.
+  Lazy<Refined> trial;
 
   const QueuePtr& queue() const { return matrix()->queue(); }
   bool is_on_host() const { return queue()->context().is_host(); }

@@ -17,9 +17,14 @@ Factor FactorTask::first_kind(bool has_positive_diagonal) const {
   return is_hermitian && has_positive_diagonal ? Factor::cholesky : Factor::ldl;
 }
 
-bool FactorTask::uses_single(Care care, const Symbolic& tree) const {
+bool FactorTask::must_use_single(Care care) const {
   if (care != Care::quick || options.precision == FactorPrecision::double_) return false;
-  if (has_single_values || options.precision == FactorPrecision::single) return true;
+  return has_single_values || options.precision == FactorPrecision::single;
+}
+
+bool FactorTask::uses_single(Care care, const Symbolic& tree) const {
+  if (must_use_single(care)) return true;
+  if (care != Care::quick || options.precision == FactorPrecision::double_) return false;
   // Refinement then takes some more solves, each of which costs about 25 operations for an entry.
   return may_choose_single && tree.operations > 600 * tree.factor_entries;
 }

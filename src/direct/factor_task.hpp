@@ -8,6 +8,11 @@
 
 namespace spargo::detail {
 
+/// A diagonal entry is weak where it is under this after scaling.
+inline constexpr double weak_diagonal = 0.01;
+/// A pattern is nearly symmetric where this share of its nonzeros has a mirror image.
+inline constexpr double nearly_symmetric = 0.9;
+
 enum class Care {
   quick,  ///< A low threshold and limited delays, in single precision or an entry at a time where that suits.
   in_double,  ///< As quick, in double precision.
@@ -37,6 +42,8 @@ struct FactorTask {
 
   /// Throws Error where the matrix does not have the kind that was asked for.
   Factor first_kind(bool has_positive_diagonal) const;
+  /// Whatever the analysis will show.
+  bool must_use_single(Care care) const;
   bool uses_single(Care care, const Symbolic& tree) const;
   ZeroLevel zero_level(Care care) const;
   OrderingRequest ordering_request() const;

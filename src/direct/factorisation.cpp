@@ -186,13 +186,10 @@ MatrixPtr Factorisation::selected_inverse() const {
     if (const auto& zeros = factors->facts().zero_pivots; !zeros.empty())
       fail("the matrix has no inverse: the pivot of row {} (counting from 0) is zero, or at rounding level",
            zeros[0]);
-    MatrixPtr wanted = factors->matrix();
-    if (!stores_diagonal(*wanted->structure())) {
-      const Array zeros = constant_array(factors->queue(), wanted->type(), wanted->rows(), 0);
-      wanted = sum_of(1, *wanted, 1, *diagonal_matrix(zeros));
-      // After a matching, the factors hold only those places of the diagonal that A has.
-      if (factors->has_matched_columns()) return factorise(like_given(wanted), settings_)->selected_inverse();
-    }
+    const MatrixPtr wanted = with_diagonal(factors->matrix(), 0);
+    // After a matching, the factors hold only those places of the diagonal that A has.
+    if (wanted != factors->matrix() && factors->has_matched_columns())
+      return factorise(like_given(wanted), settings_)->selected_inverse();
     const Array values = factors->selected_inverse(*wanted->structure());
 
     const double error =

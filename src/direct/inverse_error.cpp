@@ -2,6 +2,7 @@
 
 #include "expression/program.hpp"
 #include "graph/hash.hpp"
+#include "sparse/toolbox.hpp"
 #include "vector/block.hpp"
 
 namespace spargo::detail {
@@ -15,13 +16,9 @@ double largest_size(const Term& values) {
 }  // namespace
 
 double error_on_diagonal(const Matrix& matrix, const Array& inverse) {
-  const auto row_sums = [&](const Term& entries) {
-    const auto terms = std::make_shared<Matrix>(matrix.structure(), evaluated(matrix.queue(), entries));
-    const Array ones = constant_array(matrix.queue(), terms->type(), matrix.rows(), 1);
-    return evaluated(matrix.queue(), terms->formula(Mode::plain, ones));
-  };
   const Term products = matrix.values() * inverse;
-  return largest_size((row_sums(products) - 1.0) / row_sums(abs(products)));
+  return largest_size((row_sums(matrix.structure(), products) - 1.0) /
+                      row_sums(matrix.structure(), abs(products)));
 }
 
 double error_in_sample(const Structure& pattern, const Array& inverse, const RoughSolve& solve) {

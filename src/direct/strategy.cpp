@@ -113,9 +113,9 @@ class Strategy {
     ScaledMatching matching{{}, equilibrated(matrix_, false)};
     index_t weak = 0;
     for (index_t i = 0; i < matrix_.rows(); ++i)
-      weak += magnitude(diagonal_[i]) * (matching.scales.row[i] * matching.scales.column[i]) < 0.01;
+      weak += magnitude(diagonal_[i]) * (matching.scales.row[i] * matching.scales.column[i]) < weak_diagonal;
     mirrored_share_ = mirrored_share(matrix_.pattern);
-    const bool is_nearly_symmetric = mirrored_share_ >= 0.9;
+    const bool is_nearly_symmetric = mirrored_share_ >= nearly_symmetric;
     const bool is_mostly_symmetric = mirrored_share_ >= 0.5 && weak <= matrix_.rows() / 5;
     has_weak_diagonal_ = weak > 0;
     const bool delays_suffice = (is_nearly_symmetric || is_mostly_symmetric) && !has_dense_row();

@@ -31,12 +31,6 @@ Array values_on(const FactorPattern& pattern, const Matrix& matrix, double shift
   return values;
 }
 
-MatrixPtr with_diagonal(const MatrixPtr& matrix) {
-  if (stores_diagonal(*matrix->structure())) return matrix;
-  return sum_of(1, *matrix, 1,
-                *diagonal_matrix(constant_array(matrix->queue(), matrix->type(), matrix->rows(), 1)));
-}
-
 MatrixPtr with_symmetric_pattern(const MatrixPtr& matrix) {
   const auto ones = std::make_shared<Matrix>(
       matrix->structure(), constant_array(matrix->queue(), matrix->type(), matrix->entries(), 1));

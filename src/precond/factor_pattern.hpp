@@ -16,9 +16,8 @@ struct FactorPattern {
 /// times as large.
 Array values_on(const FactorPattern& pattern, const Matrix& matrix, double shift = 0);
 
-// Only the positions of these results mean anything. The first two give the matrix itself where it lacks
+// Only the positions of these results mean anything. The first gives the matrix itself where it lacks
 // nothing.
-MatrixPtr with_diagonal(const MatrixPtr& matrix);
 MatrixPtr with_symmetric_pattern(const MatrixPtr& matrix);
 MatrixPtr within_blocks(const Matrix& matrix, const Buffer<offset_t>& bounds);
 

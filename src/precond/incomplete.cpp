@@ -23,7 +23,7 @@ struct IncompleteKernels {
 namespace spargo::detail {
 
 IncompleteLu::IncompleteLu(MatrixPtr pattern, bool multicolour, int levels) : levels_(levels) {
-  pattern = with_diagonal(pattern);
+  pattern = with_diagonal(pattern, 1);
   if (multicolour) {
     pattern_.order = multicolour_order(*with_symmetric_pattern(pattern)->structure());
     pattern = permuted(*pattern, pattern_.order, pattern_.order);

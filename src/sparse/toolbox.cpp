@@ -122,6 +122,19 @@ MatrixPtr diagonal_matrix(const Array& diagonal) {
                    diagonal);
 }
 
+MatrixPtr with_diagonal(const MatrixPtr& matrix, double added) {
+  if (stores_diagonal(*matrix->structure())) return matrix;
+  return sum_of(1, *matrix, 1,
+                *diagonal_matrix(constant_array(matrix->queue(), matrix->type(), matrix->rows(), added)));
+}
+
+Array row_sums(const StructurePtr& structure, const Term& entries, Mode mode) {
+  const QueuePtr& queue = structure->queue();
+  const MatrixPtr terms = std::make_shared<Matrix>(structure, evaluated(queue, entries))->in_mode(mode);
+  return evaluated(queue,
+                   terms->formula(Mode::plain, constant_array(queue, terms->type(), terms->cols(), 1)));
+}
+
 MatrixPtr scaled(const Matrix& matrix, const Array* row_factors, const Array* column_factors) {
   const Structure& structure = *matrix.structure();
   if (row_factors && row_factors->size != matrix.rows())

@@ -18,6 +18,11 @@ MatrixPtr band_of(const Matrix& matrix, offset_t lowest, offset_t highest);
 /// The entries for which `keep`, a formula over all of them, is not zero.
 MatrixPtr entries_where(const Matrix& matrix, const Term& keep);
 MatrixPtr diagonal_matrix(const Array& diagonal);
+/// The matrix itself where it stores its whole diagonal, and otherwise with that number added to the
+/// diagonal.
+MatrixPtr with_diagonal(const MatrixPtr& matrix, double added);
+/// For each row, the sum of its part of `entries`, a formula over all nonzeros.
+Array row_sums(const StructurePtr& structure, const Term& entries, Mode mode = Mode::plain);
 /// Either may be null.
 MatrixPtr scaled(const Matrix& matrix, const Array* row_factors, const Array* column_factors);
 MatrixPtr permuted(const Matrix& matrix, const Indices& row_order, const Indices& column_order);

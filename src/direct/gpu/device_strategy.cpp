@@ -60,7 +60,7 @@ class DeviceStrategy {
              any(less(abs(diagonal_) * as_array(scales.row) * as_array(scales.column), weak_diagonal));
     };
     const auto is_unsymmetric = [&] {
-      return kind == Factor::lu && mirrored_share(graph_of(*pattern_on_host())) < 0.9;
+      return kind == Factor::lu && mirrored_share(graph_of(*pattern_on_host())) < nearly_symmetric;
     };
 
     if (!analysis_ && may_match() && is_unsymmetric()) match_columns(scales);
@@ -141,7 +141,8 @@ class DeviceStrategy {
   }
 
   DevicePanels eliminated(Factor kind, const DeviceScales& scales) {
-    const bool is_surely_single = task_.uses_single(care_, analysis_ ? analysis_->symbolic : Symbolic());
+    const bool is_surely_single =
+        analysis_ ? task_.uses_single(care_, analysis_->symbolic) : task_.must_use_single(care_);
     auto compiling = start_compiling_for(type_for(is_surely_single), kind);
     if (!analysis_) analyse(sides_of(kind));
     task_.check_cost(analysis_->symbolic.operations / 2);

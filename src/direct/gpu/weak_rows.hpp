@@ -1,11 +1,9 @@
 #pragma once
 
+#include "direct/factor_task.hpp"
 #include "direct/host_matrix.hpp"
 
 namespace spargo::detail {
-
-/// A diagonal entry is weak where it is under this after equilibration.
-inline constexpr double weak_diagonal = 0.01;
 
 enum class Postponement {
   none,
