@@ -60,7 +60,8 @@ void read_object(const Json& object, const std::string& prefix, const std::strin
   for (const auto& [key, value] : object.items()) {
     const std::string name = prefix + key;
     if (api::is_option_group(name)) {
-      if (!value.is_object() && !value.is_null())
+      const bool is_list = value.is_array() && api::is_option_list(name);
+      if (!value.is_object() && !value.is_null() && !is_list)
         fail("{}: {} must be an object of its settings, and is {}", path, name, value.dump());
       read_object(value, name + '.', path, settings);
       continue;
@@ -68,9 +69,7 @@ void read_object(const Json& object, const std::string& prefix, const std::strin
     const std::optional<api::OptionInfo> setting = find_setting(name);
     if (!setting) refuse_unknown(path, name);
     if (value.is_null()) continue;
-    // Columns are given by the name of their file.
-    const api::OptionKind kind =
-        setting->kind == api::OptionKind::columns ? api::OptionKind::choice : setting->kind;
+    const api::OptionKind kind = is_given_as_file(setting->kind) ? api::OptionKind::choice : setting->kind;
     const std::optional<api::OptionValue> taken = value_from(value, kind);
     if (!taken) fail("{}: {} must be {}, and is {}", path, name, describe(kind), value.dump());
     settings.given.insert_or_assign(name, *taken);

@@ -41,6 +41,7 @@ CLI::Option* SettingFlags::add(CLI::App& command, const api::OptionInfo& setting
     case OptionKind::integer: flag.option = taking(std::int64_t(), "N"); break;
     case OptionKind::number: flag.option = taking(double(), "X"); break;
     case OptionKind::choice: flag.option = taking(std::string(), "NAME"); break;
+    case OptionKind::matrix:
     case OptionKind::columns: flag.option = taking(std::string(), "FILE"); break;
     case OptionKind::offsets:
       flag.option = taking(std::vector<std::int64_t>(), "0,N,...")->delimiter(',')->allow_extra_args(false);

@@ -17,9 +17,9 @@ std::string own_setting(const Settings& settings, const std::string& name) {
   return find_setting(name).value().by_default;
 }
 
-bool is_columns(const std::string& name) {
+bool names_a_file(const std::string& name) {
   const std::optional<OptionInfo> option = api::find_option(name);
-  return option && option->kind == OptionKind::columns;
+  return option && is_given_as_file(option->kind);
 }
 
 }  // namespace
@@ -37,7 +37,7 @@ Options Settings::options() const {
 std::map<std::string, std::string> Settings::column_files() const {
   std::map<std::string, std::string> files;
   for (const auto& [name, value] : given)
-    if (is_columns(name)) files[name] = std::get<std::string>(value);
+    if (names_a_file(name)) files[name] = std::get<std::string>(value);
   return files;
 }
 

@@ -27,4 +27,8 @@ std::optional<api::OptionInfo> find_setting(std::string_view name);
 /// From a JSON file, in which "ilut.pivot_floor" is the key "pivot_floor" of the object "ilut".
 Settings read_config(const std::string& path);
 
+inline bool is_given_as_file(api::OptionKind kind) {
+  return kind == api::OptionKind::columns || kind == api::OptionKind::matrix;
+}
+
 }  // namespace spargo::cli

@@ -17,6 +17,7 @@ TYPES = {
     "choice": "str",
     "offsets": "Sequence[int]",
     "columns": "Any",
+    "matrix": "Any",
     "inner_solver": "Keywords",
 }
 
@@ -31,8 +32,16 @@ def class_name(group: str) -> str:
     return group.title().replace("_", "")
 
 
+def group_and_name(option: Any) -> tuple[str, str]:
+    """The members of a list, such as "schur.blocks.0", share a name."""
+    group, _, name = option.name.removesuffix(".0").rpartition(".")
+    return group, name
+
+
 def member(option: Any) -> str:
-    name = option.name.rpartition(".")[2]
+    name = group_and_name(option)[1]
+    if option.name.endswith(".0"):
+        return f'{name}: "Sequence[Keywords | None] | None"\n"A solver for each field."\n'
     # The preconditioner may also be a function, an operator or a matrix.
     annotation = "Any" if option.name == "precond" else TYPES[option.kind.name]
     if annotation != "Any":
@@ -48,7 +57,9 @@ def typed_dict(name: str, members: list[str]) -> str:
 def source_for(options: list[Any]) -> str:
     groups = defaultdict(list)
     for option in options:
-        groups[option.name.rpartition(".")[0]].append(option)
+        group, name = group_and_name(option)
+        if not name.isdigit():
+            groups[group].append(option)
     general = [member(option) for option in groups.pop("")]
     source = HEADER
     for group, own in groups.items():
@@ -56,9 +67,13 @@ def source_for(options: list[Any]) -> str:
         general.append(f"{group}: {class_name(group)} | None\n")
     source += typed_dict("Keywords", general)
 
-    names = {group: [option.name.rpartition(".")[2] for option in own] for group, own in groups.items()}
+    names = {group: [group_and_name(option)[1] for option in own] for group, own in groups.items()}
     source += f"\n\nGROUPS = {names!r}\n"
-    for constant, kind in [("COLUMN_SETS", "columns"), ("INNER_SOLVERS", "inner_solver")]:
+    for constant, kind in [
+        ("COLUMN_SETS", "columns"),
+        ("MATRICES", "matrix"),
+        ("INNER_SOLVERS", "inner_solver"),
+    ]:
         source += f"{constant} = {tuple(option.name for option in options if option.kind.name == kind)!r}\n"
     return source
 

@@ -10,7 +10,7 @@
 
 namespace spargo {
 
-enum class Method { automatic, cg, bicgstab, gmres, jacobi, minres, direct };
+enum class Method { automatic, cg, bicgstab, gmres, jacobi, minres, direct, cocg };
 
 /// `custom` is what a Report says of a preconditioner that the caller supplied.
 enum class Precond {
@@ -28,6 +28,8 @@ enum class Precond {
   amg,
   schwarz,
   ssor,
+  schur,
+  ams,
 };
 
 /// For real values `hermitian` and `symmetric` are the same. `general` makes no use of any symmetry.
@@ -88,6 +90,12 @@ struct Options {
   SchwarzOptions schwarz = {};
   SsorOptions ssor = {};
   DirectOptions direct = {};
+  /// For a saddle point: a whole number from 0 for each row. The constraints' rows have a label of their own,
+  /// which is the highest unless their diagonal is zero. By default they are the rows with a zero on the
+  /// diagonal.
+  ColumnSet fields = {};
+  SchurOptions schur = {};
+  AmsOptions ams = {};
 };
 
 inline InnerOptions::InnerOptions(Options options)

@@ -4,6 +4,7 @@
 
 #include <spargo/dense_matrix.hpp>
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -24,12 +25,35 @@ class ColumnSet {
     inner_ = {detail::slice(detail::Access::inner(copy), 0, copy.size()), copy.size(), 1};
   }
 
+  /// One column of labels.
+  ColumnSet(const std::vector<int>& labels);
+
   std::int64_t rows() const { return inner_.rows; }
   std::int64_t cols() const { return inner_.cols; }
 
  private:
   friend struct detail::Access;
   detail::Block inner_;
+};
+
+template <Value T>
+class SparseMatrix;
+namespace detail {
+class Matrix;
+}
+
+/// A sparse matrix as an option, of any value type and on any device.
+class AnyMatrix {
+ public:
+  AnyMatrix() = default;
+  template <Value T>
+  AnyMatrix(const SparseMatrix<T>& matrix) : inner_(detail::Access::inner(matrix)) {}
+
+  std::int64_t rows() const;
+
+ private:
+  friend struct detail::Access;
+  std::shared_ptr<const detail::Matrix> inner_;
 };
 
 struct Options;
@@ -106,8 +130,10 @@ struct BlockIluOptions {
   int sweeps = 0;
 };
 
-/// `automatic` is Chebyshev for a Hermitian matrix, and ℓ1-Jacobi for any other.
-enum class Smoother { automatic, chebyshev, l1_jacobi };
+/// For a Hermitian matrix `automatic` is Chebyshev; on the finest level it is `fsai`, a factorised sparse
+/// approximate inverse, where the diagonal is weak, as with quadratic elements. For any other it is a form of
+/// ℓ1-Jacobi.
+enum class Smoother { automatic, chebyshev, l1_jacobi, fsai };
 
 /// Algebraic multigrid by smoothed aggregation.
 struct AmgOptions {
@@ -150,6 +176,22 @@ struct SchwarzOptions {
 /// Symmetric successive over-relaxation.
 struct SsorOptions {
   double omega = 1;  ///< The relaxation factor, above 0 and below 2. With 1 it is symmetric Gauss-Seidel.
+};
+
+/// For a saddle point, whose fields are those of Options::fields.
+struct SchurOptions {
+  /// A matrix like the Schur complement, of either sign, with a row for each of the second field's.
+  AnyMatrix approximation = {};
+  /// The solvers on the first field, and on that approximation.
+  std::array<InnerOptions, 2> blocks = {};
+};
+
+/// The auxiliary-space preconditioner for lowest-order edge elements.
+struct AmsOptions {
+  /// A row for each edge, with −1 and 1 in the columns of the nodes that it goes from and to.
+  AnyMatrix gradient = {};
+  /// A row for each node, and a column for each of 2 or 3 axes.
+  ColumnSet coordinates = {};
 };
 
 }  // namespace spargo

@@ -8,7 +8,8 @@ import numpy as np
 from . import _core
 from ._arrays import borrowed, copy_like, library_of, present, value_dtype
 from ._errors import Error
-from ._keywords import COLUMN_SETS, GROUPS, INNER_SOLVERS, Keywords
+from ._keywords import COLUMN_SETS, GROUPS, INNER_SOLVERS, MATRICES, Keywords
+from ._matrix import as_matrix
 
 Mode = Literal["plain", "transposed", "adjoint"]
 
@@ -65,7 +66,19 @@ def members(group: str, given: Any, prefix: str) -> list[tuple[str, Any]]:
     for key in as_mapping(given, prefix + group):
         if key not in GROUPS[group]:
             raise TypeError(f"{prefix}{group} has no option {key!r}; choose from {', '.join(GROUPS[group])}")
-    return [(f"{group}.{key}", value) for key, value in given.items() if value is not None]
+    named = []
+    for key, value in given.items():
+        name = f"{group}.{key}"
+        is_list = value is not None and f"{name}.0" in INNER_SOLVERS
+        named += items_of(value, name, prefix) if is_list else [(name, value)]
+    return [(name, value) for name, value in named if value is not None]
+
+
+def items_of(given: Any, name: str, prefix: str) -> list[tuple[str, Any]]:
+    most = sum(solver.startswith(f"{name}.") for solver in INNER_SOLVERS)
+    if not isinstance(given, list | tuple) or len(given) > most:
+        raise TypeError(f"{prefix}{name} must be a list of up to {most} dicts of options, and is {given!r}")
+    return [(f"{name}.{place}", item) for place, item in enumerate(given)]
 
 
 def as_mapping(given: Any, name: str) -> Mapping[str, Any]:
@@ -78,12 +91,15 @@ def is_whole_float(value: Any) -> bool:
     return isinstance(value, float | np.floating) and bool(value == math.inf or value % 1 == 0)
 
 
-def with_columns_borrowed(flat: dict[str, Any], rows: int) -> dict[str, Any]:
-    """The same options, with those that are columns as the core's arrays."""
-    return {
-        name: column_set(value, name, rows) if name.endswith(COLUMN_SETS) else value
-        for name, value in flat.items()
-    }
+def with_arrays_borrowed(flat: dict[str, Any], rows: int) -> dict[str, Any]:
+    """The same options, with those that are columns or matrices as the core's."""
+
+    def for_core(name: str, value: Any) -> Any:
+        if name.endswith(MATRICES):
+            return as_matrix(value, None, None, None, "cpu")._operator
+        return column_set(value, name, rows) if name.endswith(COLUMN_SETS) else value
+
+    return {name: for_core(name, value) for name, value in flat.items()}
 
 
 def column_set(given: Any, name: str, rows: int) -> _core.Array:

@@ -12,7 +12,7 @@ from ._errors import Error, NotConverged, warn, warn_if_failed
 from ._keywords import GROUPS
 from ._matrix import REORDERED, SparseMatrix, as_matrix, common_dtype, entries_of, renewed
 from ._operator import Operator, dtype_of_operator, from_functions, is_operator, takes_only_numpy
-from ._options import Mode, Options, flattened, watching, with_columns_borrowed
+from ._options import Mode, Options, flattened, watching, with_arrays_borrowed
 from ._report import Report, report_from
 from ._vector import Vector
 
@@ -81,7 +81,7 @@ class Solver:
             custom = adopted(precond, self.shape[0], self.dtype, self._operator.device, self._kept["precond"])
         monitor, callback = settings.pop("monitor", None), settings.pop("callback", None)
         self._watch = None if monitor is None and callback is None else watching(monitor, callback)
-        settings = with_columns_borrowed(settings, self.shape[0])
+        settings = with_arrays_borrowed(settings, self.shape[0])
         watch = self._watch and weakref.proxy(self._watch)
         self._solver = _core.Solver.make(self._operator, custom, settings, watch, rows_as_given)
 

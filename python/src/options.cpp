@@ -20,6 +20,7 @@ std::optional<api::OptionValue> value_from(nb::handle value, OptionKind kind) {
     case OptionKind::choice: return cast_to<std::string>(value);
     case OptionKind::offsets: return cast_to<std::vector<std::int64_t>>(value);
     case OptionKind::columns: return nb::cast<api::Array>(value);
+    case OptionKind::matrix: return nb::cast<api::Operator>(value);
     case OptionKind::inner_solver: break;
   }
   return std::nullopt;
@@ -52,6 +53,7 @@ void bind_options(nb::module_& module) {
       .value("choice", OptionKind::choice)
       .value("offsets", OptionKind::offsets)
       .value("columns", OptionKind::columns)
+      .value("matrix", OptionKind::matrix)
       .value("inner_solver", OptionKind::inner_solver);
   nb::class_<api::OptionInfo>(module, "OptionInfo")
       .def_ro("name", &api::OptionInfo::name)

@@ -3,6 +3,7 @@
 #include "api/conversions.hpp"
 #include "solver/option_table.hpp"
 #include "solver/registry.hpp"
+#include "sparse/matrix.hpp"
 
 #include <fmt/format.h>
 
@@ -24,7 +25,7 @@ OptionKind kind_of_option(const Option& option) {
       [](std::optional<double>*) { return OptionKind::number; },
       [](const Choice&) { return OptionKind::choice; }, [](RowOffsets*) { return OptionKind::offsets; },
       [](ColumnSet*) { return OptionKind::columns; }, [](InnerOptions*) { return OptionKind::inner_solver; },
-      [](auto*) { return OptionKind::integer; });
+      [](AnyMatrix*) { return OptionKind::matrix; }, [](auto*) { return OptionKind::integer; });
 }
 
 std::string allowed_values(const Option& option) {
@@ -108,6 +109,11 @@ void assign(const Option& option, std::string_view name, const OptionValue& valu
       [&](ColumnSet* member) {
         Access::inner(*member) = copy_of(block_in(value_as<Array>(value, option, name)), Order::column_major);
       },
+      [&](AnyMatrix* member) {
+        Access::inner(*member) = std::dynamic_pointer_cast<const detail::Matrix>(
+            Access::inner(value_as<Operator>(value, option, name)));
+        if (!Access::inner(*member)) fail("{} must be {}", name, describe(OptionKind::matrix));
+      },
       [&](InnerOptions*) { fail("{} must be {}", name, describe(OptionKind::inner_solver)); });
 }
 
@@ -140,6 +146,7 @@ std::string_view describe(OptionKind kind) {
     case OptionKind::choice: return "a string";
     case OptionKind::offsets: return "a list of whole numbers";
     case OptionKind::columns: return "a vector or columns";
+    case OptionKind::matrix: return "a sparse matrix";
     case OptionKind::inner_solver: return "the options of a solver";
   }
   return {};
@@ -167,9 +174,12 @@ std::string flag_of(std::string name) {
   return name;
 }
 
+bool is_option_list(std::string_view name) { return find_option(fmt::format("{}.0", name)).has_value(); }
+
 bool is_option_group(std::string_view name) {
   if (const std::optional<OptionInfo> option = find_option(name))
     return option->kind == OptionKind::inner_solver;
+  if (is_option_list(name)) return true;
   Options defaults;
   return std::ranges::any_of(detail::option_groups(defaults), [&](const OptionGroup& group) {
     return !group.name.empty() && find_option(fmt::format("{}.{}", name, group.options[0].name));

@@ -6,13 +6,14 @@
 #include <spargo/options.hpp>
 
 #include "api/array.hpp"
+#include "api/operator.hpp"
 
 #include <map>
 #include <variant>
 
 namespace spargo::api {
 
-enum class OptionKind { flag, integer, number, choice, offsets, columns, inner_solver };
+enum class OptionKind { flag, integer, number, choice, offsets, columns, inner_solver, matrix };
 
 /// Such as "a whole number", for a message.
 std::string_view describe(OptionKind kind);
@@ -35,9 +36,11 @@ std::optional<OptionInfo> find_option_by_flag(std::string_view flag);
 std::string flag_of(std::string name);
 /// Whether other names go on from this one: it is that of a preconditioner's options, or of an inner solver.
 bool is_option_group(std::string_view name);
+/// Whether it is a group whose members are named 0, 1, …
+bool is_option_list(std::string_view name);
 
-/// The alternatives are in the order of OptionKind.
-using OptionValue = std::variant<bool, std::int64_t, double, std::string, std::vector<std::int64_t>, Array>;
+using OptionValue =
+    std::variant<bool, std::int64_t, double, std::string, std::vector<std::int64_t>, Array, Operator>;
 using NamedOptions = std::map<std::string, OptionValue>;
 
 /// Columns are copied. Throws for an unknown name, and for a value of another kind.

@@ -125,6 +125,7 @@ struct Problem::Contents {
 
   Columns read_option(const std::string& name, const std::string& source) const {
     if (!ProblemFiles::is_file(name, source)) return ones();
+    if (name == "ams.coordinates") return detail::load_columns(source, {});
     return name == "amg.coordinates" ? read_coordinates(source) : read_columns(source, {});
   }
 
@@ -146,8 +147,12 @@ struct Problem::Contents {
         if (const auto* offsets = std::get_if<detail::RowOffsets*>(&option.member))
           confine_to_own_rows(**offsets);
         const auto file = files.options.find(group.prefix() + std::string(option.name));
-        if (file != files.options.end())
+        if (file == files.options.end()) continue;
+        if (const auto* own = std::get_if<AnyMatrix*>(&option.member)) {
+          Access::inner(**own) = detail::load_problem(file->second, value_limits()).matrix;
+        } else {
           set(*std::get<ColumnSet*>(option.member), read_option(file->first, file->second));
+        }
       }
     }
     // A generated problem's own coordinates serve where the options give nothing of the kind.

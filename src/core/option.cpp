@@ -58,7 +58,8 @@ std::string describe(const Range& range) {
 
 void check_range(const Option& option, std::string_view prefix) {
   visit_member(
-      option, [](bool*) {}, [](InnerOptions*) {}, [&](int* value) { check_number(option, prefix, *value); },
+      option, [](bool*) {}, [](InnerOptions*) {}, [](AnyMatrix*) {},
+      [&](int* value) { check_number(option, prefix, *value); },
       [&](double* value) { check_number(option, prefix, *value); },
       [&]<class Number>(std::optional<Number>* value) {
         if (*value) check_number(option, prefix, **value);

@@ -51,7 +51,7 @@ using RowOffsets = std::vector<std::int64_t>;
 struct Option {
   std::string_view name;
   std::variant<bool*, int*, double*, std::optional<int>*, std::optional<std::int64_t>*,
-               std::optional<double>*, Choice, RowOffsets*, ColumnSet*, InnerOptions*>
+               std::optional<double>*, Choice, RowOffsets*, ColumnSet*, InnerOptions*, AnyMatrix*>
       member;
   /// Of a number; of the size of each block, for offsets; of the number of columns, for columns.
   Range range = {};

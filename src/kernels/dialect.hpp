@@ -82,6 +82,9 @@ inline void raise_to(int* largest, int value) {
 #define TEAM_BARRIER(team)
 #define FOR_EACH(i, count) \
   for (offset_t i = thread_share.begin(count), i##_end = thread_share.end(count); i < i##_end; ++i)
+// Where 2^shift turns share a row: which of them this one is.
+#define LANE_OF(turn, shift) ((int)(turn) & ((1 << (shift)) - 1))
+#define PREFETCH(pointer) __builtin_prefetch(pointer)
 #define ZERO (value_t{})
 #define PASTE_NOW(name, type) name##_##type
 #define PASTE(name, type) PASTE_NOW(name, type)

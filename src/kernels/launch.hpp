@@ -2,6 +2,7 @@
 
 #include "core/threads.hpp"
 #include "device/array.hpp"
+#include "device/cpu/simd.hpp"
 #include "kernels/dialect.hpp"
 #include "kernels/named_arguments.hpp"
 #include "kernels/source.hpp"
@@ -28,6 +29,10 @@ PortableKernel(std::string_view, Type, const char*, void (*)(Parameters...)) -> 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): File is a type.
 #define SPARGO_KERNEL(File, name) \
   (PortableKernel{File::file, dialect::type_of<typename File::value_t>, #name, &File::name})
+/// The same for one whose arithmetic is worth compiling for each instruction set.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): File is a type.
+#define SPARGO_VECTORISED_KERNEL(File, name) \
+  (PortableKernel{File::file, dialect::type_of<typename File::value_t>, #name, vectorised<&File::name>()})
 
 /// A kernel's parameter from the caller's argument. A pointer takes a Buffer of its type or an Array.
 template <class Parameter, class Argument>

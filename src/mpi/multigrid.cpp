@@ -145,7 +145,7 @@ void hand_over(CurrentLevel& level, Transfers& transfers) {
 std::optional<Coarsening> SplitMatrix::plan(const CurrentLevel& level, const CoarseningRules& rules) const {
   const SplitPtr rows = level.matrix->height().split;
   Coarsening step{aggregate(level.matrix->own_block(), own_part(level.diagonal), level.near_null.node_size,
-                            rules.hermitian, rules.strength_threshold)};
+                            rules.has_symmetric_magnitudes(), rules.strength_threshold)};
   if (!shrinks(rows->total(), sum_over_ranks(rows, step.aggregates.count) * level.near_null.modes))
     return std::nullopt;
   step.tentative = tentative_structure(step.aggregates, level.near_null);
@@ -175,7 +175,7 @@ Transfers SplitMatrix::descend(const Coarsening& step, CurrentLevel& level,
   // The strips were copies, of sizes that do not come back. A GPU would wait to free them.
   if (Context& context = queue()->context(); context.is_host() && !structure.route.is_idle())
     context.pool().trim();
-  const SplitMatrixPtr restrictor = prolongator->in_mode(Mode::adjoint);
+  const SplitMatrixPtr restrictor = prolongator->in_mode(rules.restriction());
   strip = with_rows_for(*restrictor->structure(), strip);
   strip.matrix = product_of(*restrictor->strip().matrix, *strip.matrix);
   level.matrix = of_strip(coarse, strip);

@@ -3,9 +3,9 @@
 #include "kernels/launch.hpp"
 #include "kernels/scan.hpp"
 #include "precond/factor_pattern.hpp"
-#include "precond/nodes.hpp"
 #include "precond/preconditioner.hpp"
 #include "precond/row_blocks.hpp"
+#include "sparse/nodes.hpp"
 
 #include <fmt/core.h>
 

@@ -2,6 +2,7 @@
 
 #include "core/error.hpp"
 #include "precond/diagonal.hpp"
+#include "precond/numbering.hpp"
 #include "precond/polynomial.hpp"
 
 namespace spargo::detail {
@@ -9,10 +10,10 @@ namespace {
 
 class ChebyshevIteration final : public ColumnwiseOperator {
  public:
-  ChebyshevIteration(SparseOperatorPtr matrix, Array inverse_diagonal, Polynomial steps)
+  ChebyshevIteration(SparseOperatorPtr matrix, OperatorPtr jacobi, Polynomial steps)
       : ColumnwiseOperator(*matrix),
         matrix_(std::move(matrix)),
-        inverse_diagonal_(std::move(inverse_diagonal)),
+        jacobi_(std::move(jacobi)),
         steps_(std::move(steps)) {}
 
  private:
@@ -20,11 +21,11 @@ class ChebyshevIteration final : public ColumnwiseOperator {
     // The iterates alternate between y and a temporary, so that the last step does not find its input in y.
     SmootherState state{program.temporary(other_iterate_, type(), height()), y};
     if (steps_.size() % 2 == 0) std::swap(state.current, state.previous);
-    program.assign(y, iterate_polynomial(program, steps_, *matrix_, inverse_diagonal_, mode, x, state));
+    program.assign(y, iterate_polynomial(program, steps_, *matrix_, *jacobi_, mode, x, state));
   }
 
   SparseOperatorPtr matrix_;
-  Array inverse_diagonal_;
+  OperatorPtr jacobi_;
   Polynomial steps_;
   ScratchSlot other_iterate_;
 };
@@ -41,7 +42,7 @@ class Chebyshev final : public Analysis {
     const double highest = options.highest ? *options.highest : estimate_highest(matrix, inverse, options);
     const double lowest = options.lowest.value_or(highest / 30);
     const Polynomial steps = chebyshev_steps(options.degree + 1, lowest, highest);
-    return {std::make_shared<ChebyshevIteration>(input.matrix, inverse, steps),
+    return {std::make_shared<ChebyshevIteration>(input.matrix, jacobi.op, steps),
             fmt::format("The polynomial is for eigenvalues from {:.3g} to {:.3g}.", lowest, highest)};
   }
 
@@ -75,6 +76,7 @@ PreconditionerKind chebyshev_preconditioner() {
           .summary = "A polynomial in A over its diagonal, for a definite matrix",
           .scope = Scope::whole_matrix,
           .keeps_symmetry = always,
+          .renumber = renumber_by_nodes,
           .options = chebyshev_options,
           .check = check_chebyshev,
           .analyse = analyse_as<Chebyshev>};

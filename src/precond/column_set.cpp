@@ -21,4 +21,29 @@ Block checked_column_set(const ColumnSet& columns, const LinearOperator& like, c
   return block;
 }
 
+MatrixPtr checked_matrix(const AnyMatrix& option, const LinearOperator& like, std::string_view name) {
+  MatrixPtr matrix = Access::inner(option);
+  if (is_complex(matrix->type()) && !is_complex(like.type()))
+    fail("{} is complex, and the matrix is real", name);
+  if (matrix->queue() != like.queue()) matrix = sent_to(*matrix, host_queue(), matrix->type());
+  matrix = sent_to(*matrix, like.queue(), like.type());
+  if (const offset_t k = first_not_finite(matrix->values()); k >= 0) {
+    const auto [row, column] = matrix->place_of(k);
+    fail("{} holds NaN or Inf at row {}, column {} (counting from 0)", name, row, column);
+  }
+  return matrix;
+}
+
 }  // namespace spargo::detail
+
+namespace spargo {
+
+ColumnSet::ColumnSet(const std::vector<int>& labels) {
+  const detail::QueuePtr host = detail::host_queue();
+  const detail::Array given = as_array(detail::Buffer<int>::from_host(host, labels));
+  inner_ = {evaluated(host, convert(given, detail::Type::f32)), given.size, 1};
+}
+
+std::int64_t AnyMatrix::rows() const { return inner_ ? inner_->rows() : 0; }
+
+}  // namespace spargo

@@ -6,8 +6,8 @@
 namespace spargo::dialect {
 template <class V>
 struct FactorPatternKernels {
-  SPARGO_KERNEL_FILE("sparse/search precond/factor_pattern", V);
-#include "sparse/search.kernel"
+  SPARGO_KERNEL_FILE("kernels/search precond/factor_pattern", V);
+#include "kernels/search.kernel"
 
 #include "precond/factor_pattern.kernel"
 };

@@ -13,8 +13,8 @@
 namespace spargo::dialect {
 template <class V>
 struct IncompleteKernels {
-  SPARGO_KERNEL_FILE("sparse/search precond/incomplete", V);
-#include "sparse/search.kernel"
+  SPARGO_KERNEL_FILE("kernels/search precond/incomplete", V);
+#include "kernels/search.kernel"
 
 #include "precond/incomplete.kernel"
 };

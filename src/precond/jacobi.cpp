@@ -1,4 +1,5 @@
 #include "precond/diagonal.hpp"
+#include "precond/numbering.hpp"
 
 #include <fmt/core.h>
 
@@ -30,6 +31,8 @@ class Jacobi final : public Analysis {
 
 }  // namespace
 
+OperatorPtr diagonal_operator(const Array& factors) { return std::make_shared<DiagonalScaling>(factors); }
+
 Preconditioner inverse_of_diagonal(const Array& diagonal) {
   evaluate(diagonal, 1.0 / diagonal);
   if (const offset_t row = first_not_finite(diagonal); row >= 0)
@@ -38,7 +41,7 @@ Preconditioner inverse_of_diagonal(const Array& diagonal) {
         fmt::format("The preconditioner divides by the diagonal, which is zero, missing or too small "
                     "in row {} (counting from 0).",
                     row));
-  return {std::make_shared<DiagonalScaling>(diagonal)};
+  return {diagonal_operator(diagonal)};
 }
 
 PreconditionerKind jacobi_preconditioner() {
@@ -46,6 +49,7 @@ PreconditionerKind jacobi_preconditioner() {
           .summary = "The inverse of the diagonal, or for MINRES of its magnitudes",
           .scope = Scope::whole_matrix,
           .keeps_symmetry = always,
+          .renumber = renumber_by_nodes,
           .analyse = analyse_as<Jacobi>};
 }
 

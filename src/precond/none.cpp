@@ -1,4 +1,5 @@
 #include "precond/diagonal.hpp"
+#include "precond/numbering.hpp"
 
 namespace spargo::detail {
 namespace {
@@ -25,6 +26,7 @@ PreconditionerKind none_preconditioner() {
           .summary = "The identity",
           .scope = Scope::whole_matrix,
           .keeps_symmetry = always,
+          .renumber = renumber_by_nodes,
           .analyse = analyse_as<NoPreconditioner>};
 }
 

@@ -29,11 +29,14 @@ struct SmootherState {
   }
 };
 
-/// Takes all steps but the last, and gives that one as a formula.
+/// Takes all steps but the last, and gives that one as a formula. `relaxation` is D⁻¹, and has a formula.
 Term iterate_polynomial(Program& program, const Polynomial& steps, const LinearOperator& matrix,
-                        const Array& inverse_diagonal, Mode mode, const Array& b, SmootherState& x);
+                        const LinearOperator& relaxation, Mode mode, const Array& b, SmootherState& x);
 
 /// An estimate from below of the spectral radius of D⁻¹A, by that many steps of power iteration.
 double highest_eigenvalue(const LinearOperator& matrix, const Array& inverse_diagonal, int steps);
+/// A closer one for a Hermitian matrix and a definite relaxation, whose diagonal is about `inverse_diagonal`.
+double highest_eigenvalue_by_lanczos(const LinearOperator& matrix, const LinearOperator& relaxation,
+                                     const Array& inverse_diagonal, int steps);
 
 }  // namespace spargo::detail

@@ -5,7 +5,9 @@
 #include <spargo/report.hpp>
 
 #include "core/option.hpp"
+#include "precond/work.hpp"
 #include "sparse/matrix.hpp"
+#include "sparse/renumbering.hpp"
 
 #include <cmath>
 #include <string>
@@ -23,6 +25,11 @@ struct Preconditioner {
   bool is_singular = false;
   /// What is to be added to `note` by now, where a preconditioner may change its ways while it is used.
   std::function<std::string()> later_note = nullptr;
+  Work work =
+      {};  ///< Of one use, for the automatic choice. It may be left out where that is at most a product's.
+  /// The solver fills these in where it has renumbered the matrix. `op` is then in that numbering.
+  RenumberingPtr numbering = nullptr;
+  MatrixPtr renumbered = nullptr;
 };
 
 /// A numerical failure is a result, since the solver may go on to another plan.
@@ -65,6 +72,8 @@ struct PreconditionerInput {
   double most_multiplications;
   /// The factory that solver/ supplies. Call it in the analysis, once for each inner solver.
   std::unique_ptr<const InnerSolver> (*make_inner_solver)();
+  /// What the matrix has gone through, or null. Options that have a row for each of its rows have not.
+  const Renumbering* numbering = nullptr;
 
   /// The entries in this rank's own rows and columns.
   MatrixPtr csr() const { return matrix->own_block(); }
@@ -109,6 +118,9 @@ struct PreconditionerKind {
   /// Solver::preconditioner() normally builds it again with the boundary rows in place, so that the caller
   /// gets its textbook formula. With this, it extends the one that was built without them.
   bool needs_boundary_eliminated = false;
+  /// For one that does not depend on the order of the rows: a faster numbering for a large matrix, or null
+  /// where none would pay. The solver then builds it and iterates in that one.
+  RenumberingPtr (*renumber)(const MatrixPtr&, const Options&) = nullptr;
   /// Points to its members in that object. Each is checked against its range.
   OptionList (*options)(Options&) = nullptr;
   /// Throws for options that are in range, but do not go together.

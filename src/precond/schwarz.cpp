@@ -10,9 +10,9 @@
 #include "device/host_memory.hpp"
 #include "graph/subgraph.hpp"
 #include "precond/dense_rows.hpp"
-#include "precond/nodes.hpp"
 #include "precond/preconditioner.hpp"
 #include "precond/row_blocks.hpp"
+#include "sparse/nodes.hpp"
 
 namespace spargo::detail {
 namespace {

@@ -13,14 +13,20 @@ class Analyses {
  public:
   /// Analyses the pattern if that kind has not yet, and then gives it the values.
   Preconditioner build(const PreconditionerKind& kind, const SparseOperatorPtr& matrix,
-                       const Options& options, Demand demand, double most_multiplications = HUGE_VAL) const;
+                       const Options& options, Demand demand, double most_multiplications = HUGE_VAL,
+                       const RenumberingPtr& numbering = nullptr) const;
+  /// The same in a faster numbering, where the kind has one for this matrix.
+  Preconditioner build_renumbered(const PreconditionerKind& kind, const SparseOperatorPtr& matrix,
+                                  const Options& options, Demand demand, double most_multiplications) const;
 
  private:
   using Slot = Lazy<std::unique_ptr<const Analysis>>;
   const Slot& slot_of(const PreconditionerKind& kind) const;
+  const Lazy<RenumberingPtr>& numbering_of(const PreconditionerKind& kind) const;
 
   mutable Mutex mutex_;
   mutable std::map<std::string_view, Slot> by_name_;
+  mutable std::map<decltype(PreconditionerKind::renumber), Lazy<RenumberingPtr>> numberings_;
 };
 
 }  // namespace spargo::detail

@@ -1,5 +1,6 @@
 #include "solver/inner_solver.hpp"
 
+#include "precond/numbering.hpp"
 #include "solver/inverse.hpp"
 #include "solver/registry.hpp"
 #include "solver/symmetry.hpp"
@@ -26,7 +27,7 @@ Preconditioner applied_once(const SparseOperatorPtr& matrix, const Options& opti
 Preconditioner solved_iteratively(const SparseOperatorPtr& matrix, const Options& options,
                                   std::shared_ptr<const Analyses> analyses) {
   const auto setup = std::make_shared<const Setup>(matrix, options, std::move(analyses));
-  Preconditioner built = setup->preconditioner(setup->first_plan());
+  Preconditioner built = in_given_numbering(setup->preconditioner(setup->first_plan()));
   if (!built.op) return built;
   const Plan& plan = setup->plans()[setup->first_plan()];
   built.op = inverse_of(setup, OnFailure::go_on);

@@ -26,6 +26,10 @@ OptionList general_options(Options& options) {
        "10000 for each plan"},
       {"null_space", &options.null_space, at_least(1),
        "Vectors that A maps to zero. x is made orthogonal to them"},
+      {"fields", &options.fields, from_to(1, 1),
+       "For a saddle point: a whole number for each row. The constraints have their own, which is the "
+       "highest unless their diagonal is zero",
+       "the rows with a zero on the diagonal are the constraints"},
       {"symmetry",
        symmetry_choice(options.symmetry),
        {},
@@ -42,7 +46,8 @@ void check_inner_options(const Options& inner, const std::string& name) {
     for (const Option& option : group.options) {
       const bool is_given = visit_member(
           option, [](ColumnSet* columns) { return columns->cols() > 0; },
-          [](RowOffsets* offsets) { return !offsets->empty(); }, [](const auto&) { return false; });
+          [](RowOffsets* offsets) { return !offsets->empty(); },
+          [](AnyMatrix* matrix) { return matrix->rows() > 0; }, [](const auto&) { return false; });
       if (is_given)
         fail("{} cannot take {}{}, since an inner solver's matrix has rows of its own", name, group.prefix(),
              option.name);
@@ -74,7 +79,7 @@ std::size_t hash_of(const Option& option) {
   return visit_member(
       option, [&](const Choice& choice) { return of_number(choice.read(choice.member)); },
       [&](ColumnSet* columns) { return of_number(columns->cols()); },
-      [&](RowOffsets*) { return of_number(0); },
+      [&](RowOffsets*) { return of_number(0); }, [&](AnyMatrix*) { return of_number(0); },
       [&](InnerOptions* inner) { return inner->empty() ? of_number(0) : hash_of_all(inner->get()); },
       [&]<class Number>(std::optional<Number>* number) {
         return *number ? of_number(**number) : of_number(-1);

@@ -19,6 +19,8 @@
   X(amg)                          \
   X(schwarz)                      \
   X(ssor)                         \
+  X(schur)                        \
+  X(ams)                          \
 
 #define SPARGO_METHODS(X) \
   X(cg)                   \
@@ -26,7 +28,8 @@
   X(gmres)                \
   X(jacobi)               \
   X(minres)               \
-  X(direct)
+  X(direct)               \
+  X(cocg)
 
 // clang-format on
 

@@ -2,8 +2,10 @@
 
 #include "core/error.hpp"
 #include "core/log.hpp"
+#include "krylov/renumbered.hpp"
 #include "krylov/row_weights.hpp"
 #include "precond/diagonal.hpp"
+#include "precond/numbering.hpp"
 #include "solver/option_table.hpp"
 #include "solver/registry.hpp"
 
@@ -102,8 +104,8 @@ Preconditioner Setup::build(const Plan& plan, const OperatorPtr& matrix, const A
   if (custom_) return {custom_};
   const auto sparse = std::dynamic_pointer_cast<const SparseOperator>(matrix);
   if (!sparse) return {identity_like(*matrix)};  // The plans for an operator name no other.
-  return analyses.build(kind_of_inverse(plan.method, plan.precond), sparse, options_,
-                        kind_of(plan.method).demand, plan.most_multiplications);
+  return analyses.build_renumbered(kind_of_inverse(plan.method, plan.precond), sparse, options_,
+                                   kind_of(plan.method).demand, plan.most_multiplications);
 }
 
 /// Whether a later plan might still fit in memory where this one does not. That is so after multigrid or
@@ -129,14 +131,14 @@ const Preconditioner& Setup::preconditioner(std::size_t plan) const {
 }
 
 Preconditioner Setup::whole_preconditioner() const {
-  const Preconditioner& of_reduced = preconditioner(first_plan_);
+  const Preconditioner of_reduced = in_given_numbering(preconditioner(first_plan_));
   const Elimination* elimination = elimination_for(first_plan_);
   if (!elimination || !of_reduced.op) return of_reduced;
   return whole_->preconditioner.get([&]() -> Preconditioner {
     const Plan& plan = plans_[first_plan_];
     if (!kind_of_inverse(plan.method, plan.precond).needs_boundary_eliminated) {
       Preconditioner of_whole = together(split(), [&] { return build(plan, whole_->matrix, Analyses()); });
-      if (of_whole.op) return of_whole;
+      if (of_whole.op) return in_given_numbering(of_whole);
     }
     return {elimination->extended(whole_->matrix, of_reduced.op)};
   });
@@ -153,19 +155,21 @@ Workspace Setup::lease(std::size_t plan, Mode mode, const QueuePtr& queue, bool 
   mode = cheapest_equal_mode(plan, mode);
   return workspaces_.lease({plan, mode, with_row_weights, queue.get()}, [&] {
     const MethodKind method = kind_of(plans_[plan].method);
-    const OperatorPtr matrix = matrix_of(plan);
-    OperatorPtr inverse = preconditioner(plan).op;
+    const RenumberingPtr& numbering = preconditioner(plan).numbering;
+    OperatorPtr matrix = matrix_of(plan), inverse = preconditioner(plan).op;
+    if (numbering) matrix = numbering->inward(std::static_pointer_cast<const Matrix>(matrix));
     // The caller's preconditioner knows nothing of the elimination, and must not move the fixed unknowns.
     if (custom_ && matrix_.elimination())
       inverse = with_scaled_result(inverse, matrix_.elimination()->is_free());
-    return method.make({.A = {matrix, mode},
-                        .M = {inverse, mode},
-                        .queue = queue,
-                        .options = &options_,
-                        .row_weights = with_row_weights
-                                           ? make_array(queue, real_of(matrix->type()), matrix->height())
-                                           : Array{},
-                        .is_preconditioned = plans_[plan].precond != Precond::none || method.factorisation});
+    const MethodInput input{
+        .A = {matrix, mode},
+        .M = {inverse, mode},
+        .queue = queue,
+        .options = &options_,
+        .row_weights =
+            with_row_weights ? make_array(queue, real_of(matrix->type()), matrix->height()) : Array{},
+        .is_preconditioned = plans_[plan].precond != Precond::none || method.factorisation};
+    return numbering ? make_renumbered(method, input, numbering) : method.make(input);
   });
 }
 

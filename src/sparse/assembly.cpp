@@ -12,8 +12,8 @@
 
 namespace spargo::dialect {
 struct AssemblyKernels {
-  SPARGO_KERNEL_FILE("sparse/search sparse/assembly", f32);
-#include "sparse/search.kernel"
+  SPARGO_KERNEL_FILE("kernels/search sparse/assembly", f32);
+#include "kernels/search.kernel"
 
 #include "sparse/assembly.kernel"
 };

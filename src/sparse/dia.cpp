@@ -94,6 +94,8 @@ class DiaLayout final : public Layout {
 
   std::unique_ptr<const Packed> pack(const Array& values) const override;
 
+  bool is_dia() const override { return true; }
+
   int count() const { return static_cast<int>(offsets.size()); }
 
   bool is_symmetric() const {

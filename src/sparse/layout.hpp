@@ -34,6 +34,7 @@ inline BoundLeaf for_one_column(BoundLeaf leaf) {
 class Layout {
  public:
   virtual ~Layout() = default;
+  virtual bool is_dia() const { return false; }
   /// From the values in CSR order.
   virtual std::unique_ptr<const Packed> pack(const Array& values) const = 0;
 };
@@ -47,10 +48,18 @@ LayoutPtr sell_layout_on_device(const Structure& structure);
 /// SELL-C-σ: chunks of rows of like length, for SIMD lanes.
 LayoutPtr sell_layout_on_host(const Structure& structure);
 
+/// For blocks of several columns, with one index for each. They are null where the rows are too long or too
+/// few.
+LayoutPtr block_layout_on_device(const Structure& structure);
+LayoutPtr block_layout_on_host(const Structure& structure);
+
 inline LayoutPtr choose_layout(const Structure& structure) {
+  const bool is_host = structure.queue()->context().is_host();
+  if (structure.blocks().width > 1)
+    if (LayoutPtr blocks = (is_host ? block_layout_on_host : block_layout_on_device)(structure))
+      return blocks;
   if (LayoutPtr diagonals = dia_layout(structure)) return diagonals;
-  return structure.queue()->context().is_host() ? sell_layout_on_host(structure)
-                                                : sell_layout_on_device(structure);
+  return is_host ? sell_layout_on_host(structure) : sell_layout_on_device(structure);
 }
 
 }  // namespace spargo::detail

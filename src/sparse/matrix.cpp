@@ -3,6 +3,7 @@
 #include "core/error.hpp"
 #include "core/log.hpp"
 #include "kernels/launch.hpp"
+#include "sparse/blocks.hpp"
 #include "sparse/many_columns.hpp"
 #include "sparse/mirror_on_host.hpp"
 #include "vector/runs.hpp"
@@ -10,8 +11,8 @@
 namespace spargo::dialect {
 template <class V>
 struct MatrixKernels {
-  SPARGO_KERNEL_FILE("sparse/search sparse/matrix sparse/row_magnitudes", V);
-#include "sparse/search.kernel"
+  SPARGO_KERNEL_FILE("kernels/search sparse/matrix sparse/row_magnitudes", V);
+#include "kernels/search.kernel"
 
 #include "sparse/matrix.kernel"
 #include "sparse/row_magnitudes.kernel"
@@ -23,7 +24,7 @@ namespace {
 
 std::unique_ptr<const Packed> packed_form(const Matrix& matrix) {
   // Which of these are needed comes out step by step, and compiling them in turn would take a second.
-  compile_together(matrix.queue()->context(), {{"sparse/search sparse/structure", Type::f32},
+  compile_together(matrix.queue()->context(), {{"kernels/search sparse/structure", Type::f32},
                                                {"sparse/dia", Type::f32},
                                                {"sparse/dia", matrix.type()},
                                                {"sparse/sell_slice sparse/sell", Type::f32},
@@ -81,10 +82,10 @@ MatrixPtr Matrix::in_mode(Mode mode) const {
   if (mode == Mode::plain) return shared_from_this();
   const bool conjugated = mode == Mode::adjoint && is_complex(type());
   return (conjugated ? adjoint_ : transposed_).get([&] {
-    const Transposed& transposed = structure_->transposed();
-    const Array values = gathered(values_, transposed.source);
+    const Array values = structure_->blocks().nodes ? transposed_block_values(*this)
+                                                    : gathered(values_, structure_->transposed().source);
     if (conjugated) evaluate(values, conj(values));
-    return std::make_shared<const Matrix>(transposed.structure, values);
+    return std::make_shared<const Matrix>(structure_->transposed_positions(), values);
   });
 }
 
@@ -177,6 +178,11 @@ Match Matrix::match_by_entries(Mode mode) const {
     if (queue()->context().is_host()) return match_on_host(*this, mode, symmetry_tolerance(type()), scales);
     return compare_with(mode, symmetry_tolerance(type()), scales, false).match;
   });
+}
+
+void Matrix::take_symmetry_of(const Matrix& other) const {
+  if (const Match* known = other.adjoint_match_.if_made()) adjoint_match_.get([&] { return *known; });
+  if (const Match* known = other.transpose_match_.if_made()) transpose_match_.get([&] { return *known; });
 }
 
 offset_t Matrix::last_unmatched_row(Mode mode) const {

@@ -41,6 +41,8 @@ class Matrix final : public SparseOperator, public Leaf, public std::enable_shar
   Match match_with(Mode mode) const override;
   /// The same for a matrix that may never be multiplied by, which saves packing it.
   Match match_by_entries(Mode mode) const;
+  /// For one that is the other in another numbering: what is known of that one holds for it too.
+  void take_symmetry_of(const Matrix& other) const;
   offset_t last_unmatched_row(Mode mode) const override;
   void check_finite() const override;
   Array accurate_residual(Mode mode, const Array& b, const Array& x) const override;

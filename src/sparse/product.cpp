@@ -2,6 +2,7 @@
 
 #include "core/error.hpp"
 #include "kernels/scan.hpp"
+#include "sparse/blocks.hpp"
 #include "sparse/toolbox.hpp"
 
 namespace spargo::detail {
@@ -22,11 +23,19 @@ void check_memory(const Structure& a, offset_t entries, std::size_t value_size, 
         static_cast<double>(entries) * gigabytes, a.queue()->context().info().name, room * gigabytes));
 }
 
+bool blocks_fit(const Structure& a, const Structure& b) {
+  return (a.blocks().nodes || b.blocks().nodes) && a.blocks().width == b.blocks().height;
+}
+
 }  // namespace
 
 StructurePtr product_structure(const Structure& a, const Structure& b, std::size_t value_size) {
   if (a.cols() != b.rows())
     fail("a {} x {} matrix cannot multiply a {} x {} matrix", a.rows(), a.cols(), b.rows(), b.cols());
+  if (blocks_fit(a, b)) {
+    const int height = a.blocks().height, width = b.blocks().width;
+    return in_blocks(product_structure(a.nodes(), b.nodes(), value_size * height * width), height, width);
+  }
   const QueuePtr& queue = a.queue();
   check_same_device(*queue, *b.queue());
   const auto row_start = Buffer<offset_t>::zeros(queue, offset_t{a.rows()} + 1);
@@ -53,10 +62,11 @@ StructurePtr product_structure(const Structure& a, const Structure& b, std::size
 MatrixPtr product_on(const StructurePtr& product, const Matrix& a, const Matrix& b) {
   const QueuePtr& queue = product->queue();
   const Array values = make_array(queue, a.type(), product->entries());
+  auto multiply = queue->context().is_host() ? multiply_on_host : multiply_on_device;
+  if (product->blocks().nodes && blocks_fit(*a.structure(), *b.structure()))
+    multiply = queue->context().is_host() ? multiply_blocks_on_host : multiply_blocks_on_device;
   if (values.size > 0)
-    in_order_with(*queue, {a.queue(), b.queue()}, [&] {
-      (queue->context().is_host() ? multiply_on_host : multiply_on_device)(a, b, *product, values);
-    });
+    in_order_with(*queue, {a.queue(), b.queue()}, [&] { multiply(a, b, *product, values); });
   return std::make_shared<Matrix>(product, values);
 }
 

@@ -21,6 +21,9 @@ using ListColumns = std::function<void(const Buffer<index_t>& column)>;
 // The steps for each kind of device. The first leaves each row's length in `row_start`.
 ListColumns count_on_host(const Structure& a, const Structure& b, const Buffer<offset_t>& row_start);
 ListColumns count_on_device(const Structure& a, const Structure& b, const Buffer<offset_t>& row_start);
+void multiply_blocks_on_host(const Matrix& a, const Matrix& b, const Structure& product, const Array& values);
+void multiply_blocks_on_device(const Matrix& a, const Matrix& b, const Structure& product,
+                               const Array& values);
 void multiply_on_host(const Matrix& a, const Matrix& b, const Structure& product, const Array& values);
 void multiply_on_device(const Matrix& a, const Matrix& b, const Structure& product, const Array& values);
 

@@ -71,7 +71,7 @@ void collect(const Structure& a, const Structure& b, const Buffer<offset_t>& row
   Arguments arguments = arguments_of(count, list);
   arguments.append(operands(a, b, row_start, column));
   Module& kernels =
-      module_for(context, "kernels/scan sparse/search sparse/product_teams sparse/product_bitmap", Type::f32,
+      module_for(context, "kernels/scan kernels/search sparse/product_teams sparse/product_bitmap", Type::f32,
                  fmt::format("#define TEAM {}\n", std::min(32, context.capabilities().tuning.group_size)));
   queue->launch(kernels.kernel("collect_columns"), count, arguments);
 }
@@ -95,7 +95,7 @@ void multiply_on_device(const Matrix& a, const Matrix& b, const Structure& produ
   for (const bool long_rows : {false, true}) {
     if (long_rows && longest <= capacity) break;
     Module& kernels = module_for(
-        queue->context(), "sparse/search sparse/product_teams sparse/product_values", values.type,
+        queue->context(), "kernels/search sparse/product_teams sparse/product_values", values.type,
         fmt::format("{}#define CAPACITY {}\n#define LONG_ROWS {:d}\n", teams.defines(), capacity, long_rows));
     queue->launch(kernels.kernel("multiply_rows"),
                   teams.grid(long_rows ? 2 * divide_up(values.size, capacity) : product.rows()), arguments);

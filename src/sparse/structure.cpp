@@ -4,14 +4,15 @@
 #include "kernels/launch.hpp"
 #include "kernels/select.hpp"
 #include "kernels/sort.hpp"
+#include "sparse/blocks.hpp"
 #include "sparse/layout.hpp"
 #include "sparse/triangular/schedule.hpp"
 #include "vector/runs.hpp"
 
 namespace spargo::dialect {
 struct StructureKernels {
-  SPARGO_KERNEL_FILE("sparse/search sparse/structure", f32);
-#include "sparse/search.kernel"
+  SPARGO_KERNEL_FILE("kernels/search sparse/structure", f32);
+#include "kernels/search.kernel"
 
 #include "sparse/structure.kernel"
 };
@@ -23,9 +24,37 @@ namespace spargo::detail {
 using dialect::StructureKernels;
 
 Structure::Structure(offset_t cols, Buffer<offset_t> row_start, Buffer<index_t> column)
-    : cols_(static_cast<index_t>(cols)), row_start_(std::move(row_start)), column_(std::move(column)) {}
+    : cols_(static_cast<index_t>(cols)),
+      row_start_(std::move(row_start)),
+      column_(std::move(column)),
+      entries_(column_.size()) {}
+
+Structure::Structure(Blocks blocks)
+    : blocks_(std::move(blocks)),
+      cols_(blocks_.nodes->cols() * blocks_.width),
+      row_start_(row_starts_of(blocks_)),
+      entries_(blocks_.nodes->entries() * blocks_.height * blocks_.width) {}
+
+const Buffer<index_t>& Structure::columns_of_blocks() const {
+  return block_column_.get([&] { return columns_of(blocks_, row_start_); });
+}
+
+int Structure::team_shift() const {
+  if (queue()->context().is_host()) return 0;
+  return std::countr_zero(
+      std::bit_floor(static_cast<u32>(std::clamp<offset_t>(entries() / std::max(rows(), 1) * 3 / 4, 1, 32))));
+}
+
+bool Structure::has_few_diagonals() const { return layout().is_dia(); }
+
+const StructurePtr& Structure::transposed_positions() const {
+  if (!blocks_.nodes) return transposed().structure;
+  return transposed_blocks_.get(
+      [&] { return in_blocks(blocks_.nodes->transposed().structure, blocks_.width, blocks_.height); });
+}
 
 int Structure::longest_row() const {
+  if (blocks_.nodes) return blocks_.nodes->longest_row() * blocks_.width;
   return longest_row_.get([&] {
     const auto longest = Buffer<int>::zeros(queue(), 1);
     launch(queue(), SPARGO_KERNEL(StructureKernels, find_longest_row), rows(), rows(), row_start_, longest);
@@ -39,8 +68,8 @@ const Layout& Structure::layout() const {
 
 const Transposed& Structure::transposed() const {
   return transposed_.get([&] {
-    const Buffer<offset_t> source = sorted_order({column_, cols_});
-    Buffer<offset_t> starts = offsets_of_rows(gathered(column_, source), cols_);
+    const Buffer<offset_t> source = sorted_order({column(), cols_});
+    Buffer<offset_t> starts = offsets_of_rows(gathered(column(), source), cols_);
     Buffer<index_t> columns = gathered(rows_of_entries(row_start_, entries()), source);
     return Transposed{std::make_shared<Structure>(rows(), std::move(starts), std::move(columns)), source};
   });
@@ -58,7 +87,7 @@ const Condensed& Structure::condensed() const {
     const Buffer<offset_t> kept_start(queue(), kept.size() + 1);
     evaluate(slice(as_array(kept_start), 0, kept.size()), at_positions(starts, as_array(kept)));
     evaluate(slice(as_array(kept_start), kept.size(), 1), entries());
-    return {std::make_shared<Structure>(cols_, kept_start, column_), kept};
+    return {std::make_shared<Structure>(cols_, kept_start, column()), kept};
   });
 }
 

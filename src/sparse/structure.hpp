@@ -25,21 +25,39 @@ struct Condensed {
   Buffer<offset_t> row;
 };
 
+/// A dense block for each entry of `nodes`.
+struct Blocks {
+  StructurePtr nodes = nullptr;
+  int height = 1, width = 1;
+};
+
 /// CSR positions with each row's columns ascending and distinct, and what depends on them alone.
 class Structure {
  public:
   Structure(offset_t cols, Buffer<offset_t> row_start, Buffer<index_t> column);
+  explicit Structure(Blocks blocks);
 
   const QueuePtr& queue() const { return row_start_.queue(); }
   index_t rows() const { return static_cast<index_t>(row_start_.size() - 1); }
   index_t cols() const { return cols_; }
-  offset_t entries() const { return column_.size(); }
+  offset_t entries() const { return entries_; }
   const Buffer<offset_t>& row_start() const { return row_start_; }
-  const Buffer<index_t>& column() const { return column_; }
+  /// With blocks it is made at its first use.
+  const Buffer<index_t>& column() const { return blocks_.nodes ? columns_of_blocks() : column_; }
+
+  const Blocks& blocks() const { return blocks_; }
+  /// The positions of its blocks, or else of its entries.
+  const Structure& nodes() const { return blocks_.nodes ? *blocks_.nodes : *this; }
+  /// For a kernel that gives each row 2^shift turns. On a GPU neighbouring threads must read neighbouring
+  /// places.
+  int team_shift() const;
 
   int longest_row() const;
   const Layout& layout() const;
+  bool has_few_diagonals() const;
   const Transposed& transposed() const;
+  /// The same positions, with the blocks kept.
+  const StructurePtr& transposed_positions() const;
   /// Has a structure only where nearly all rows are empty.
   const Condensed& condensed() const;
   /// Only for a square one.
@@ -47,9 +65,15 @@ class Structure {
   const FillOrderings& fill_orderings() const { return fill_orderings_; }
 
  private:
+  const Buffer<index_t>& columns_of_blocks() const;
+
+  Blocks blocks_;
   index_t cols_;
   Buffer<offset_t> row_start_;
   Buffer<index_t> column_;
+  offset_t entries_;
+  Lazy<Buffer<index_t>> block_column_;
+  Lazy<StructurePtr> transposed_blocks_;
   Lazy<int> longest_row_;
   Lazy<std::shared_ptr<const Layout>> layout_;
   Lazy<Transposed> transposed_;

@@ -11,8 +11,8 @@
 namespace spargo::dialect {
 template <class V>
 struct ToolboxKernels {
-  SPARGO_KERNEL_FILE("sparse/search sparse/toolbox", V);
-#include "sparse/search.kernel"
+  SPARGO_KERNEL_FILE("kernels/search sparse/toolbox", V);
+#include "kernels/search.kernel"
 
 #include "sparse/toolbox.kernel"
 };
@@ -213,6 +213,12 @@ MatrixPtr sum_of(std::complex<double> alpha, const Matrix& a, std::complex<doubl
     });
   });
   return sum;
+}
+
+MatrixPtr symmetric_like(const SparseOperator& model, const MatrixPtr& product) {
+  for (const Mode mode : {Mode::adjoint, Mode::transposed})
+    if (model.match_with(mode) != Match::none) return sum_of(0.5, *product, 0.5, *product->in_mode(mode));
+  return product;
 }
 
 MatrixPtr from_dense(const Block& dense) {

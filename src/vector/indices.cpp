@@ -36,4 +36,14 @@ std::string index_at(const Indices& given, offset_t position) {
   return is_unsigned(one.type) ? std::to_string(bits) : std::to_string(static_cast<std::int64_t>(bits));
 }
 
+Buffer<index_t> as_indices(const Buffer<offset_t>& positions) {
+  return buffer_of<index_t>(evaluated(positions.queue(), convert(as_array(positions), Type::i32)));
+}
+
+Buffer<index_t> inverse_order(const Buffer<index_t>& order) {
+  Buffer<index_t> place(order.queue(), order.size());
+  evaluate(at_positions(as_array(place), as_array(order)), positions(order.size()));
+  return place;
+}
+
 }  // namespace spargo::detail

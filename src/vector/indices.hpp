@@ -29,4 +29,9 @@ inline offset_t first_outside(const Array& indices, offset_t limit) {
   return first_true(less(indices, 0) + combine(Op::greater_equal, indices, limit));
 }
 
+/// Positions that fit in 32 bits, as such.
+Buffer<index_t> as_indices(const Buffer<offset_t>& positions);
+/// For each number, its place in a permutation.
+Buffer<index_t> inverse_order(const Buffer<index_t>& order);
+
 }  // namespace spargo::detail

@@ -9,8 +9,10 @@
 #include "kernels/select.hpp"
 #include "kernels/sort.hpp"
 #include "precond/amg/strength.hpp"
+#include "sparse/blocks.hpp"
 #include "sparse/product.hpp"
 #include "sparse/toolbox.hpp"
+#include "vector/indices.hpp"
 
 namespace spargo::dialect {
 struct AggregationKernels {
@@ -22,17 +24,13 @@ struct AggregationKernels {
 namespace spargo::detail {
 namespace {
 
-Buffer<index_t> as_indices(const QueuePtr& queue, const Term& numbers) {
-  return buffer_of<index_t>(evaluated(queue, convert(numbers, Type::i32)));
-}
-
 /// Entry (i, j) is the sum of those between the unknowns of nodes i and j.
 MatrixPtr summed_by_node(const Matrix& matrix, int node_size) {
   const QueuePtr& queue = matrix.queue();
   const offset_t rows = matrix.rows();
   const auto node_of_row = std::make_shared<Structure>(
       rows / node_size, buffer_of<offset_t>(evaluated(queue, positions(rows + 1))),
-      as_indices(queue, positions(rows) / node_size));
+      buffer_of<index_t>(evaluated(queue, convert(positions(rows) / node_size, Type::i32))));
   const auto sum = std::make_shared<Matrix>(node_of_row, constant_array(queue, matrix.type(), rows, 1));
   return product_of(*sum->in_mode(Mode::transposed), *product_of(matrix, *sum));
 }
@@ -40,12 +38,17 @@ MatrixPtr summed_by_node(const Matrix& matrix, int node_size) {
 /// A matrix between nodes whose magnitudes are symmetric.
 MatrixPtr node_connections(const MatrixPtr& matrix, int node_size, bool hermitian) {
   if (node_size == 1 && hermitian) return matrix;
-  // It gets a structure of its own, since the matrix's would keep the transpose.
   const Structure& given = *matrix->structure();
-  MatrixPtr connections =
-      std::make_shared<Matrix>(std::make_shared<Structure>(given.cols(), given.row_start(), given.column()),
-                               evaluated(matrix->queue(), abs(matrix->values())));
-  if (node_size > 1) connections = summed_by_node(*connections, node_size);
+  MatrixPtr connections;
+  if (node_size > 1 && given.blocks().height == node_size && given.blocks().width == node_size) {
+    connections = block_magnitudes(*matrix);
+  } else {
+    // It gets a structure of its own, since the matrix's would keep the transpose.
+    connections =
+        std::make_shared<Matrix>(std::make_shared<Structure>(given.cols(), given.row_start(), given.column()),
+                                 evaluated(matrix->queue(), abs(matrix->values())));
+    if (node_size > 1) connections = summed_by_node(*connections, node_size);
+  }
   return hermitian ? connections : sum_of(1, *connections, 1, *connections->in_mode(Mode::transposed));
 }
 
@@ -71,8 +74,8 @@ Aggregates aggregate(const MatrixPtr& matrix, const Array& diagonal, int node_si
   const Buffer<offset_t> members = sorted_order({of_node, count + 1});
   return {.count = static_cast<index_t>(count),
           .of_node = of_node,
-          .start = as_indices(queue, as_array(offsets_of_rows(gathered(of_node, members), count + 1))),
-          .members = as_indices(queue, as_array(members)),
+          .start = as_indices(offsets_of_rows(gathered(of_node, members), count + 1)),
+          .members = as_indices(members),
           .strong = graph.strong};
 }
 

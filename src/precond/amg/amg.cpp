@@ -6,6 +6,7 @@
 #include "precond/amg/near_null_space.hpp"
 #include "precond/dense_rows.hpp"
 #include "precond/diagonal.hpp"
+#include "precond/numbering.hpp"
 
 namespace spargo::detail {
 namespace {
@@ -17,7 +18,7 @@ void compile_kernels(Context& context, Type type) {
                              {"precond/amg/aggregation", Type::f32},
                              {"precond/amg/prolongator", type},
                              {"sparse/dominance", type},
-                             {"precond/nodes", type},
+                             {"sparse/nodes", type},
                              {"kernels/buckets", Type::f32},
                              {"kernels/select", Type::f32},
                              {"kernels/scan kernels/sort", Type::f32},
@@ -36,7 +37,8 @@ class Amg final : public Analysis {
     if (matrix->height().total() == 0 || any(is_not_finite(1.0 / diagonal)))
       return inverse_of_diagonal(diagonal);
 
-    Hierarchy hierarchy(matrix, std::exchange(diagonal, {}), input.options);
+    Hierarchy hierarchy(matrix, std::exchange(diagonal, {}), input.options, input.numbering,
+                        finest_structures_);
     bool is_built = false;
     const std::vector<Coarsening>& steps = coarsenings_.get([&] {
       std::vector<Coarsening> chosen = hierarchy.coarsen();
@@ -52,11 +54,12 @@ class Amg final : public Analysis {
  private:
   /// A level's aggregates depend on its values, so they are chosen while the first hierarchy is built.
   Lazy<std::vector<Coarsening>> coarsenings_;
+  FinestStructures finest_structures_;
   std::unique_ptr<const InnerSolver> coarse_solver_;
 };
 
 Choice smoother_choice(Smoother& smoother) {
-  return one_of(smoother, "smoother", {"auto", "chebyshev", "l1-jacobi"});
+  return one_of(smoother, "smoother", {"auto", "chebyshev", "l1-jacobi", "fsai"});
 }
 
 OptionList amg_options(Options& options) {
@@ -72,11 +75,12 @@ OptionList amg_options(Options& options) {
        "A connection is strong where it has this share of the strongest in its row or column, after scaling "
        "by "
        "the diagonal",
-       "0.25, or 0.5 where A is not Hermitian"},
+       "0.25, or 0.5 where A has no symmetry"},
       {"smoother",
        smoother_choice(own.smoother),
        {},
-       "auto is chebyshev, or l1-jacobi where A is not Hermitian. Both converge on any definite matrix"},
+       "auto is chebyshev, with fsai on the finest level where the diagonal is weak; or a form of l1-jacobi "
+       "where A has no symmetry"},
       {"steps", &own.steps, from_to(1, 100),
        "The smoother's steps before and after the coarse correction; twice that from the third level on"},
       {"coarse_size", &own.coarse_size, at_least(1),
@@ -111,6 +115,7 @@ PreconditionerKind amg_preconditioner() {
           .scope = Scope::whole_matrix,
           .keeps_symmetry = always,
           .needs_boundary_eliminated = true,
+          .renumber = renumber_by_nodes,
           .options = amg_options,
           .check = check_amg,
           .analyse = analyse_as<Amg>};

@@ -1,22 +1,50 @@
 #include "precond/amg/coarsener.hpp"
 
+#include "precond/amg/strength.hpp"
+#include "sparse/dominance.hpp"
 #include "sparse/product.hpp"
+#include "sparse/toolbox.hpp"
 
 namespace spargo::detail {
 namespace {
+
+/// The aggregates follow the negative entries of A + Aᴴ, which upwinding puts along the flow. The prolongator
+/// takes weaker connections too.
+Coarsening plan_for_convection(const Matrix& matrix, const Array& diagonal, double threshold) {
+  const Structure& given = *matrix.structure();
+  Coarsening step{
+      .aggregates = {},
+      .unsymmetric = std::make_shared<Structure>(given.cols(), given.row_start(), given.column())};
+  const auto signed_rows = std::make_shared<Matrix>(step.unsymmetric, matrix.values());
+  const MatrixPtr sum = sum_of(1, *signed_rows, 1, *signed_rows->in_mode(Mode::adjoint));
+  const double sign = sign_of_diagonal(matrix);
+  const MatrixPtr connections =
+      sum->mapped([&](const Term& value) { return sign == 0 ? abs(value) : max(-sign * real(value), 0.0); })
+          ->own_block();
+  const Array sizes = evaluated(matrix.queue(), abs(diagonal));
+  step.aggregates = aggregate(connections, sizes, 1, true, threshold);
+  step.smoother = strong_connections(*connections, sizes, 0.2 * threshold).strong;
+  return step;
+}
 
 class LocalCoarsener final : public Coarsener {
  public:
   std::optional<Coarsening> plan(const CurrentLevel& level, const CoarseningRules& rules) const override {
     const MatrixPtr matrix = level.matrix->own_block();
     const NearNullSpace& modes = level.near_null;
-    Coarsening step{
-        aggregate(matrix, level.diagonal, modes.node_size, rules.hermitian, rules.strength_threshold)};
-    if (!shrinks(matrix->rows(), offset_t{step.aggregates.count} * modes.modes)) return std::nullopt;
-    step.tentative = tentative_structure(step.aggregates, modes);
-    // With one unknown and one mode, the weak connections can go to the diagonal.
     const bool is_scalar = modes.node_size == 1 && modes.modes == 1;
-    step.smoother = is_scalar ? step.aggregates.strong : matrix->structure();
+    Coarsening step;
+    if (is_scalar && rules.mirror == Mirror::none) {
+      step = plan_for_convection(*matrix, level.diagonal, rules.strength_threshold);
+    } else {
+      step.aggregates = aggregate(matrix, level.diagonal, modes.node_size, rules.has_symmetric_magnitudes(),
+                                  rules.strength_threshold);
+      // With one unknown and one mode, the weak connections can go to the diagonal.
+      step.smoother = is_scalar ? step.aggregates.strong : matrix->structure();
+    }
+    if (!shrinks(matrix->rows(), offset_t{step.aggregates.count} * modes.modes)) return std::nullopt;
+
+    step.tentative = tentative_structure(step.aggregates, modes);
     step.prolongator = product_structure(*step.smoother, *step.tentative, rules.value_size);
     if (!is_affordable(*step.prolongator, matrix->entries(), modes.modes)) {
       step.smoother = nullptr;
@@ -24,23 +52,34 @@ class LocalCoarsener final : public Coarsener {
     }
     step.right_product = product_structure(*matrix->structure(), *step.prolongator, rules.value_size);
     step.galerkin =
-        product_structure(*step.prolongator->transposed().structure, *step.right_product, rules.value_size);
+        product_structure(*step.prolongator->transposed_positions(), *step.right_product, rules.value_size);
     // The numeric step needs neither of these.
     step.aggregates.strong = nullptr;
     step.aggregates.of_node = {};
     return step;
   }
 
-  Transfers descend(const Coarsening& step, CurrentLevel& level, const CoarseningRules&) const override {
+  Transfers descend(const Coarsening& step, CurrentLevel& level,
+                    const CoarseningRules& rules) const override {
     const MatrixPtr matrix = level.matrix->own_block();
     auto [prolongator, coarse_modes] = tentative(step.tentative, step.aggregates, level.near_null);
+    MatrixPtr restrictor;
+    // The restrictor must reach upstream as the prolongator reaches downstream (Sala and Tuminaro, 2008).
+    if (step.smoother && step.unsymmetric) {
+      const MatrixPtr adjoint =
+          std::make_shared<Matrix>(step.unsymmetric, matrix->values())->in_mode(Mode::adjoint);
+      const MatrixPtr smoother =
+          filtered_smoother(*adjoint, evaluated(matrix->queue(), conj(level.inverse_diagonal)), level.omega,
+                            step.smoother, level.near_null);
+      restrictor = product_on(step.prolongator, *smoother, *prolongator)->in_mode(Mode::adjoint);
+    }
     if (step.smoother) {
       const MatrixPtr smoother =
           filtered_smoother(*matrix, level.inverse_diagonal, level.omega, step.smoother, level.near_null);
       prolongator = product_on(step.prolongator, *smoother, *prolongator);
     }
     level = {nullptr, {}, coarse_modes};  // This frees the fine level's vectors before the products.
-    const MatrixPtr restrictor = prolongator->in_mode(Mode::adjoint);
+    if (!restrictor) restrictor = prolongator->in_mode(rules.restriction());
     level.matrix =
         product_on(step.galerkin, *restrictor, *product_on(step.right_product, *matrix, *prolongator));
     return {prolongator, restrictor};

@@ -13,11 +13,18 @@ struct CurrentLevel {
   double omega = 0;  ///< The weight of the Jacobi step that smooths its prolongator.
 };
 
+/// What the matrix equals.
+enum class Mirror { adjoint, transpose, none };
+
 /// What holds for all levels.
 struct CoarseningRules {
-  bool hermitian;
+  Mirror mirror;
   double strength_threshold;
   std::size_t value_size;  ///< In the cycle.
+
+  bool has_symmetric_magnitudes() const { return mirror != Mirror::none; }
+  /// Of the prolongator, for a Galerkin product that keeps the symmetry.
+  Mode restriction() const { return mirror == Mirror::transpose ? Mode::transposed : Mode::adjoint; }
 };
 
 /// The step from one level to the next, without its numbers. Across ranks only the first two are kept.
@@ -27,7 +34,9 @@ struct Coarsening {
   StructurePtr smoother = nullptr;  ///< Null where the tentative prolongator is used as it is.
   StructurePtr prolongator = nullptr;
   StructurePtr right_product = nullptr;  ///< A P.
-  StructurePtr galerkin = nullptr;       ///< Pᴴ A P.
+  StructurePtr galerkin = nullptr;       ///< R A P.
+  /// Where the restrictor is smoothed with Aᴴ: the positions of A, which keep their transpose.
+  StructurePtr unsymmetric = nullptr;
 };
 
 struct Transfers {

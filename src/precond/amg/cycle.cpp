@@ -38,7 +38,8 @@ class VCycle final : public ColumnwiseOperator {
     SmootherState x{program.temporary(slots_[depth].iterates[0], cycle_.type, extent_of(b)),
                     program.temporary(slots_[depth].iterates[1], cycle_.type, extent_of(b))};
     const auto smoothed = [&] {
-      return iterate_polynomial(program, level.smoother, *level.matrix, level.inverse_diagonal, mode, b, x);
+      return iterate_polynomial(program, level.smoother.steps, *level.matrix, *level.smoother.relaxation,
+                                mode, b, x);
     };
     x.advance(program, smoothed());
     if (level.prolongator) add_coarse_correction(program, mode, depth, b, x);
@@ -63,10 +64,7 @@ class VCycle final : public ColumnwiseOperator {
         next_is_smoothed ? coarse_b : program.temporary(next.iterates[0], cycle_.type, extent_of(coarse_b));
     program.assign(coarse_x, solve_level(program, mode, depth + 1, coarse_b));
 
-    // A Galerkin correction falls short in energy (Braess, 1995). Any positive weight leaves the cycle
-    // definite.
-    const double weight = cycle_.is_hermitian ? 1.2 : 1;
-    program.assign(x.current, x.current + weight * up.formula(mode, coarse_x));
+    program.assign(x.current, x.current + cycle_.weight * up.formula(mode, coarse_x));
   }
 
   Term solve_coarsest(Program& program, Mode mode, const Array& b) const {

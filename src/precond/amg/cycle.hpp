@@ -1,14 +1,13 @@
 #pragma once
 
-#include "precond/polynomial.hpp"
+#include "precond/amg/smoother.hpp"
 
 namespace spargo::detail {
 
 /// A level as the cycle uses it, all in the cycle's type. A Hermitian cycle takes only plain products.
 struct CycleLevel {
   OperatorPtr matrix;
-  Array inverse_diagonal;  ///< That of the smoother.
-  Polynomial smoother;
+  LevelSmoother smoother;
   OperatorPtr prolongator = nullptr, restrictor = nullptr;  ///< Null where no level follows.
 };
 
@@ -18,6 +17,7 @@ struct Cycle {
   OperatorPtr coarse_solver;
   Type type;
   bool is_hermitian;
+  double weight = 1;  ///< Of each coarse correction.
 };
 
 /// One V-cycle from a zero guess, for vectors that suit that matrix.

@@ -1,10 +1,13 @@
 #include "precond/amg/hierarchy.hpp"
 
 #include "precond/amg/dense_inverse.hpp"
+#include "precond/amg/fsai.hpp"
 #include "precond/amg/near_null_space.hpp"
 #include "precond/each_rank.hpp"
+#include "sparse/blocks.hpp"
 #include "sparse/dominance.hpp"
 #include "sparse/toolbox.hpp"
+#include "vector/composed.hpp"
 
 #include <fmt/core.h>
 
@@ -18,53 +21,44 @@ Type cycle_type(Type type, const Array& scale, const AmgOptions& options) {
   return is_complex(type) ? Type::c32 : Type::f32;
 }
 
-/// A row whose Gershgorin disc reaches past `stable_up_to` gets a larger diagonal. So the steps converge on
-/// any definite matrix, however poor the estimate of its eigenvalues.
-struct Smoothing {
-  Polynomial steps;
-  double stable_up_to;
-};
-
-/// Baker, Falgout, Kolev and Yang, 2011. Any weight under 2 converges.
-Smoothing l1_jacobi(int count) { return {Polynomial(count, {.momentum = 0, .weight = 1.4}), 1}; }
-
-/// Chebyshev's polynomials of the fourth kind need no lowest eigenvalue (Lottes, 2023).
-Smoothing fourth_kind_chebyshev(int count, double highest) {
-  Smoothing smoothing{{}, highest * (1 + 0.9 / (count * count + 1))};
-  for (int k = 1; k <= count; ++k)
-    smoothing.steps.push_back(
-        {.momentum = (2.0 * k - 3) / (2 * k + 1), .weight = (8.0 * k - 4) / (2 * k + 1) / highest});
-  return smoothing;
+/// A complex matrix that equals its transpose keeps that symmetry.
+Mirror mirror_of(const SparseOperator& matrix, Symmetry declared) {
+  if (declared == Symmetry::general) return Mirror::none;
+  if (matrix.is_hermitian()) return Mirror::adjoint;
+  return matrix.match_with(Mode::transposed) != Match::none ? Mirror::transpose : Mirror::none;
 }
-
-/// The product of two operators that have formulas.
-class Composed final : public ShapedOperator {
- public:
-  Composed(OperatorPtr left, OperatorPtr right)
-      : ShapedOperator(left->queue(), left->type(), left->height(), right->width()),
-        left_(std::move(left)),
-        right_(std::move(right)) {}
-
-  Term formula(Mode mode, const Term& x) const override {
-    return mode == Mode::plain ? left_->formula(mode, right_->formula(mode, x))
-                               : right_->formula(mode, left_->formula(mode, x));
-  }
-
- private:
-  OperatorPtr left_, right_;
-};
 
 }  // namespace
 
-Hierarchy::Hierarchy(const SparseOperatorPtr& matrix, const Array& diagonal, const Options& options)
+Hierarchy::Hierarchy(const SparseOperatorPtr& matrix, const Array& diagonal, const Options& options,
+                     const Renumbering* numbering, const FinestStructures& kept)
     : options_(options.amg),
+      kept_(kept),
+      mirror_(mirror_of(*matrix, options.symmetry)),
       finest_(matrix),
-      level_{matrix, diagonal, near_null_space(*matrix, diagonal, options)},
+      level_{matrix, diagonal, near_null_space(*matrix, diagonal, options, numbering)},
       finest_node_size_(level_.near_null.node_size),
       cycle_{.levels = {},
              .coarse_solver = nullptr,
              .type = cycle_type(matrix->type(), level_.near_null.scale, options.amg),
-             .is_hermitian = options.symmetry != Symmetry::general && matrix->is_hermitian()} {}
+             .is_hermitian = mirror_ == Mirror::adjoint} {
+  if (options_.smoother == Smoother::fsai && (!cycle_.is_hermitian || matrix->height().split))
+    fail("amg.smoother fsai needs a Hermitian matrix that is not distributed");
+  // A Galerkin correction falls short in energy (Braess, 1995). Any positive weight leaves the cycle
+  // definite.
+  cycle_.weight = 1.2;
+
+  // The products of the set-up are far cheaper in blocks.
+  const auto whole = std::dynamic_pointer_cast<const Matrix>(matrix);
+  if (!whole || finest_node_size_ == 1 || finest_node_size_ > largest_block ||
+      whole->structure()->blocks().nodes)
+    return;
+  const RenumberingPtr& blocks = kept_.blocks.get([&] {
+    return std::make_shared<const Renumbering>(
+        *whole->structure(), node_structure(*whole->structure(), finest_node_size_), Buffer<index_t>());
+  });
+  level_.matrix = blocks->inward(whole);
+}
 
 std::vector<Coarsening> Hierarchy::coarsen() {
   constexpr std::size_t most_levels = 25;
@@ -92,6 +86,7 @@ Preconditioner Hierarchy::finish(const InnerSolver& inner_solver, Demand demand)
       fmt::format("The cycle is in {} precision, for {} near-null vector{} on nodes of {} row{}.",
                   is_double(cycle_.type) ? "double" : "single", modes, modes == 1 ? "" : "s",
                   finest_node_size_, finest_node_size_ == 1 ? "" : "s");
+  if (has_fsai_) note += " The finest smoother is FSAI.";
   if (!options_.coarse_solver.empty()) {
     const Preconditioner inner = coarse_solver(inner_solver, demand);
     const std::string inner_note = "On the coarsest level: " + inner.note;
@@ -104,7 +99,7 @@ Preconditioner Hierarchy::finish(const InnerSolver& inner_solver, Demand demand)
     add_smoothed_level();  // It would not shrink, so its connections are weak.
   }
   sizes_.push_back({level_.matrix->height().total(), level_.matrix->entries()});
-  return {.op = v_cycle(*finest_, std::move(cycle_)), .note = note, .levels = sizes_};
+  return {.op = v_cycle(*finest_, std::move(cycle_)), .note = note, .levels = sizes_, .work = work_};
 }
 
 const Coarsener& Hierarchy::coarsener() const {
@@ -113,8 +108,8 @@ const Coarsener& Hierarchy::coarsener() const {
 }
 
 CoarseningRules Hierarchy::rules() const {
-  return {.hermitian = cycle_.is_hermitian,
-          .strength_threshold = options_.strength.value_or(cycle_.is_hermitian ? 0.25 : 0.5),
+  return {.mirror = mirror_,
+          .strength_threshold = options_.strength.value_or(mirror_ == Mirror::none ? 0.5 : 0.25),
           .value_size = size_of(cycle_.type)};
 }
 
@@ -139,37 +134,63 @@ void Hierarchy::find_inverse_diagonal() {
   level_.inverse_diagonal = evaluated(level_.matrix->queue(), where(is_regular, 1.0 / diagonal, 0.0));
 }
 
+/// The rows of a scalar M-matrix have ratios of about 1. Quadratic elements have much more.
+bool Hierarchy::wants_fsai(const Array& ratios) const {
+  if (!cycle_.levels.empty() || !cycle_.is_hermitian || finest_->height().split) return false;
+  if (options_.smoother != Smoother::automatic) return options_.smoother == Smoother::fsai;
+  const double mean = value_of(evaluate_scalar(min(ratios, 3.0), ratios.type, Reduction::mean));
+  return finest_node_size_ == 1 && mean > 1.4;
+}
+
 void Hierarchy::add_smoothed_level() {
   find_inverse_diagonal();
-  const QueuePtr& queue = level_.matrix->queue();
-  const Array& inverse = level_.inverse_diagonal;
-  const OperatorPtr matrix = for_cycle(level_.matrix);
-  const double highest = highest_eigenvalue(*matrix, contiguous_on(queue, convert(inverse, cycle_.type)), 6);
-  level_.omega = 4 / (3 * highest);
+  const bool is_finest = cycle_.levels.empty();
+  const auto given = std::dynamic_pointer_cast<const Matrix>(finest_);
+  const bool is_stencil = is_finest && given && given->structure()->has_few_diagonals();
+  const OperatorPtr matrix = for_cycle(is_stencil ? finest_ : level_.matrix);
+  const SmoothedMatrix smoothed{*level_.matrix, *matrix, level_.inverse_diagonal,
+                                off_diagonal_ratios(*level_.matrix)};
+  const double radius = jacobi_radius(smoothed);
+  level_.omega = 4 / (3 * radius);
 
-  Smoother smoother = options_.smoother;
-  if (smoother == Smoother::automatic)
-    smoother = cycle_.is_hermitian ? Smoother::chebyshev : Smoother::l1_jacobi;
   // The deep levels cost little, and what they leave undone adds up.
   const int steps = options_.steps * (cycle_.levels.size() < 2 ? 1 : 2);
-  const Smoothing smoothing =
-      smoother == Smoother::l1_jacobi ? l1_jacobi(steps) : fourth_kind_chebyshev(steps, 1.1 * highest);
-
-  const Term excess = (1.0 + off_diagonal_ratios(*level_.matrix)) / smoothing.stable_up_to;
-  const Term damped = where(inverse, inverse / max(excess, 1.0), 0.0);
-  cycle_.levels.push_back({matrix, evaluated(queue, convert(damped, cycle_.type)), smoothing.steps});
+  LevelSmoother smoother;
+  if (wants_fsai(smoothed.ratios)) {
+    const StructurePtr& structure =
+        kept_.fsai.get([&] { return fsai_structure(*level_.matrix->own_block(), level_.diagonal); });
+    smoother = fsai_smoother(smoothed, steps, structure);
+    work_ += 4 * steps * Work::of_product(cycle_.type, structure->rows(), structure->entries());
+    has_fsai_ = true;
+  } else if (options_.smoother == Smoother::l1_jacobi ||
+             (options_.smoother == Smoother::automatic && mirror_ == Mirror::transpose)) {
+    smoother = l1_jacobi_smoother(smoothed, steps);
+  } else if (options_.smoother == Smoother::automatic && mirror_ == Mirror::none) {
+    smoother = convection_smoother(smoothed, options_.steps);
+  } else {
+    smoother = chebyshev_smoother(smoothed, steps, radius);
+  }
+  if (mirror_ == Mirror::none) {
+    evaluate(level_.inverse_diagonal,
+             where(level_.inverse_diagonal, level_.inverse_diagonal / (1.0 + smoothed.ratios), 0.0));
+    level_.omega = 2.0;
+  }
+  work_ += 2.0 * static_cast<double>(smoother.steps.size()) *
+           Work::of_product(cycle_.type, matrix->height().total(), level_.matrix->entries());
+  cycle_.levels.push_back({matrix, smoother});
 }
 
 void Hierarchy::descend(const Coarsening& step) {
   sizes_.push_back({level_.matrix->height().total(), level_.matrix->entries()});
   const Transfers transfers = coarsener().descend(step, level_, rules());
+  work_ += 2 * Work::of_product(cycle_.type, transfers.prolongator->height().total(),
+                                transfers.prolongator->entries());
   CycleLevel& fine = cycle_.levels.back();
   fine.prolongator = for_cycle(transfers.prolongator);
   fine.restrictor = for_cycle(transfers.restrictor);
   if (!transfers.handover) return;
-  fine.prolongator =
-      std::make_shared<Composed>(fine.prolongator, for_cycle(transfers.handover->transposed()));
-  fine.restrictor = std::make_shared<Composed>(for_cycle(transfers.handover), fine.restrictor);
+  fine.prolongator = composed(fine.prolongator, for_cycle(transfers.handover->transposed()));
+  fine.restrictor = composed(for_cycle(transfers.handover), fine.restrictor);
 }
 
 Preconditioner Hierarchy::coarse_solver(const InnerSolver& inner_solver, Demand demand) {

@@ -6,12 +6,19 @@
 
 namespace spargo::detail {
 
+/// What the first hierarchy finds for the finest level, and later ones take over.
+struct FinestStructures {
+  Lazy<RenumberingPtr> blocks;
+  Lazy<StructurePtr> fsai;
+};
+
 /// Builds the levels for one set of values, from the finest down. The numbers are found in the matrix's own
 /// precision, and stored for the cycle in single precision where they fit.
 class Hierarchy {
  public:
   /// The diagonal has no zero.
-  Hierarchy(const SparseOperatorPtr& matrix, const Array& diagonal, const Options& options);
+  Hierarchy(const SparseOperatorPtr& matrix, const Array& diagonal, const Options& options,
+            const Renumbering* numbering, const FinestStructures& kept);
 
   // Call one of these two. The first chooses the aggregates and the patterns, and the second takes earlier
   // ones.
@@ -27,16 +34,21 @@ class Hierarchy {
   bool is_small_enough() const;
   OperatorPtr for_cycle(SparseOperatorPtr matrix) const;
   void find_inverse_diagonal();
+  bool wants_fsai(const Array& ratios) const;
   void add_smoothed_level();
   void descend(const Coarsening& step);
   Preconditioner coarse_solver(const InnerSolver& inner_solver, Demand demand);
 
   const AmgOptions& options_;
+  const FinestStructures& kept_;
+  Mirror mirror_;
   SparseOperatorPtr finest_;
   CurrentLevel level_;
   int finest_node_size_;
   Cycle cycle_;
   std::vector<LevelSize> sizes_;
+  Work work_;
+  bool has_fsai_ = false;
 };
 
 }  // namespace spargo::detail

@@ -2,7 +2,7 @@
 
 #include "core/error.hpp"
 #include "precond/column_set.hpp"
-#include "precond/nodes.hpp"
+#include "sparse/nodes.hpp"
 
 #include <numeric>
 
@@ -58,7 +58,7 @@ int detected_node_size(const SparseOperator& matrix) {
   return size;
 }
 
-int checked_node_size(const SparseOperator& matrix, const AmgOptions& options) {
+int checked_node_size(const SparseOperator& matrix, const AmgOptions& options, const Renumbering* numbering) {
   const offset_t rows = matrix.rows();
   const std::string_view holder = matrix.height().split ? "the rank's share of the matrix" : "the matrix";
   if (const offset_t axes = options.coordinates.cols(); axes > 0) {
@@ -69,6 +69,7 @@ int checked_node_size(const SparseOperator& matrix, const AmgOptions& options) {
            options.block_size ? fmt::format(" in nodes of {}", *options.block_size) : "");
     return static_cast<int>(axes);
   }
+  if (numbering) return numbering->node_size();
   const int size = options.block_size ? *options.block_size : detected_node_size(matrix);
   if (rows % size != 0)
     fail("amg.block_size is {}, which does not divide the {} rows of {}", size, rows, holder);
@@ -91,9 +92,13 @@ Block finest_modes(const SparseOperator& matrix, int node_size, const Options& o
 
 }  // namespace
 
-NearNullSpace near_null_space(const SparseOperator& matrix, const Array& diagonal, const Options& options) {
-  const int node_size = checked_node_size(matrix, options.amg);
-  const Block modes = finest_modes(matrix, node_size, options);
+NearNullSpace near_null_space(const SparseOperator& matrix, const Array& diagonal, const Options& options,
+                              const Renumbering* numbering) {
+  const int node_size = checked_node_size(matrix, options.amg, numbering);
+  Block modes = finest_modes(matrix, node_size, options);
+  const bool are_given =
+      options.amg.near_null_space.cols() + options.amg.coordinates.cols() + options.null_space.cols() > 0;
+  if (numbering && are_given) modes = numbering->inward(modes);
   return {.node_size = node_size,
           .modes = static_cast<int>(modes.cols),
           .vectors = plain_block(modes, Order::row_major).values,

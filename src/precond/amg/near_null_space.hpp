@@ -11,6 +11,7 @@ inline constexpr int most_modes = 32;
 
 /// The finest level's: the caller's vectors, the rigid-body modes of the coordinates, a declared null space,
 /// or a constant for each unknown of a node. Throws where the options do not fit the matrix.
-NearNullSpace near_null_space(const SparseOperator& matrix, const Array& diagonal, const Options& options);
+NearNullSpace near_null_space(const SparseOperator& matrix, const Array& diagonal, const Options& options,
+                              const Renumbering* numbering);
 
 }  // namespace spargo::detail

@@ -2,6 +2,7 @@
 
 #include "kernels/launch.hpp"
 #include "kernels/scan.hpp"
+#include "sparse/blocks.hpp"
 
 namespace spargo::dialect {
 template <class V>
@@ -17,17 +18,21 @@ using dialect::ProlongatorKernels, dialect::RealOf;
 
 StructurePtr tentative_structure(const Aggregates& aggregates, const NearNullSpace& fine) {
   const QueuePtr& queue = aggregates.of_node.queue();
-  const auto rows = static_cast<index_t>(fine.scale.size);
+  // Blocks that are too large for their kernels are listed entry by entry.
+  const bool has_blocks = std::max(fine.node_size, fine.modes) <= largest_block;
+  const int height = has_blocks ? 1 : fine.node_size, width = has_blocks ? 1 : fine.modes;
+  const auto rows = static_cast<index_t>(aggregates.of_node.size() * height);
   const Buffer<offset_t> row_start(queue, offset_t{rows} + 1);
-  return with_type(fine.vectors.type, [&]<class V>() {
-    launch(queue, SPARGO_KERNEL(ProlongatorKernels<V>, measure_tentative), row_start.size(), rows,
-           fine.node_size, fine.modes, aggregates.count, aggregates.of_node, row_start);
+  const StructurePtr listed = with_type(fine.vectors.type, [&]<class V>() {
+    launch(queue, SPARGO_KERNEL(ProlongatorKernels<V>, measure_tentative), row_start.size(), rows, height,
+           width, aggregates.count, aggregates.of_node, row_start);
     exclusive_scan(row_start);
     const Buffer<index_t> column(queue, row_start.read(rows));
-    launch(queue, SPARGO_KERNEL(ProlongatorKernels<V>, list_tentative), rows, rows, fine.node_size,
-           fine.modes, aggregates.of_node, row_start, column);
-    return std::make_shared<Structure>(offset_t{aggregates.count} * fine.modes, row_start, column);
+    launch(queue, SPARGO_KERNEL(ProlongatorKernels<V>, list_tentative), rows, rows, height, width,
+           aggregates.of_node, row_start, column);
+    return std::make_shared<Structure>(offset_t{aggregates.count} * width, row_start, column);
   });
+  return has_blocks ? in_blocks(listed, fine.node_size, fine.modes) : listed;
 }
 
 Tentative tentative(const StructurePtr& structure, const Aggregates& aggregates, const NearNullSpace& fine) {

@@ -4,8 +4,8 @@
 
 namespace spargo::dialect {
 struct DependencyKernels {
-  SPARGO_KERNEL_FILE("sparse/search sparse/triangular/dependencies", f32);
-#include "sparse/search.kernel"
+  SPARGO_KERNEL_FILE("kernels/search sparse/triangular/dependencies", f32);
+#include "kernels/search.kernel"
 
 #include "sparse/triangular/dependencies.kernel"
 };

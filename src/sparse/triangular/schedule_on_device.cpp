@@ -12,8 +12,8 @@ namespace spargo::dialect {
 
 template <class V>
 struct LevelSliceKernels {
-  SPARGO_KERNEL_FILE("sparse/search sparse/triangular/level_slice sparse/triangular/level_slices", V);
-#include "sparse/search.kernel"
+  SPARGO_KERNEL_FILE("kernels/search sparse/triangular/level_slice sparse/triangular/level_slices", V);
+#include "kernels/search.kernel"
 
 #include "sparse/triangular/level_slices.kernel"
 };

@@ -1,12 +1,12 @@
-#include "precond/nodes.hpp"
+#include "sparse/nodes.hpp"
 
 #include "kernels/launch.hpp"
 
 namespace spargo::dialect {
 template <class V>
 struct NodeKernels {
-  SPARGO_KERNEL_FILE("precond/nodes", V);
-#include "precond/nodes.kernel"
+  SPARGO_KERNEL_FILE("sparse/nodes", V);
+#include "sparse/nodes.kernel"
 };
 }  // namespace spargo::dialect
 
