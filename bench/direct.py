@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -27,37 +28,35 @@ GALLERY = ["gallery:poisson2d:316", "gallery:cloud:46", "gallery:elasticity3d:32
 Run = Callable[..., dict[str, float]]
 
 
-def each_matrix(arguments: argparse.Namespace) -> Iterator[tuple[str, Run]]:
-    """Its name, and a function that runs a contender on it in a process of its own."""
+@contextmanager
+def contender_on(A: Any, arguments: argparse.Namespace, b: Any = None) -> Iterator[Run]:
+    """A function that runs a contender on that matrix, in a process of its own."""
+    kind = spargo.factor(A, precision="single").kind
     with tempfile.TemporaryDirectory() as folder:
-        for source in arguments.matrices or GALLERY:
-            A = spargo.read_matrix(source)
-            scipy.sparse.save_npz(f"{folder}/A.npz", A, compressed=False)
-            kind = spargo.factor(A, precision="single").kind
+        scipy.sparse.save_npz(f"{folder}/A.npz", A, compressed=False)
+        if b is not None:
+            np.save(f"{folder}/b.npy", b)
 
-            def run(
-                name: str, rounds: int = arguments.rounds, kind: str = kind, **variables: str
-            ) -> dict[str, float]:
-                python = arguments.petsc_python if name in ("mumps", "cholmod") else sys.executable
-                command = [
-                    python,
-                    str(Path(__file__).with_name("direct_contender.py")),
-                    name,
-                    f"{folder}/A.npz",
-                    kind,
-                    str(rounds),
-                ]
-                done = subprocess.run(command, capture_output=True, text=True, env=os.environ | variables)
-                if done.returncode == 0:
-                    return dict(
-                        json.loads(next(line for line in done.stdout.splitlines() if line.startswith("{")))
-                    )
-                cause = (done.stderr.strip().splitlines() or ["it crashed"])[-1]
-                if name in ("spargo", "memory"):
-                    sys.exit(f"spargo failed: {cause}")
-                print(f"  no {name}: {cause}")
-                return {}
+        def run(name: str, rounds: int = arguments.rounds, **variables: str) -> dict[str, float]:
+            python = arguments.petsc_python if name in ("mumps", "cholmod", "hypre") else sys.executable
+            command = [python, str(Path(__file__).with_name("contender.py")), name, folder, kind, str(rounds)]
+            done = subprocess.run(command, capture_output=True, text=True, env=os.environ | variables)
+            if done.returncode == 0:
+                return dict(
+                    json.loads(next(line for line in done.stdout.splitlines() if line.startswith("{")))
+                )
+            cause = (done.stderr.strip().splitlines() or ["it crashed"])[-1]
+            if name in ("spargo", "memory"):
+                sys.exit(f"spargo failed: {cause}")
+            print(f"  no {name}: {cause}")
+            return {}
 
+        yield run
+
+
+def each_matrix(arguments: argparse.Namespace) -> Iterator[tuple[str, Run]]:
+    for source in arguments.matrices or GALLERY:
+        with contender_on(spargo.read_matrix(source), arguments) as run:
             yield Path(source).stem, run
 
 

@@ -28,7 +28,7 @@ class Solver {
   /// always kept.
   void update(const Operator<T>& matrix, Reuse reuse = Reuse::structure);
 
-  /// What a solve will start with.
+  /// What a solve will start with: under the automatic choice, the plan that worked last.
   Method method() const;
   Precond precond() const;
 

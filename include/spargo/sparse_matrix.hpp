@@ -114,6 +114,9 @@ class SparseMatrix {
 
   /// Packs the values for products now, as the first product otherwise does.
   void pack() const;
+  /// For a square matrix from a mesh that will multiply many vectors: lets those products work in a faster
+  /// numbering, where one pays. Rows, columns and vectors keep theirs, and so do new values.
+  void renumber_inside();
 
   operator Operator<T>() const;
 

@@ -106,15 +106,21 @@ class SparseMatrix:
         A: A SciPy, CuPy, PyTorch or JAX matrix in any format. Repeats add up; a dense one loses its zeros.
         device: By default a GPU matrix's own, and otherwise "auto".
         dtype: By default that of A, with integers as float64.
+        renumber_inside: For a square matrix from a mesh that will multiply many vectors: lets those products
+            work in a faster numbering, where one pays. Rows, columns and vectors keep theirs.
     """
 
     __array_ufunc__ = None
 
-    def __init__(self, A: Any, *, device: object = None, dtype: Any = None) -> None:
+    def __init__(
+        self, A: Any, *, device: object = None, dtype: Any = None, renumber_inside: bool = False
+    ) -> None:
         made = as_matrix(A, None, device, dtype, "auto")
         self._pattern: _core.Pattern = made._pattern
         self._operator: _core.Operator = made._operator
         self._order: EntryOrder | None = made._order
+        if renumber_inside:
+            self._pattern, self._operator = self._pattern.renumbered_inside(self._operator)
 
     def with_values(self, values: Any) -> SparseMatrix:
         """A matrix that shares this pattern. The values are in the order of ``A.data``, or of ``A.values()``.

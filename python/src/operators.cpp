@@ -58,6 +58,7 @@ void bind_operators(nb::module_& module) {
       .def_prop_ro("is_in_csr_order", api::is_in_csr_order)
       .def("positions", api::positions_of, without_gil())
       .def("matrix", api::matrix_on, without_gil())
+      .def("renumbered_inside", api::renumbered_inside, without_gil())
       .def("gradient", api::gradient_for_values, without_gil());
 }
 

@@ -51,7 +51,14 @@ Operator matrix_on(const Pattern& pattern, const Array& values) {
   detail::check_value_count(assembly.given, values.size());
   const detail::Array given = make_array(assembly.structure->queue(), values.type(), assembly.given);
   transfer(given, vector_in(values));
-  return as_handle(std::make_shared<detail::Matrix>(assembly.structure, assembled_values(assembly, given)));
+  return as_handle(assembled_matrix(assembly, given));
+}
+
+std::tuple<Pattern, Operator> renumbered_inside(const Pattern& pattern, const Operator& matrix) {
+  const detail::Matrix& given = *matrix_in(matrix);
+  const Pattern renumbered = with_renumbered_products(pattern, given);
+  return {renumbered, as_handle(std::make_shared<detail::Matrix>(given.structure(), given.values(),
+                                                                 Access::inner(renumbered)->products))};
 }
 
 void gradient_for_values(const Pattern& pattern, const Array& lambda, const Array& x, const Array& result) {

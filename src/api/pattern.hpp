@@ -6,6 +6,8 @@
 
 #include "api/operator.hpp"
 
+#include <tuple>
+
 namespace spargo::api {
 
 /// `format` is "csr", "csc" or "coo". The arrays hold 32- or 64-bit signed integers: the offsets and the
@@ -21,6 +23,8 @@ bool is_in_csr_order(const Pattern& pattern);
 /// The row and the column of each entry.
 std::vector<Array> positions_of(const Pattern& pattern);
 Operator matrix_on(const Pattern& pattern, const Array& values);
+/// As SparseMatrix::renumber_inside, for a matrix on that pattern.
+std::tuple<Pattern, Operator> renumbered_inside(const Pattern& pattern, const Operator& matrix);
 /// −λᵢ conj(xⱼ) for each entry, summed over the columns of λ and x.
 void gradient_for_values(const Pattern& pattern, const Array& lambda, const Array& x, const Array& result);
 

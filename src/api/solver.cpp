@@ -16,8 +16,8 @@ Solver Solver::updated(const Operator& matrix, Reuse reuse) const {
   return Solver(detail::updated(*setup_, Access::inner(matrix), reuse));
 }
 
-Method Solver::method() const { return setup_->plans()[setup_->first_plan()].method; }
-Precond Solver::precond() const { return setup_->plans()[setup_->first_plan()].precond; }
+Method Solver::method() const { return setup_->next_plan().method; }
+Precond Solver::precond() const { return setup_->next_plan().precond; }
 Operator Solver::preconditioner() const { return as_handle(preconditioner_of(*setup_)); }
 Operator Solver::inverse() const { return as_handle(inverse_of(setup_, detail::OnFailure::warn)); }
 

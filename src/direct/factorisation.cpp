@@ -43,22 +43,19 @@ bool has_failed(const Refined& result) { return result.accuracy == Accuracy::non
 
 class InverseByFactors final : public ShapedOperator {
  public:
-  InverseByFactors(const FactorisationPtr& factors, IfUnsolved if_unsolved)
-      : ShapedOperator(*factors->matrix()), factors_(factors), if_unsolved_(if_unsolved) {}
+  using Solve = std::function<void(Mode, const Block& b, const Block& x)>;
+
+  InverseByFactors(const Matrix& matrix, Solve solve) : ShapedOperator(matrix), solve_(std::move(solve)) {}
 
   void append(Program& program, Mode mode, const Block& x, const Block& y) const override {
-    program.call([factors = factors_, warns = if_unsolved_ == IfUnsolved::warn, mode, x, y] {
-      if (factors->solve(mode, x, y, true) >= 0 && warns)
-        warn("The factors found no solution for the result of inverse(), so that may be wrong.");
-    });
+    program.call([solve = solve_, mode, x, y] { solve(mode, x, y); });
   }
 
   // So that GMRES keeps each result, which saves a solve and does not trust two of them to agree.
   bool is_fixed() const override { return false; }
 
  private:
-  FactorisationPtr factors_;
-  IfUnsolved if_unsolved_;
+  Solve solve_;
 };
 
 Choice kind_choice(Factor& kind) {
@@ -216,8 +213,25 @@ FactorCost predicted_cost(const MatrixPtr& matrix) {
   return cost_on_host(*widened_on(host_queue(), matrix), task_for(*matrix, defaults));
 }
 
+double counted_multiplications(const Matrix& matrix, const FactorSettings& settings) {
+  const FactorTask task = task_for(matrix, settings);
+  OrderingRequest request = task.ordering_request();
+  request.wants_short_tree = !matrix.queue()->context().is_host();
+  return task.orderings.of(graph_of(*sent_to(matrix.structure(), host_queue())), request, task.heartbeat())
+      ->multiplications;
+}
+
 OperatorPtr inverse_by(const FactorisationPtr& factors, IfUnsolved if_unsolved) {
-  return std::make_shared<InverseByFactors>(factors, if_unsolved);
+  return std::make_shared<InverseByFactors>(
+      *factors->matrix(), [=](Mode mode, const Block& b, const Block& x) {
+        if (factors->solve(mode, b, x, true) >= 0 && if_unsolved == IfUnsolved::warn)
+          warn("The factors found no solution for the result of inverse(), so that may be wrong.");
+      });
+}
+
+OperatorPtr rough_inverse_by(const FactorisationPtr& factors) {
+  return std::make_shared<InverseByFactors>(*factors->matrix(),
+                                            std::bind_front(&Factorisation::solve_once, factors));
 }
 
 OptionList direct_options(DirectOptions& options) {

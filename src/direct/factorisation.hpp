@@ -69,10 +69,14 @@ inline FactorisationPtr factorise(const MatrixPtr& matrix, const FactorSettings&
 }
 
 FactorCost predicted_cost(const MatrixPtr& matrix);
+/// Those of a Cholesky factor on the matrix's device. The pattern keeps the ordering that this takes.
+double counted_multiplications(const Matrix& matrix, const FactorSettings& settings);
 
 /// Solves with the factors, refined. It passes on the best x where that fails.
 enum class IfUnsolved { go_on, warn };
 OperatorPtr inverse_by(const FactorisationPtr& factors, IfUnsolved if_unsolved);
+/// With no refinement, as a preconditioner for another matrix.
+OperatorPtr rough_inverse_by(const FactorisationPtr& factors);
 
 OptionList direct_options(DirectOptions& options);
 std::string_view to_string(Factor kind);

@@ -72,10 +72,11 @@ Buffer<index_t> order_by_cells(const Buffer<offset_t>& start, const Buffer<index
   const auto link_start = buffer_of<offset_t>(evaluated(place, positions(offset_t{cells} + 1) * LINKS));
   const Buffer<index_t> cell_order = local_order(link_start, links.sent_to(place)).sent_to(queue);
 
-  const Buffer<index_t> key(queue, vertices);
-  launch(queue, SPARGO_KERNEL(LocalOrderKernels, find_sort_keys), vertices, vertices,
-         3 * neighbour.size() / (offset_t{2} * vertices), start, state, inverse_order(cell_order), key);
-  return as_indices(sorted_order({key, offset_t{2} * (cells + CELLS_IN_WINDOW)}));
+  const Array cell = evaluated(
+      queue,
+      convert(as_array(state) - as_array(state) / (1U << ROUND_SHIFT) * (1U << ROUND_SHIFT), Type::i32));
+  const Array key = evaluated(queue, at_positions(as_array(inverse_order(cell_order)), cell));
+  return as_indices(sorted_order({buffer_of<index_t>(key), cells}));
 }
 
 }  // namespace

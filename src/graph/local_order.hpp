@@ -11,7 +11,7 @@ namespace spargo::detail {
 /// It is about 0 for a grid or after Cuthill–McKee, and about 1 in a random order.
 double scattered_share(const Buffer<offset_t>& start, const Buffer<index_t>& neighbour);
 
-/// The vertices in their new order. On a GPU, those of a like degree also stand together.
+/// The vertices in their new order.
 Buffer<index_t> local_order(const Buffer<offset_t>& start, const Buffer<index_t>& neighbour);
 
 }  // namespace spargo::detail

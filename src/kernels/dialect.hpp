@@ -78,6 +78,7 @@ inline void raise_to(int* largest, int value) {
 #define INOUT(type) type*
 #define ALIGNED(bytes) alignas(bytes)
 #define UNROLL
+#define SIMD _Pragma("omp simd")
 #define AWAIT(done, row) (void)(done)
 #define TEAM_BARRIER(team)
 #define FOR_EACH(i, count) \

@@ -73,6 +73,7 @@ MethodKind bicgstab_method() {
   return {.name = "bicgstab",
           .summary = "BiCGStab, for any matrix. It restarts after a breakdown",
           .varies_after_breakdown = true,
+          .iteration = {.products = 2, .vectors = 14, .passes = 4},
           .make = make_as<Bicgstab>};
 }
 

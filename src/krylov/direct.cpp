@@ -87,11 +87,13 @@ class CompleteFactors final : public Analysis {
       return {.op = inverse_by(factors, IfUnsolved::go_on),
               .note = describe(*factors),
               .is_singular = !factors->facts().zero_pivots.empty(),
-              .later_note = [factors, first = &factors->facts()] {
-                return first == &factors->facts()
-                           ? std::string()
-                           : " Those factors were not good enough. Then " + describe(*factors);
-              }};
+              .later_note =
+                  [factors, first = &factors->facts()] {
+                    return first == &factors->facts()
+                               ? std::string()
+                               : " Those factors were not good enough. Then " + describe(*factors);
+                  },
+              .for_other_values = rough_inverse_by(factors)};
     } catch (const TooCostly& costly) {
       return failed(Reason::too_large, fmt::format("Factoring would take about {:.1e} multiplications.",
                                                    costly.multiplications));

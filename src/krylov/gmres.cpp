@@ -189,6 +189,7 @@ std::unique_ptr<KrylovMethod> make_gmres(const MethodInput& input, int restart) 
 MethodKind gmres_method() {
   return {.name = "gmres",
           .summary = "Restarted GMRES, for any matrix. Its preconditioner may vary, which doubles the basis",
+          .iteration = {.vectors = 30, .passes = 10},
           .options = gmres_options,
           .make = [](const MethodInput& input) {
             return make_gmres(input, input.options->restart.value_or(30));

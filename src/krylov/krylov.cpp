@@ -3,6 +3,7 @@
 #include "kernels/launch.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace spargo::dialect {
@@ -29,6 +30,15 @@ offset_t iterations_to_queue(const RunResult& so_far, const Goal& goal) {
     wanted = std::min(0.7 * predicted_left, most);
   }
   return static_cast<offset_t>(std::max(wanted, 1.0));
+}
+
+/// The first count of iterations from `least` on that has a review: a multiple of 8 with at most three
+/// significant bits. So the counts do not depend on when else the host checks.
+offset_t next_review(offset_t least, const Goal& goal) {
+  least = std::max({least, goal.first_review, offset_t{1}});
+  const offset_t step =
+      std::max<offset_t>(static_cast<offset_t>(std::bit_floor(static_cast<std::uint64_t>(least))) / 4, 8);
+  return divide_up(least, step) * step;
 }
 
 }  // namespace
@@ -100,6 +110,9 @@ RunResult KrylovMethod::check_convergence(const Goal& goal) {
     if (asks_to_stop && result.stop == Stop::running) result.stop = Stop::asked;
   }
   if (goal.on_check) goal.on_check(result.iterations, result.residual);
+  const bool has_review = goal.is_too_slow && next_review(result.iterations, goal) == result.iterations;
+  if (has_review && result.stop == Stop::running && goal.is_too_slow(result.iterations, result.residual))
+    result.stop = Stop::too_slow;
   return result;
 }
 
@@ -112,7 +125,9 @@ RunResult KrylovMethod::repeat(Program& body, const Goal& goal) {
   const int per_replay = is_in_step ? 1 : 8;
   RunResult result;
   while (result.stop == Stop::running) {
-    const offset_t wanted = is_in_step ? 1 : iterations_to_queue(result, goal);
+    offset_t wanted = is_in_step ? 1 : iterations_to_queue(result, goal);
+    if (goal.is_too_slow)
+      wanted = std::min(wanted, next_review(result.iterations + 1, goal) - result.iterations);
     for (offset_t queued = 0; queued < wanted; queued += per_replay) body.replay(per_replay);
     result = check_convergence(goal);
   }

@@ -25,7 +25,8 @@ enum class Stop {
   indefinite,
   breakdown,
   diverged,
-  asked,  ///< By the monitor.
+  asked,     ///< By the monitor.
+  too_slow,  ///< By the goal's review.
 };
 
 /// When a run is to end, and who hears of it meanwhile.
@@ -39,6 +40,9 @@ struct Goal {
   std::function<void(offset_t iterations, double residual)> on_check;
   /// Called for each iteration, where the options ask for a history or have a monitor. True ends the run.
   std::function<bool(offset_t iterations, double residual)> on_iteration;
+  /// Called at fixed counts of iterations, from `first_review` on. True ends the run. It may be null.
+  std::function<bool(offset_t iterations, double residual)> is_too_slow;
+  offset_t first_review = 0;
 };
 
 struct RunResult {
@@ -113,6 +117,12 @@ std::unique_ptr<KrylovMethod> make_as(const MethodInput& input) {
   return std::make_unique<OwnMethod>(input);
 }
 
+/// What one iteration does, for the automatic choice.
+struct IterationCounts {
+  double products = 1;             ///< With A, and as many with M.
+  double vectors = 8, passes = 2;  ///< What it reads or writes beside those, and in how many passes.
+};
+
 /// All that the library knows of one method. solver/registry.cpp lists them.
 struct MethodKind {
   std::string_view name;
@@ -130,6 +140,7 @@ struct MethodKind {
   bool varies_after_breakdown = false;
   /// False where callers count on its formula for the matrix as they gave it.
   bool eliminates_boundary_rows = true;
+  IterationCounts iteration = {};
   /// As for a preconditioner. These options have no prefix.
   OptionList (*options)(Options&) = nullptr;
   void (*check)(const Options&) = nullptr;

@@ -111,6 +111,7 @@ MethodKind minres_method() {
   return {.name = "minres",
           .summary = "MINRES, for a Hermitian matrix and a definite preconditioner",
           .demand = Demand::hermitian_and_definite,
+          .iteration = {.vectors = 16, .passes = 4},
           .make = make_as<Minres>};
 }
 

@@ -151,6 +151,7 @@ std::optional<Coarsening> SplitMatrix::plan(const CurrentLevel& level, const Coa
   step.tentative = tentative_structure(step.aggregates, level.near_null);
   step.aggregates.strong = nullptr;
   step.aggregates.of_node = {};
+  step.aggregates.is_strong = {};
   return step;
 }
 

@@ -52,6 +52,9 @@ bool is_saddle_point(const Matrix& matrix, const Options& options) {
   if (options.fields.cols() > 0) return true;
   const Array is_second = second_field(matrix, options, nullptr);
   if (!any(is_second) || all(is_second)) return false;
+  // A source in a circuit ties one or two unknowns, and a divergence more.
+  const Term spare_entries = where(is_second, matrix.row_lengths() - 3, 0);
+  if (value_of(evaluate_scalar(spare_entries, Type::i64, Reduction::sum)) < 0) return false;
   const MatrixPtr corner = FieldSplit(is_second).block(matrix, 1, 1);
   return corner->entries() == 0 || !any(corner->values());
 }
@@ -63,6 +66,8 @@ FieldSplit::FieldSplit(const Array& is_second) : number_(queue_of(is_second), is
     const Array rows = as_array(rows_[field]);
     evaluate(at_positions(as_array(number_), rows), 2 * positions(rows.size) + field);
   }
+  if (rows_[1].size() > 0 && rows_[1].read(0) == rows_[0].size())
+    boundary_ = static_cast<index_t>(rows_[0].size());
 }
 
 MatrixPtr FieldSplit::block(const Matrix& matrix, int row_field, int column_field) const {
@@ -71,18 +76,20 @@ MatrixPtr FieldSplit::block(const Matrix& matrix, int row_field, int column_fiel
   const Buffer<index_t>& rows = rows_[row_field];
   const auto count = static_cast<index_t>(rows.size());
   return with_type(matrix.type(), [&]<class V>() {
+    const int shift = boundary_ < 0 ? 0 : std::min(all.team_shift(), 3);
     Array values;
     const auto copy = [&](const Buffer<offset_t>& start, offset_t entries, const Buffer<index_t>& column) {
       values = make_array(queue, matrix.type(), entries);
-      launch(queue, SPARGO_KERNEL(FieldKernels<V>, copy_block), count, arg<"count">(count),
-             arg<"field">(column_field), arg<"rows">(rows), arg<"number">(number_),
-             arg<"row_start">(all.row_start()), arg<"column">(all.column()), arg<"value">(matrix.values()),
-             arg<"block_start">(start), arg<"block_column">(column), arg<"block_value">(values));
+      launch(queue, SPARGO_KERNEL(FieldKernels<V>, copy_block), offset_t{count} << shift, arg<"count">(count),
+             arg<"shift">(shift), arg<"field">(column_field), arg<"boundary">(boundary_), arg<"rows">(rows),
+             arg<"number">(number_), arg<"row_start">(all.row_start()), arg<"column">(all.column()),
+             arg<"value">(matrix.values()), arg<"block_start">(start), arg<"block_column">(column),
+             arg<"block_value">(values));
     };
     const StructurePtr& structure = structures_[row_field][column_field].get([&] {
       const auto start = Buffer<offset_t>::zeros(queue, offset_t{count} + 1);
-      launch(queue, SPARGO_KERNEL(FieldKernels<V>, measure_block), count, count, column_field, rows, number_,
-             all.row_start(), all.column(), start);
+      launch(queue, SPARGO_KERNEL(FieldKernels<V>, measure_block), count, count, column_field, boundary_,
+             rows, number_, all.row_start(), all.column(), start);
       exclusive_scan(start);
       const Buffer<index_t> column(queue, start.read(count));
       copy(start, column.size(), column);

@@ -13,7 +13,8 @@ namespace spargo::detail {
 /// highest of all. Throws where the labels do not fit the matrix. `numbering` is the matrix's, or null.
 Array second_field(const Matrix& matrix, const Options& options, const Renumbering* numbering);
 
-/// Whether the options give fields, or the rows with a zero on the diagonal make a block of zeros.
+/// Whether the options give fields, or the rows with a zero on the diagonal make a block of zeros, and
+/// have three entries or more in the mean.
 bool is_saddle_point(const Matrix& matrix, const Options& options);
 
 class FieldSplit {
@@ -30,6 +31,7 @@ class FieldSplit {
  private:
   std::array<Buffer<index_t>, 2> rows_;
   Buffer<index_t> number_;  ///< For each row, twice its place within its field, plus the field.
+  index_t boundary_ = -1;   ///< Where the second field follows the first: its first row.
   Lazy<StructurePtr> structures_[2][2];
 };
 

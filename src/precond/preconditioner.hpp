@@ -27,6 +27,8 @@ struct Preconditioner {
   std::function<std::string()> later_note = nullptr;
   Work work =
       {};  ///< Of one use, for the automatic choice. It may be left out where that is at most a product's.
+  /// A cheaper form that serves as well once the values have changed. It may be null.
+  OperatorPtr for_other_values = nullptr;
   /// The solver fills these in where it has renumbered the matrix. `op` is then in that numbering.
   RenumberingPtr numbering = nullptr;
   MatrixPtr renumbered = nullptr;

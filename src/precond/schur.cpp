@@ -66,7 +66,10 @@ MatrixPtr times(double sign, const MatrixPtr& matrix) {
 /// Whether many of its rows nearly sum to zero, as those of a viscous term do and those of a mass matrix do
 /// not.
 bool is_like_diffusion(const MatrixPtr& block, const Array& diagonal) {
-  const Term is_balanced = less(abs(row_sums(block->structure(), block->values())), 0.05 * abs(diagonal));
+  block->pack_as_local();
+  const Term sums =
+      block->formula(Mode::plain, constant_array(block->queue(), block->type(), block->cols(), 1));
+  const Term is_balanced = less(abs(sums), 0.05 * abs(diagonal));
   return 4 * value_of(evaluate_scalar(convert(is_balanced, Type::i64), Type::i64, Reduction::sum)) >
          static_cast<double>(diagonal.size);
 }
@@ -85,6 +88,7 @@ class Schur final : public Analysis {
     const MatrixPtr first = split_.block(*matrix, 0, 0), corner = split_.block(*matrix, 1, 1),
                     coupling = split_.block(*matrix, 0, 1);
     const Array diagonal = first->diagonal();
+    first->take_symmetry_of(*matrix);
     const bool is_viscous = is_like_diffusion(first, diagonal);
 
     // Beside a viscous term, S is like a mass matrix, and so like the diagonal of A₁₀ diag(A₀₀)⁻¹ A₀₁. Beside

@@ -96,7 +96,7 @@ class Diagnoses {
     if (!matrix_.sparse() || !matrix_.null_space().empty()) return {};
     if (matrix_.facts().zero_diagonals > 0) return {};
     const bool maps_constant_to_zero =
-        mean_row_sum(*matrix_.sparse()) <= 4 * epsilon_of(matrix_.given()->type());
+        survey_row_sums(*matrix_.sparse()).mean <= 4 * epsilon_of(matrix_.given()->type());
     if (!maps_constant_to_zero) return {};
     return fmt::format(
         "{} Every row sums to zero, as in a pure Neumann problem, so the matrix is singular and not every b "

@@ -48,7 +48,6 @@ Preconditioner Analyses::build_renumbered(const PreconditionerKind& kind, const 
   Preconditioner built = build(kind, renumbered, options, demand, most_multiplications, numbering);
   // The note of a failure may name a row, which must be the caller's.
   if (!built.op) return Analyses().build(kind, matrix, options, demand, most_multiplications);
-  renumbered->pack();
   built.numbering = numbering;
   built.renumbered = renumbered;
   return built;

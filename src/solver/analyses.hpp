@@ -2,6 +2,7 @@
 
 #include "core/lazy.hpp"
 #include "precond/preconditioner.hpp"
+#include "solver/factor_forecast.hpp"
 
 #include <map>
 
@@ -19,11 +20,14 @@ class Analyses {
   Preconditioner build_renumbered(const PreconditionerKind& kind, const SparseOperatorPtr& matrix,
                                   const Options& options, Demand demand, double most_multiplications) const;
 
+  const KnownFill& fill() const { return fill_; }
+
  private:
   using Slot = Lazy<std::unique_ptr<const Analysis>>;
   const Slot& slot_of(const PreconditionerKind& kind) const;
   const Lazy<RenumberingPtr>& numbering_of(const PreconditionerKind& kind) const;
 
+  KnownFill fill_;
   mutable Mutex mutex_;
   mutable std::map<std::string_view, Slot> by_name_;
   mutable std::map<decltype(PreconditionerKind::renumber), Lazy<RenumberingPtr>> numberings_;

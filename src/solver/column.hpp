@@ -31,6 +31,7 @@ struct Outcome {
   offset_t iterations = 0;
   double relative_residual = 0;
   std::optional<double> error_estimate = std::nullopt;  ///< Where refinement showed that x has settled.
+  std::optional<std::size_t> successor = std::nullopt;  ///< The plan that a review found cheaper.
 
   bool has_run() const { return status == Status::kept || status == Status::set_aside; }
 };
@@ -39,6 +40,7 @@ struct Outcome {
 struct Column {
   Iterate iterate;
   IterationLog log;
+  std::size_t first_plan = 0;
   std::vector<Outcome> outcomes = {};
   /// The x with the least residual among those that were set aside.
   std::optional<Iterate::Snapshot> set_aside = std::nullopt;

@@ -42,7 +42,8 @@ class DefectCorrection {
         method_(std::move(workspace)),
         iterate_(iterate),
         check_(iterate.check()),
-        log_(log) {}
+        log_(log),
+        earlier_iterations_(log.iterations()) {}
 
   CorrectionResult run() {
     if (!has_iterations_left()) return {Reason::max_iters};
@@ -90,6 +91,7 @@ class DefectCorrection {
       const Term x = iterate_.x() + unit * method_->correction_so_far();
       return task_.refined_x ? *task_.refined_x + x : x;
     });
+    if (task_.review) task_.review->watch(goal, log_.iterations() - earlier_iterations_);
     const RunResult result = method_->run(goal);
     log_.count(result.iterations);
     const Array& d = method_->correction();
@@ -200,6 +202,7 @@ class DefectCorrection {
   std::optional<CorrectionResult> verdict(const Run& run) {
     if (iterate_.is_converged()) return {{Reason::converged}};
     if (log_.monitor_asked_to_stop()) return {{Reason::stopped}};
+    if (run.stop == Stop::too_slow) return {{Reason::max_iters}};
     if (run.stop == Stop::indefinite) return {{Reason::indefinite}};
     if (run.stop == Stop::out_of_iterations && !has_iterations_left()) return {{Reason::max_iters}};
     if (idle_runs_ > 0 && only_rounding_fails_scaled_test()) return {{Reason::converged}};
@@ -251,6 +254,7 @@ class DefectCorrection {
   Iterate& iterate_;
   ConvergenceCheck& check_;
   IterationLog& log_;
+  offset_t earlier_iterations_;  ///< Those of other plans.
 
   int runs_ = 0, breakdowns_ = 0, idle_runs_ = 0;
   bool estimate_has_misled_ = false;  ///< If so, later runs are asked for some margin.

@@ -6,7 +6,7 @@
 
 #include "solver/iterate.hpp"
 #include "solver/iteration_log.hpp"
-#include "solver/setup.hpp"
+#include "solver/review.hpp"
 
 namespace spargo::detail {
 
@@ -23,6 +23,7 @@ struct CorrectionTask {
   IterationLimit limit;
   /// For a step of iterative refinement: the x of the original system, which the iterate will be added to.
   const Array* refined_x = nullptr;
+  Review* review = nullptr;
 };
 
 struct CorrectionResult {

@@ -1,4 +1,4 @@
-// The driver. A plan runs and gives an outcome (run_plan.cpp), next_turn decides what follows, and once
+// The driver. A plan runs and gives an outcome (run_plan.cpp), turns.cpp decides what follows, and once
 // nothing does, the outcomes become a report (conclusion.cpp).
 
 #include "solver/driver.hpp"
@@ -7,79 +7,37 @@
 #include "solver/conclusion.hpp"
 #include "solver/option_table.hpp"
 #include "solver/run_plan.hpp"
+#include "solver/turns.hpp"
 
 #include <algorithm>
 
 namespace spargo::detail {
 namespace {
 
-bool ends_the_solve(const Column& column) {
+void learn_from(const Setup& setup, const Column& column) {
+  // Where no plan converges, the fault is more likely that of b or of the tolerance.
   const Outcome& last = column.outcomes.back();
-  if (last.result.reason == Reason::converged || last.result.reason == Reason::stopped) return true;
-  if (last.has_run() && column.log.has_reached_cap()) return true;
-  // No other plan could get under the rounding of the same x.
-  return last.status == Outcome::Status::kept && last.result.is_at_precision;
-}
-
-bool has_factored(const Setup& setup, const Column& column) {
-  return std::ranges::any_of(column.outcomes, [&](const Outcome& outcome) {
-    return setup.plans()[outcome.turn.plan].method == Method::direct &&
-           outcome.result.reason != Reason::too_large;
-  });
-}
-
-bool cg_found_indefinite(const Setup& setup, const Column& column) {
-  return std::ranges::any_of(column.outcomes, [&](const Outcome& outcome) {
-    return setup.plans()[outcome.turn.plan].method == Method::cg &&
-           outcome.result.reason == Reason::indefinite;
-  });
-}
-
-bool is_worth_trying(const Setup& setup, std::size_t index, const Column& column) {
-  const Plan& plan = setup.plans()[index];
-  if (plan.when == When::nothing_has_run) return index == setup.first_plan();
-  if (plan.when == When::cg_found_indefinite) return cg_found_indefinite(setup, column);
-  if (plan.method == Method::cg) return !cg_found_indefinite(setup, column);
-  if (plan.method == Method::direct) return !has_factored(setup, column);
-  return true;
-}
-
-/// The latest plan that was left only because its patience ran out.
-std::optional<Turn> resumed_slow_plan(const Setup& setup, const Column& column) {
-  std::optional<Turn> slow;
-  for (const Outcome& outcome : column.outcomes) {
-    const bool was_impatient = setup.plans()[outcome.turn.plan].patience < default_max_iters;
-    if (was_impatient && outcome.result.reason == Reason::max_iters)
-      slow = Turn{.is_resumed = true, .plan = outcome.turn.plan};
-  }
-  return slow;
-}
-
-/// What follows from a column's outcomes so far. Nothing means that its solve is over.
-std::optional<Turn> next_turn(const Setup& setup, const Column& column) {
-  if (column.outcomes.empty()) return Turn{.plan = 0};
-  const Turn last = column.outcomes.back().turn;
-  if (ends_the_solve(column) || last.is_resumed) return std::nullopt;
-  for (std::size_t plan = last.plan + 1; plan < setup.plans().size(); ++plan)
-    if (is_worth_trying(setup, plan, column)) return Turn{.plan = plan};
-  // Where even the factors have failed, more iterations would not help.
-  if (has_factored(setup, column)) return std::nullopt;
-  return resumed_slow_plan(setup, column);
+  if (!last.has_run() || last.result.reason != Reason::converged) return;
+  for (const Outcome& outcome : column.outcomes)
+    setup.planner().learn(outcome.turn.plan, &outcome == &last, outcome.iterations);
 }
 
 /// Each column goes its own way through the plans, and those that come to the same turn take it as one block.
 void run_plans(const Setup& setup, std::span<Column> columns) {
   setup.matrix().check_operator_symmetry(setup.options().symmetry);
+  const std::size_t first_plan = setup.planner().leading_plan();
+  for (Column& column : columns) column.first_plan = first_plan;
   while (true) {
     std::map<Turn, std::vector<Column*>> waiting;
     for (Column& column : columns)
       if (const std::optional<Turn> turn = next_turn(setup, column)) waiting[*turn].push_back(&column);
-    if (waiting.empty()) return;
+    if (waiting.empty()) break;
 
     const auto& [turn, block] = *waiting.begin();
     std::vector<Outcome> outcomes = run_plan(setup, turn, block);
     for (std::size_t k = 0; k < block.size(); ++k) block[k]->outcomes.push_back(std::move(outcomes[k]));
   }
+  for (const Column& column : columns) learn_from(setup, column);
 }
 
 Column make_column(const Setup& setup, Mode mode, const Array& b, const Array& x) {

@@ -21,20 +21,22 @@ RowFacts row_facts(const SparseOperator& matrix) {
   return {.dominant = 10 * (dominant - only_diagonal) >= 9 * coupled};
 }
 
-double mean_row_sum(const SparseOperator& matrix) {
-  constexpr double most_of_a_row = 0.25;
-  const Array ones = make_array(matrix.queue(), matrix.type(), matrix.width());
-  const Array means = make_array(matrix.queue(), real_of(matrix.type()), 2);
-  const Term share = min(abs(matrix.formula(Mode::plain, ones) / matrix.diagonal()), most_of_a_row);
+RowSums survey_row_sums(const SparseOperator& matrix) {
+  const double most_of_a_row = RowSums().mean;
+  const Array ones = constant_array(matrix.queue(), matrix.type(), matrix.width(), 1);
+  const Array sums = evaluated(matrix.queue(), matrix.formula(Mode::plain, ones)),
+              diagonal = matrix.diagonal();
+  const Array means = make_array(matrix.queue(), real_of(matrix.type()), 4);
   const Term has_neighbours = convert(less(1, matrix.row_lengths()), means.type);
+  const Term terms[] = {where(has_neighbours, min(abs(sums / diagonal), most_of_a_row), 0.0), has_neighbours,
+                        has_neighbours * real(sums), has_neighbours * real(diagonal)};
   Program program(matrix.queue());
-  program.assign(ones, 1.0);
-  program.add({element(means, 0), where(has_neighbours, share, 0.0), Reduction::mean});
-  program.add({element(means, 1), has_neighbours, Reduction::mean});
+  for (offset_t k = 0; k < means.size; ++k) program.add({element(means, k), terms[k], Reduction::mean});
   program.run();
   const auto found = to_complex_host(means);
-  const double mean_over_all = found[0].real(), share_of_coupled = found[1].real();
-  return share_of_coupled > 0 ? mean_over_all / share_of_coupled : most_of_a_row;
+  const double share_of_coupled = found[1].real();
+  if (share_of_coupled == 0) return {};
+  return {.mean = found[0].real() / share_of_coupled, .energy = found[2].real() / found[3].real()};
 }
 
 }  // namespace spargo::detail

@@ -15,8 +15,17 @@ struct RowFacts {
 
 RowFacts row_facts(const SparseOperator& matrix);
 
-/// The mean of each row's sum over its diagonal, which is not zero. A row counts for at most 1/4, and one
-/// with a single entry not at all. For diffusion on a grid it is about 1 / the points along a side.
-double mean_row_sum(const SparseOperator& matrix);
+/// What the product with a constant shows.
+struct RowSums {
+  /// The mean of each row's sum over its diagonal. A row counts for at most 1/4, and one with a single entry
+  /// not at all. For diffusion on a grid it is about 1 / the points along a side.
+  double mean = 0.25;
+  /// The sum of all entries over that of the diagonal: the Rayleigh quotient of a constant. It is negative
+  /// only for an indefinite matrix, as with waves.
+  double energy = 1;
+};
+
+/// For a matrix with no zero on its diagonal.
+RowSums survey_row_sums(const SparseOperator& matrix);
 
 }  // namespace spargo::detail

@@ -2,6 +2,8 @@
 
 #include "core/log.hpp"
 #include "solver/refinement.hpp"
+#include "solver/review.hpp"
+#include "solver/turns.hpp"
 
 namespace spargo::detail {
 namespace {
@@ -67,9 +69,15 @@ class PlanRun {
     if (is_first_guess_enough()) return {turn_, Status::not_needed, {Reason::converged}};
 
     const auto start = may_make_x_huge() ? std::optional(iterate_.snapshot()) : std::nullopt;
+    Review review(setup_, turn_.plan, rivals_of(setup_, column_, turn_));
     const CorrectionResult result =
-        run_defect_correction({setup_, turn_.plan, limit()}, std::move(workspace), iterate_, column_.log);
+        run_defect_correction({.setup = setup_, .plan = turn_.plan, .limit = limit(), .review = &review},
+                              std::move(workspace), iterate_, column_.log);
     Outcome outcome{turn_, Status::kept, result, built.note + (built.later_note ? built.later_note() : "")};
+    if (result.reason == Reason::max_iters) outcome.successor = review.successor();
+    if (outcome.successor)
+      outcome.note += std::string(outcome.note.empty() ? "" : " ") +
+                      "It was left, since the next plan was predicted to be cheaper.";
     if (result.is_at_precision) judge_by_refinement(outcome);
     if (built.is_singular && is_unsolved(outcome)) {
       outcome.result = {Reason::zero_pivot};

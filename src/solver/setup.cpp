@@ -21,6 +21,12 @@ Options checked_options(Options options, bool has_custom, const SplitPtr& split)
   return options;
 }
 
+Preconditioner for_other_values(Preconditioner built) {
+  if (built.for_other_values) built.op = built.for_other_values;
+  built.renumbered = nullptr;
+  return built;
+}
+
 }  // namespace
 
 Preconditioner does_not_fit(const OutOfMemory& error, const SplitPtr& split) {
@@ -48,7 +54,7 @@ Setup::Setup(OperatorPtr matrix, const Setup& old, Reuse reuse)
   if (reuse == Reuse::everything) {
     take_over_plans_of(old);
   } else {
-    choose_plans();
+    choose_plans(reuse == Reuse::structure ? &old : nullptr);
   }
   build_first_plan();
 }
@@ -62,9 +68,12 @@ Setup::Setup(OperatorPtr matrix, Options options, std::shared_ptr<const Analyses
   build_first_plan();
 }
 
-void Setup::choose_plans() {
-  plans_ = plans_for(*matrix_.reduced(), options_);
+void Setup::choose_plans(const Setup* old) {
+  plans_ = plans_for(*matrix_.reduced(), options_, fill());
+  planner_.start(plans_);
+  const std::optional<std::size_t> kept = old ? planner_.follow(old->planner_, plans_) : std::nullopt;
   built_ = std::vector<Lazy<Preconditioner>>(plans_.size());
+  if (kept) built_[0].get([&] { return for_other_values(old->preconditioner(*kept)); });
   if (matrix_.elimination()) whole_.reset(new Whole{matrix_.given()});
 }
 
@@ -72,6 +81,7 @@ void Setup::take_over_plans_of(const Setup& old) {
   plans_ = old.plans_;
   built_ = std::vector<Lazy<Preconditioner>>(plans_.size());
   whole_ = old.whole_;
+  planner_.take_over(old.planner_);
   for (std::size_t plan = 0; plan < plans_.size(); ++plan) {
     const Preconditioner* built = old.built_[plan].if_made();
     if (built && built->op) built_[plan].get([&] { return *built; });
@@ -112,8 +122,10 @@ Preconditioner Setup::build(const Plan& plan, const OperatorPtr& matrix, const A
 /// factors, and the first plan is otherwise the smallest, or the caller's own choice.
 bool Setup::may_pass_over(std::size_t plan) const {
   if (options_.precond != Precond::automatic) return false;
-  return plan > 0 || plans_[plan].precond == Precond::amg ||
-         (plans_.size() > 1 && plans_[plan].method == Method::direct);
+  const Precond precond = plans_[plan].precond;
+  const bool is_large =
+      plans_[plan].method == Method::direct || (precond != Precond::jacobi && precond != Precond::none);
+  return plan > 0 || (plans_.size() > 1 && is_large);
 }
 
 const Preconditioner& Setup::preconditioner(std::size_t plan) const {
@@ -131,11 +143,12 @@ const Preconditioner& Setup::preconditioner(std::size_t plan) const {
 }
 
 Preconditioner Setup::whole_preconditioner() const {
-  const Preconditioner of_reduced = in_given_numbering(preconditioner(first_plan_));
-  const Elimination* elimination = elimination_for(first_plan_);
+  const std::size_t first = plans_[first_plan_].is_kept ? first_plan_ + 1 : first_plan_;
+  const Preconditioner of_reduced = in_given_numbering(preconditioner(first));
+  const Elimination* elimination = elimination_for(first);
   if (!elimination || !of_reduced.op) return of_reduced;
   return whole_->preconditioner.get([&]() -> Preconditioner {
-    const Plan& plan = plans_[first_plan_];
+    const Plan& plan = plans_[first];
     if (!kind_of_inverse(plan.method, plan.precond).needs_boundary_eliminated) {
       Preconditioner of_whole = together(split(), [&] { return build(plan, whole_->matrix, Analyses()); });
       if (of_whole.op) return in_given_numbering(of_whole);

@@ -4,7 +4,7 @@
 
 #include "core/stopwatch.hpp"
 #include "solver/analyses.hpp"
-#include "solver/plans.hpp"
+#include "solver/planner.hpp"
 #include "solver/system_matrix.hpp"
 #include "solver/workspace_pool.hpp"
 
@@ -32,8 +32,16 @@ class Setup {
   std::size_t first_plan() const { return first_plan_; }
   /// A plan's preconditioner or factors. They are built at their first use, and kept.
   const Preconditioner& preconditioner(std::size_t plan) const;
+  bool is_built(std::size_t plan) const { return built_[plan].if_made() != nullptr; }
+  OperatorPtr matrix_of(std::size_t plan) const;
   /// Null where that plan works on the matrix as it was given.
   const Elimination* elimination_for(std::size_t plan) const;
+
+  const Planner& planner() const { return planner_; }
+  const KnownFill& fill() const { return analyses_->fill(); }
+  /// The plan that worked last, or else the first that can run. Unlike the planner's, this call is not
+  /// collective.
+  const Plan& next_plan() const { return plans_[planner_.winner().value_or(first_plan_)]; }
 
   /// The first plan's preconditioner for the caller: it approximates the inverse of the whole matrix,
   /// whatever was eliminated.
@@ -50,10 +58,10 @@ class Setup {
     Lazy<Preconditioner> preconditioner = {};
   };
 
-  void choose_plans();
+  /// `old` is null, or passes on what it has learnt.
+  void choose_plans(const Setup* old = nullptr);
   void take_over_plans_of(const Setup& old);
   void build_first_plan();
-  OperatorPtr matrix_of(std::size_t plan) const;
   Preconditioner build(const Plan& plan, const OperatorPtr& matrix, const Analyses& analyses) const;
   bool may_pass_over(std::size_t plan) const;
   Mode cheapest_equal_mode(std::size_t plan, Mode mode) const;
@@ -69,6 +77,7 @@ class Setup {
   std::size_t first_plan_ = 0;
   double seconds_ = 0;
   bool is_inner_ = false;
+  Planner planner_{*this};
   WorkspacePool workspaces_;
 };
 

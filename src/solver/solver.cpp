@@ -128,14 +128,12 @@ void Solver<T>::update(const Operator<T>& matrix, Reuse reuse) {
 
 template <Value T>
 Method Solver<T>::method() const {
-  const auto setup = inner_->get();
-  return setup->plans()[setup->first_plan()].method;
+  return inner_->get()->next_plan().method;
 }
 
 template <Value T>
 Precond Solver<T>::precond() const {
-  const auto setup = inner_->get();
-  return setup->plans()[setup->first_plan()].precond;
+  return inner_->get()->next_plan().precond;
 }
 
 template <Value T>

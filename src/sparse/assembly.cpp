@@ -5,6 +5,7 @@
 #include "kernels/scan.hpp"
 #include "kernels/select.hpp"
 #include "kernels/sort.hpp"
+#include "sparse/renumbered_product.hpp"
 #include "vector/runs.hpp"
 
 #include <numeric>
@@ -144,6 +145,17 @@ Array in_given_order(const Assembly& assembly, const Array& values) {
 Array assembled_values(const Assembly& assembly, const Array& given) {
   if (!assembly.order && !assembly.repeats) return given;
   return summed_runs(given, assembly.order, assembly.repeats);
+}
+
+MatrixPtr assembled_matrix(const Assembly& assembly, const Array& given) {
+  return std::make_shared<Matrix>(assembly.structure, assembled_values(assembly, given), assembly.products);
+}
+
+Pattern with_renumbered_products(const Pattern& pattern, const Matrix& matrix) {
+  auto assembly = std::make_shared<Assembly>(*Access::inner(pattern));
+  if (!assembly->products || assembly->products->type() != matrix.type())
+    assembly->products = renumbered_products(matrix);
+  return Access::make<Pattern>(std::shared_ptr<const Assembly>(assembly));
 }
 
 }  // namespace spargo::detail

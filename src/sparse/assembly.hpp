@@ -1,5 +1,7 @@
 #pragma once
 
+#include <spargo/pattern.hpp>
+
 #include <spargo/sparse_matrix.hpp>
 
 #include "sparse/matrix.hpp"
@@ -14,7 +16,14 @@ struct Assembly {
   Buffer<offset_t> order = {};
   /// Where each entry's repeats start in that order. Null where nothing repeats.
   Buffer<offset_t> repeats = {};
+  /// For the matrices on it, where the caller has asked for that.
+  std::shared_ptr<const RenumberedProducts> products = nullptr;
 };
+
+/// The matrix for values in the caller's order.
+MatrixPtr assembled_matrix(const Assembly& assembly, const Array& given);
+/// The same pattern, whose matrices multiply in a numbering that is fast for this one.
+Pattern with_renumbered_products(const Pattern& pattern, const Matrix& matrix);
 
 /// Throws for a shape that one device cannot hold.
 void check_shape(offset_t rows, offset_t cols);

@@ -48,16 +48,16 @@ LayoutPtr sell_layout_on_device(const Structure& structure);
 /// SELL-C-σ: chunks of rows of like length, for SIMD lanes.
 LayoutPtr sell_layout_on_host(const Structure& structure);
 
-/// For blocks of several columns, with one index for each. They are null where the rows are too long or too
-/// few.
-LayoutPtr block_layout_on_device(const Structure& structure);
+/// For blocks of several columns, with one index for each. Null where the rows are too long.
 LayoutPtr block_layout_on_host(const Structure& structure);
+/// On a GPU, for one column at a time, and for rows whose columns lie close together. Null where it would not
+/// pay.
+LayoutPtr tile_layout(const Structure& structure);
 
 inline LayoutPtr choose_layout(const Structure& structure) {
   const bool is_host = structure.queue()->context().is_host();
-  if (structure.blocks().width > 1)
-    if (LayoutPtr blocks = (is_host ? block_layout_on_host : block_layout_on_device)(structure))
-      return blocks;
+  if (is_host && structure.blocks().width > 1)
+    if (LayoutPtr blocks = block_layout_on_host(structure)) return blocks;
   if (LayoutPtr diagonals = dia_layout(structure)) return diagonals;
   return is_host ? sell_layout_on_host(structure) : sell_layout_on_device(structure);
 }

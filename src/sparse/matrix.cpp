@@ -6,6 +6,7 @@
 #include "sparse/blocks.hpp"
 #include "sparse/many_columns.hpp"
 #include "sparse/mirror_on_host.hpp"
+#include "sparse/renumbered_product.hpp"
 #include "vector/runs.hpp"
 
 namespace spargo::dialect {
@@ -22,7 +23,7 @@ struct MatrixKernels {
 namespace spargo::detail {
 namespace {
 
-std::unique_ptr<const Packed> packed_form(const Matrix& matrix) {
+std::unique_ptr<const Packed> packed_form(const Matrix& matrix, bool is_local) {
   // Which of these are needed comes out step by step, and compiling them in turn would take a second.
   compile_together(matrix.queue()->context(), {{"kernels/search sparse/structure", Type::f32},
                                                {"sparse/dia", Type::f32},
@@ -32,7 +33,8 @@ std::unique_ptr<const Packed> packed_form(const Matrix& matrix) {
                                                {"sparse/long_rows_piece sparse/long_rows", Type::f32},
                                                {"kernels/scan", Type::f32},
                                                {dialect::MatrixKernels<float>::file, matrix.type()}});
-  auto packed = matrix.structure()->layout().pack(matrix.values());
+  const Structure& structure = *matrix.structure();
+  auto packed = (is_local ? structure.local_layout() : structure.layout()).pack(matrix.values());
   log(Level::debug, "packed a {} x {} matrix of {} entries as {}", matrix.rows(), matrix.cols(),
       matrix.values().size, packed->name());
   return packed;
@@ -43,7 +45,7 @@ class PackedAlone final : public LinearOperator,
                           public std::enable_shared_from_this<PackedAlone> {
  public:
   explicit PackedAlone(const Matrix& matrix)
-      : structure_(matrix.structure()), type_(matrix.type()), packed_(packed_form(matrix)) {}
+      : structure_(matrix.structure()), type_(matrix.type()), packed_(packed_form(matrix, true)) {}
 
   const QueuePtr& queue() const override { return structure_->queue(); }
   Type type() const override { return type_; }
@@ -65,7 +67,25 @@ class PackedAlone final : public LinearOperator,
 }  // namespace
 
 const Packed& Matrix::packed() const {
-  return *packed_.get([&] { return packed_form(*this); });
+  return *packed_.get([&] { return packed_form(*this, false); });
+}
+
+const Matrix* Matrix::renumbered() const {
+  if (!products_ || products_->type() != type()) return nullptr;
+  return renumbered_.get([&] { return products_->inward(shared_from_this()); }).get();
+}
+
+Term Matrix::formula(Mode mode, const Term& x) const {
+  const Matrix* inward = renumbered();
+  return inward ? products_->formula(*inward, mode, x) : leaf_term(in_mode(mode), x);
+}
+
+void Matrix::pack() const {
+  if (!renumbered()) packed();
+}
+
+void Matrix::pack_as_local() const {
+  packed_.get([&] { return packed_form(*this, true); });
 }
 
 OperatorPtr Matrix::packed_alone() const { return std::make_shared<PackedAlone>(*this); }
@@ -143,10 +163,11 @@ Matrix::Comparison Matrix::compare_with(Mode mode, double tolerance, const Array
                                         bool find_last) const {
   if (rows() != cols()) return {Match::none, -1};
   const auto findings = Buffer<int>::zeros(queue(), 2);
-  const offset_t runs = divide_up(values_.size, entries_in_run);
+  const int shift = queue()->context().is_host() ? 0 : 5;
+  const offset_t runs = divide_up(values_.size, entries_in_run << shift) << shift;
   with_type(type(), [&]<class V>() {
     using Kernels = dialect::MatrixKernels<V>;
-    launch(queue(), SPARGO_KERNEL(Kernels, compare_with_mirror), runs, arg<"runs">(runs),
+    launch(queue(), SPARGO_KERNEL(Kernels, compare_with_mirror), runs, arg<"runs">(runs), arg<"shift">(shift),
            arg<"entries">(values_.size), arg<"rows">(structure_->rows()),
            arg<"conjugated">(int{mode == Mode::adjoint}), arg<"find_last">(int{find_last}),
            arg<"tolerance">(static_cast<dialect::RealOf<V>>(tolerance)),
@@ -181,8 +202,10 @@ Match Matrix::match_by_entries(Mode mode) const {
 }
 
 void Matrix::take_symmetry_of(const Matrix& other) const {
-  if (const Match* known = other.adjoint_match_.if_made()) adjoint_match_.get([&] { return *known; });
-  if (const Match* known = other.transpose_match_.if_made()) transpose_match_.get([&] { return *known; });
+  if (const Match* known = other.adjoint_match_.if_made(); known && *known != Match::none)
+    adjoint_match_.get([&] { return *known; });
+  if (const Match* known = other.transpose_match_.if_made(); known && *known != Match::none)
+    transpose_match_.get([&] { return *known; });
 }
 
 offset_t Matrix::last_unmatched_row(Mode mode) const {

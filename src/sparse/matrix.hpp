@@ -5,12 +5,15 @@
 
 namespace spargo::detail {
 
+class RenumberedProducts;
+
 /// A structure with one set of values, which never change: new values make a new Matrix.
 class Matrix final : public SparseOperator, public Leaf, public std::enable_shared_from_this<Matrix> {
  public:
   /// The values are in CSR order on the structure's queue, and start their memory.
-  Matrix(StructurePtr structure, Array values)
-      : structure_(std::move(structure)), values_(std::move(values)) {}
+  /// `products` is null, or is how it multiplies a vector.
+  Matrix(StructurePtr structure, Array values, std::shared_ptr<const RenumberedProducts> products = nullptr)
+      : structure_(std::move(structure)), values_(std::move(values)), products_(std::move(products)) {}
 
   const QueuePtr& queue() const override { return structure_->queue(); }
   Type type() const override { return values_.type; }
@@ -19,7 +22,7 @@ class Matrix final : public SparseOperator, public Leaf, public std::enable_shar
   const StructurePtr& structure() const { return structure_; }
   const Array& values() const { return values_; }
 
-  Term formula(Mode mode, const Term& x) const override { return leaf_term(in_mode(mode), x); }
+  Term formula(Mode mode, const Term& x) const override;
   BoundLeaf bind(const LeafSite& site) const override { return packed().bind(site); }
   int parameter_bytes() const override { return packed().parameter_bytes(); }
 
@@ -41,12 +44,15 @@ class Matrix final : public SparseOperator, public Leaf, public std::enable_shar
   Match match_with(Mode mode) const override;
   /// The same for a matrix that may never be multiplied by, which saves packing it.
   Match match_by_entries(Mode mode) const;
-  /// For one that is the other in another numbering: what is known of that one holds for it too.
+  /// For a principal submatrix of the other, in any numbering: a symmetry that is known of that one holds for
+  /// it too.
   void take_symmetry_of(const Matrix& other) const;
   offset_t last_unmatched_row(Mode mode) const override;
   void check_finite() const override;
   Array accurate_residual(Mode mode, const Array& b, const Array& x) const override;
-  void pack() const override { packed(); }
+  void pack() const override;
+  /// Before its first product, for one that a solver has made for itself: takes the structure's local_layout.
+  void pack_as_local() const;
   OperatorPtr packed_alone() const override;
   SparseOperatorPtr transposed() const override { return in_mode(Mode::transposed); }
   SparseOperatorPtr mapped(const std::function<Term(const Term&)>& function) const override;
@@ -67,10 +73,14 @@ class Matrix final : public SparseOperator, public Leaf, public std::enable_shar
   Comparison compare_with(Mode mode, double tolerance, const Array& scales, bool find_last) const;
 
  private:
+  /// Null where its products keep the given numbering.
+  const Matrix* renumbered() const;
+
   StructurePtr structure_;
   Array values_;
+  std::shared_ptr<const RenumberedProducts> products_;
   Lazy<std::unique_ptr<const Packed>> packed_;
-  Lazy<MatrixPtr> transposed_, adjoint_, condensed_;
+  Lazy<MatrixPtr> transposed_, adjoint_, condensed_, renumbered_;
   Lazy<Array> divisors_;
   Lazy<Match> transpose_match_, adjoint_match_;
 };

@@ -16,11 +16,6 @@ Array allocate_values(const Pattern& pattern, Type type, offset_t count) {
   return make_array(pattern.device(), type, count);
 }
 
-MatrixPtr with_values(const Pattern& pattern, const Array& given) {
-  const Assembly& assembly = *Access::inner(pattern);
-  return std::make_shared<Matrix>(assembly.structure, assembled_values(assembly, given));
-}
-
 Pattern pattern_of(const StructurePtr& structure) {
   return Access::make<Pattern>(std::make_shared<const Assembly>(Assembly{structure, structure->entries()}));
 }
@@ -29,7 +24,7 @@ const StructurePtr& structure_of(const Pattern& pattern) { return Access::inner(
 
 }  // namespace
 
-Term product(const MatrixPtr& matrix, const Term& x) { return leaf_term(matrix, x); }
+Term product(const MatrixPtr& matrix, const Term& x) { return matrix->formula(Mode::plain, x); }
 
 }  // namespace detail
 
@@ -54,14 +49,14 @@ template <Value T>
 void SparseMatrix<T>::set_values(std::span<const T> values) {
   const detail::Array given = detail::allocate_values(pattern_, detail::type_of<T>, std::ssize(values));
   detail::upload(given, values.data(), given.size);
-  inner_ = detail::with_values(pattern_, given);
+  inner_ = assembled_matrix(*Access::inner(pattern_), given);
 }
 
 template <Value T>
 void SparseMatrix<T>::set_values(const Vector<T>& values) {
   const detail::Array given = detail::allocate_values(pattern_, detail::type_of<T>, values.size());
   detail::evaluate(given, own_part(Access::inner(values)));
-  inner_ = detail::with_values(pattern_, given);
+  inner_ = assembled_matrix(*Access::inner(pattern_), given);
 }
 
 template <Value T>
@@ -200,6 +195,16 @@ bool SparseMatrix<T>::is_hermitian(double tolerance) const {
 template <Value T>
 void SparseMatrix<T>::pack() const {
   inner_->pack();
+}
+
+template <Value T>
+void SparseMatrix<T>::renumber_inside() {
+  const Pattern pattern = with_renumbered_products(pattern_, *inner_);
+  const auto matrix = std::make_shared<detail::Matrix>(inner_->structure(), inner_->values(),
+                                                       Access::inner(pattern)->products);
+  matrix->pack();
+  pattern_ = pattern;
+  inner_ = matrix;
 }
 
 template <Value T>

@@ -1,6 +1,10 @@
+import functools
 import os
+import runpy
 import subprocess
 import sys
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,6 +17,18 @@ def optimise_kernels():
     """The direct solver's kernels run far too long on PoCL without that. Call it before any is compiled."""
     if os.environ.pop("POCL_EXTRA_BUILD_FLAGS", None) and "SPARGO_CACHE" in os.environ:
         os.environ["SPARGO_CACHE"] += "-optimised"
+
+
+@functools.cache
+def systems():
+    """The benchmarks' module of that name."""
+    pytest.importorskip("skfem")
+    return SimpleNamespace(**runpy.run_path(Path(__file__).parents[2] / "bench/systems.py"))
+
+
+@functools.cache
+def assembled(name, rows, seed=0):
+    return systems().assemble(name, rows, seed)
 
 
 def skip_without(device):

@@ -76,7 +76,8 @@ Aggregates aggregate(const MatrixPtr& matrix, const Array& diagonal, int node_si
           .of_node = of_node,
           .start = as_indices(offsets_of_rows(gathered(of_node, members), count + 1)),
           .members = as_indices(members),
-          .strong = graph.strong};
+          .strong = graph.strong,
+          .is_strong = graph.is_strong};
 }
 
 }  // namespace spargo::detail

@@ -9,7 +9,8 @@ struct Aggregates {
   Buffer<index_t> of_node;  ///< `count` for a node that has no strong connection, and so no aggregate.
   /// The nodes of aggregate k are members[start[k]] up to members[start[k + 1]], ascending.
   Buffer<index_t> start, members;
-  StructurePtr strong;  ///< The nodes' strong connections, with the diagonal.
+  StructurePtr strong;             ///< The nodes' strong connections, with the diagonal.
+  Buffer<std::uint8_t> is_strong;  ///< The same as a flag for each connection.
 };
 
 /// For a matrix that stores its diagonal, and whose nodes are `node_size` rows each.

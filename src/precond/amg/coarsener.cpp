@@ -1,9 +1,11 @@
 #include "precond/amg/coarsener.hpp"
 
+#include "precond/amg/scalar_prolongator.hpp"
 #include "precond/amg/strength.hpp"
 #include "sparse/dominance.hpp"
 #include "sparse/product.hpp"
 #include "sparse/toolbox.hpp"
+#include "sparse/triple_product.hpp"
 
 namespace spargo::detail {
 namespace {
@@ -27,6 +29,42 @@ Coarsening plan_for_convection(const Matrix& matrix, const Array& diagonal, doub
   return step;
 }
 
+void plan_prolongator(Coarsening& step, const Matrix& matrix, const NearNullSpace& modes,
+                      const CoarseningRules& rules) {
+  const bool is_scalar = modes.node_size == 1 && modes.modes == 1;
+  if (is_scalar && rules.has_symmetric_magnitudes() && matrix.longest_row() <= longest_row_to_merge) {
+    step.prolongator = scalar_prolongator_structure(*matrix.structure(), step.aggregates, modes);
+    const bool can_stay = is_affordable(*step.prolongator, matrix.entries(), 1);
+    step.smoother = nullptr;
+    if (can_stay) return;
+  }
+  step.tentative = tentative_structure(step.aggregates, modes);
+  if (step.smoother) step.prolongator = product_structure(*step.smoother, *step.tentative, rules.value_size);
+  if (!step.smoother || !is_affordable(*step.prolongator, matrix.entries(), modes.modes)) {
+    step.smoother = nullptr;
+    step.prolongator = step.tentative;
+  }
+  // The numeric step needs neither of these.
+  step.aggregates.of_node = {};
+  step.aggregates.is_strong = {};
+}
+
+MatrixPtr galerkin_product(const Coarsening& step, const Matrix& restrictor, const Matrix& matrix,
+                           const Matrix& prolongator) {
+  if (step.right_product) {
+    const StructurePtr& structure = step.galerkin->get([&] {
+      return product_structure(*restrictor.structure(), *step.right_product, size_of(matrix.type()));
+    });
+    return product_on(structure, restrictor, *product_on(step.right_product, matrix, prolongator));
+  }
+  MatrixPtr first;
+  const StructurePtr& structure = step.galerkin->get([&] {
+    first = triple_product_on_host(restrictor, matrix, prolongator, nullptr);
+    return first->structure();
+  });
+  return first ? first : triple_product_on_host(restrictor, matrix, prolongator, structure);
+}
+
 class LocalCoarsener final : public Coarsener {
  public:
   std::optional<Coarsening> plan(const CurrentLevel& level, const CoarseningRules& rules) const override {
@@ -44,25 +82,20 @@ class LocalCoarsener final : public Coarsener {
     }
     if (!shrinks(matrix->rows(), offset_t{step.aggregates.count} * modes.modes)) return std::nullopt;
 
-    step.tentative = tentative_structure(step.aggregates, modes);
-    step.prolongator = product_structure(*step.smoother, *step.tentative, rules.value_size);
-    if (!is_affordable(*step.prolongator, matrix->entries(), modes.modes)) {
-      step.smoother = nullptr;
-      step.prolongator = step.tentative;
-    }
-    step.right_product = product_structure(*matrix->structure(), *step.prolongator, rules.value_size);
-    step.galerkin =
-        product_structure(*step.prolongator->transposed_positions(), *step.right_product, rules.value_size);
-    // The numeric step needs neither of these.
+    plan_prolongator(step, *matrix, modes, rules);
     step.aggregates.strong = nullptr;
-    step.aggregates.of_node = {};
+    if (step.prolongator->blocks().nodes || !matrix->queue()->context().is_host())
+      step.right_product = product_structure(*matrix->structure(), *step.prolongator, rules.value_size);
     return step;
   }
 
   Transfers descend(const Coarsening& step, CurrentLevel& level,
                     const CoarseningRules& rules) const override {
     const MatrixPtr matrix = level.matrix->own_block();
-    auto [prolongator, coarse_modes] = tentative(step.tentative, step.aggregates, level.near_null);
+    auto [prolongator, coarse_modes] =
+        step.tentative ? tentative(step.tentative, step.aggregates, level.near_null)
+                       : scalar_prolongator(step.prolongator, *matrix, step.aggregates,
+                                            level.inverse_diagonal, level.omega, level.near_null);
     MatrixPtr restrictor;
     // The restrictor must reach upstream as the prolongator reaches downstream (Sala and Tuminaro, 2008).
     if (step.smoother && step.unsymmetric) {
@@ -80,8 +113,7 @@ class LocalCoarsener final : public Coarsener {
     }
     level = {nullptr, {}, coarse_modes};  // This frees the fine level's vectors before the products.
     if (!restrictor) restrictor = prolongator->in_mode(rules.restriction());
-    level.matrix =
-        product_on(step.galerkin, *restrictor, *product_on(step.right_product, *matrix, *prolongator));
+    level.matrix = galerkin_product(step, *restrictor, *matrix, *prolongator);
     return {prolongator, restrictor};
   }
 };

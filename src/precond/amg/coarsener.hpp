@@ -30,11 +30,11 @@ struct CoarseningRules {
 /// The step from one level to the next, without its numbers. Across ranks only the first two are kept.
 struct Coarsening {
   Aggregates aggregates;
-  StructurePtr tentative = nullptr;
-  StructurePtr smoother = nullptr;  ///< Null where the tentative prolongator is used as it is.
+  StructurePtr tentative = nullptr;  ///< Null where the prolongator is a scalar_prolongator.
+  StructurePtr smoother = nullptr;   ///< Null where the tentative prolongator is used as it is.
   StructurePtr prolongator = nullptr;
-  StructurePtr right_product = nullptr;  ///< A P.
-  StructurePtr galerkin = nullptr;       ///< R A P.
+  StructurePtr right_product = nullptr;  ///< A P. Null where the host multiplies all three at once.
+  std::shared_ptr<Lazy<StructurePtr>> galerkin = std::make_shared<Lazy<StructurePtr>>();  ///< R A P.
   /// Where the restrictor is smoothed with Aᴴ: the positions of A, which keep their transpose.
   StructurePtr unsymmetric = nullptr;
 };

@@ -6,6 +6,7 @@
 #include "precond/each_rank.hpp"
 #include "sparse/blocks.hpp"
 #include "sparse/dominance.hpp"
+#include "sparse/layout.hpp"
 #include "sparse/toolbox.hpp"
 #include "vector/composed.hpp"
 
@@ -122,7 +123,8 @@ OperatorPtr Hierarchy::for_cycle(SparseOperatorPtr matrix) const {
   if (matrix->type() != cycle_.type)
     matrix = matrix->mapped([&](const Term& value) { return convert(value, cycle_.type); });
   if (cycle_.is_hermitian && matrix != finest_) return matrix->packed_alone();
-  matrix->pack();
+  const auto whole = std::dynamic_pointer_cast<const Matrix>(matrix);
+  whole&& matrix != finest_ ? whole->pack_as_local() : matrix->pack();
   return matrix;
 }
 
@@ -146,7 +148,7 @@ void Hierarchy::add_smoothed_level() {
   find_inverse_diagonal();
   const bool is_finest = cycle_.levels.empty();
   const auto given = std::dynamic_pointer_cast<const Matrix>(finest_);
-  const bool is_stencil = is_finest && given && given->structure()->has_few_diagonals();
+  const bool is_stencil = is_finest && given && given->packed().name() == "DIA";
   const OperatorPtr matrix = for_cycle(is_stencil ? finest_ : level_.matrix);
   const SmoothedMatrix smoothed{*level_.matrix, *matrix, level_.inverse_diagonal,
                                 off_diagonal_ratios(*level_.matrix)};

@@ -43,12 +43,28 @@ Tentative tentative(const StructurePtr& structure, const Aggregates& aggregates,
                              make_array(queue, type, offset_t{structure->cols()} * fine.modes),
                              make_array(queue, real_of(type), structure->cols())};
   with_type(type, [&]<class V>() {
-    launch(queue, SPARGO_KERNEL(ProlongatorKernels<V>, orthonormalise), aggregates.count,
-           arg<"count">(aggregates.count), arg<"node_size">(fine.node_size), arg<"modes">(fine.modes),
-           arg<"tiny">(static_cast<RealOf<V>>(64 * epsilon_of(type))), arg<"start">(aggregates.start),
-           arg<"members">(aggregates.members), arg<"row_start">(structure->row_start()),
-           arg<"fine">(fine.vectors), arg<"fine_scale">(fine.scale), arg<"q">(values),
-           arg<"coarse">(coarse.vectors), arg<"coarse_scale">(coarse.scale));
+    const auto tiny = static_cast<RealOf<V>>(64 * epsilon_of(type));
+    const auto with_arguments = [&](const auto& call) {
+      call(arg<"count">(aggregates.count), arg<"node_size">(fine.node_size), arg<"modes">(fine.modes),
+           arg<"tiny">(tiny), arg<"start">(aggregates.start), arg<"members">(aggregates.members),
+           arg<"row_start">(structure->row_start()), arg<"fine">(buffer_of<V>(fine.vectors)),
+           arg<"fine_scale">(buffer_of<RealOf<V>>(fine.scale)), arg<"q">(buffer_of<V>(values)),
+           arg<"coarse">(buffer_of<V>(coarse.vectors)),
+           arg<"coarse_scale">(buffer_of<RealOf<V>>(coarse.scale)));
+    };
+    if (fine.modes == 1 || aggregates.count == 0 || !queue->context().capabilities().has_warps)
+      return with_arguments([&](const auto&... named) {
+        launch(queue, SPARGO_VECTORISED_KERNEL(ProlongatorKernels<V>, orthonormalise), aggregates.count,
+               named...);
+      });
+    constexpr int group = 32;
+    Module& kernels = module_for(queue->context(), ProlongatorKernels<V>::file, type,
+                                 group_shape(group, 32) + "#define SHARES_AGGREGATE\n");
+    with_arguments([&](const auto&... named) {
+      queue->launch(kernels.kernel("orthonormalise"),
+                    Grid{std::min<offset_t>(aggregates.count, most_groups), group},
+                    arguments_for({ProlongatorKernels<V>::file, "orthonormalise"}, named...));
+    });
   });
   return {std::make_shared<Matrix>(structure, values), coarse};
 }

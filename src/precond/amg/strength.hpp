@@ -7,6 +7,7 @@ namespace spargo::detail {
 struct StrengthGraph {
   StructurePtr strong;     ///< The strong connections, with the diagonal.
   Buffer<float> strength;  ///< For each nonzero of the matrix; 0 for a weak connection.
+  Buffer<std::uint8_t> is_strong;
 };
 
 /// For a matrix whose magnitudes are symmetric, and the magnitudes of its diagonal. `fetch_other_ranks` may

@@ -1,4 +1,4 @@
-"""Times one direct solver on one matrix from save_npz, and prints JSON. bench/direct.py runs it."""
+"""Times one solver on the A.npz and any b.npy of a folder, and prints JSON. The other scripts run it."""
 
 import ctypes
 import json
@@ -102,26 +102,62 @@ def with_pardiso(A: Any, B: Any, kind: str) -> Figures:
     return figures
 
 
+def petsc_matrix(A: Any, kind: str) -> Any:
+    from petsc4py import PETSc
+
+    if A.dtype.kind == "c":
+        sys.exit("does not apply")
+    matrix = PETSc.Mat().createAIJWithArrays(A.shape, (A.indptr, A.indices, A.data))
+    matrix.setOption(PETSc.Mat.Option.SYMMETRIC, kind != "lu")
+    matrix.setOption(PETSc.Mat.Option.SPD, kind == "cholesky")
+    return matrix
+
+
+def time_petsc(solve: Callable[[Any, Any], None], matrix: Any, A: Any, B: Any) -> Figures:
+    x, b = matrix.createVecs()
+    b.setArray(B[:, 0])
+    total = seconds(lambda: solve(b, x))
+    check(A, x.getArray(), B[:, 0])
+    return {"total": total}
+
+
 def through_petsc(package: str) -> Callable[[Any, Any, str], Figures]:
     def run(A: Any, B: Any, kind: str) -> Figures:
         from petsc4py import PETSc
 
-        if A.dtype.kind == "c" or (package == "cholmod" and kind != "cholesky"):
+        if package == "cholmod" and kind != "cholesky":
             sys.exit("does not apply")
         PETSc.Options().setValue("mat_mumps_icntl_14", 100)  # Spare memory for delayed pivots.
-        matrix = PETSc.Mat().createAIJWithArrays(A.shape, (A.indptr, A.indices, A.data))
-        matrix.setOption(PETSc.Mat.Option.SYMMETRIC, kind != "lu")
-        matrix.setOption(PETSc.Mat.Option.SPD, kind == "cholesky")
-        factors = PETSc.PC().create()
+        matrix, factors = petsc_matrix(A, kind), PETSc.PC().create()
         factors.setOperators(matrix)
         factors.setType("lu" if kind == "lu" else "cholesky")
         factors.setFactorSolverType(package)
-        b, x = PETSc.Vec().createWithArray(B[:, 0].copy()), matrix.createVecRight()
-        total = seconds(lambda: factors.apply(b, x))
-        check(A, x.getArray(), B[:, 0])
-        return {"total": total}
+        return time_petsc(factors.apply, matrix, A, B)
 
     return run
+
+
+def with_hypre(A: Any, B: Any, kind: str) -> Figures:
+    """BoomerAMG with HMIS and extended+i interpolation. It gives up after 200 iterations."""
+    from petsc4py import PETSc
+
+    if kind == "ldl" or not A.diagonal().all():
+        sys.exit("does not apply")
+    for name, value in {
+        "coarsen_type": "HMIS",
+        "interp_type": "ext+i",
+        "P_max": 4,
+        "strong_threshold": 0.25,
+    }.items():
+        PETSc.Options().setValue(f"pc_hypre_boomeramg_{name}", value)
+    matrix, solver = petsc_matrix(A, kind), PETSc.KSP().create()
+    solver.setOperators(matrix)
+    solver.setType("cg" if kind == "cholesky" else "fgmres")
+    solver.setNormType(PETSc.KSP.NormType.UNPRECONDITIONED)
+    solver.setTolerances(rtol=0.9e-8, max_it=200)
+    solver.getPC().setType("hypre")
+    solver.setFromOptions()
+    return time_petsc(solver.solve, matrix, A, B)
 
 
 CONTENDERS = {
@@ -130,12 +166,15 @@ CONTENDERS = {
     "pardiso": with_pardiso,
     "mumps": through_petsc("mumps"),
     "cholmod": through_petsc("cholmod"),
+    "hypre": with_hypre,
 }
 
 
-def main(name: str, path: str, kind: str, rounds: str) -> None:
-    A = scipy.sparse.csr_array(scipy.sparse.load_npz(path))
+def main(name: str, folder: str, kind: str, rounds: str) -> None:
+    A = scipy.sparse.csr_array(scipy.sparse.load_npz(f"{folder}/A.npz"))
     B = np.asfortranarray(A @ np.random.default_rng(0).uniform(-1, 1, (A.shape[0], 32)))
+    if (given := Path(folder, "b.npy")).exists():
+        B[:, 0] = np.load(given)
     all_rounds = [CONTENDERS[name](A, B, kind) for _ in range(int(rounds))]
     print(json.dumps({key: min(each[key] for each in all_rounds) for key in all_rounds[0]}))
 

@@ -1,0 +1,55 @@
+#include "solver/factor_forecast.hpp"
+
+#include "core/log.hpp"
+#include "direct/factorisation.hpp"
+#include "graph/fill_estimate.hpp"
+#include "krylov/direct.hpp"
+
+namespace spargo::detail {
+
+FactorForecast::FactorForecast(const SparseOperator& matrix, const Options& options, const KnownFill& known)
+    : matrix_(matrix), options_(options), known_(known), model_(matrix) {}
+
+/// The other ranks hold no rows.
+template <class Count>
+double FactorForecast::of_own_block(const Count& count) const {
+  const double own = matrix_.rows() > 0 ? count(*matrix_.own_block()) : 0.0;
+  return std::ranges::max(from_each_rank(matrix_.height().split, own));
+}
+
+double FactorForecast::multiplications() const {
+  const auto search = [&] {
+    return of_own_block([](const Matrix& block) {
+      return estimated_multiplications(graph_of(*sent_to(block.structure(), host_queue())));
+    });
+  };
+  const double* counted = known_.counted.if_made();
+  const bool has_one_triangle =
+      options_.symmetry != Symmetry::general &&
+      (matrix_.is_hermitian() || matrix_.match_with(Mode::transposed) != Match::none);
+  return (counted ? *counted : known_.estimated.get(search)) * (has_one_triangle ? 1 : 2) *
+         (is_complex(matrix_.type()) ? 4 : 1);
+}
+
+double FactorForecast::seconds(double multiplications, FactorUses uses) const {
+  const double share_left = known_.counted.if_made() ? 0.3 : 1;  // The ordering is most of the analysis.
+  return share_left * model_.analysis() + uses.factorings * model_.factoring(multiplications) +
+         uses.solves * model_.refined_solve(multiplications);
+}
+
+bool FactorForecast::takes_under(double budget, FactorUses uses) const {
+  if (budget <= least_seconds(uses)) return false;
+  if (!known_.counted.if_made()) {
+    // The search may be a few times too high for a mesh, and says nothing for a graph that is like a tree.
+    if (budget <= std::min(seconds(multiplications() / 3, uses), 5 * least_seconds(uses))) return false;
+    known_.counted.get([&] {
+      return of_own_block(
+          [&](const Matrix& block) { return counted_multiplications(block, factor_settings(options_)); });
+    });
+  }
+  const double predicted = seconds(multiplications(), uses);
+  log(Level::debug, "factors are predicted to take {:.2g} s, against {:.2g} s", predicted, budget);
+  return predicted < budget;
+}
+
+}  // namespace spargo::detail
