@@ -165,7 +165,8 @@ class Ams final : public Analysis {
     const Array uncancelled = evaluated(queue, squares->formula(Mode::plain, matrix.diagonal())),
                 diagonal = nodal->diagonal();
     const Term is_rounding = is_zero(less(std::pow(epsilon, 0.75) * abs(uncancelled), abs(diagonal)));
-    const Array shift = evaluated(queue, std::sqrt(epsilon) * diagonal + 4 * epsilon * uncancelled);
+    const double share = std::max(std::sqrt(epsilon), 1e-6);  // The cycle is in single precision.
+    const Array shift = evaluated(queue, share * diagonal + 4 * epsilon * uncancelled);
     MatrixPtr shifted = sum_of(1, *nodal, 1, *diagonal_matrix(shift));
     if (!any(is_rounding)) return shifted;
     const Array typical = evaluate_scalar(uncancelled, uncancelled.type, Reduction::mean);

@@ -117,8 +117,9 @@ class Chooser {
   }
 
   Plan& add(Method method, Precond precond, std::string_view why, double iterations, double doubt = 1) {
-    const Forecast forecast{doubt * model_.set_up(precond),
-                            doubt * iterations * model_.iteration(method, model_.expected_work(precond))};
+    const Forecast forecast{
+        doubt * model_.set_up(precond) * (precond == Precond::amg && method == Method::gmres ? 1.7 : 1),
+        doubt * iterations * model_.iteration(method, model_.expected_work(precond))};
     log(Level::debug, "{} with precond {} is predicted to take {:.2g} + {:.2g} s", to_string(method),
         to_string(precond), forecast.set_up, forecast.solve);
     // With the factors for a rival, the review ends a slow plan.
@@ -166,7 +167,7 @@ class Chooser {
 
   void add_complex_symmetric() {
     if (rows_.zero_diagonals > 0) return;
-    add(Method::cocg, Precond::jacobi, "complex symmetric", jacobi_iterations());
+    add(Method::cocg, Precond::jacobi, "complex symmetric", jacobi_iterations(), is_like_waves_ ? 1.5 : 1);
     if (!is_like_waves_)
       add_multigrid(has_edges() ? Method::gmres : Method::cocg, 1.5 * multigrid_iterations());
   }
@@ -174,11 +175,13 @@ class Chooser {
   /// A short recurrence suits the many iterations of a weak preconditioner.
   void add_general(Method for_weak, Method for_strong) {
     if (rows_.zero_diagonals > 0) return;
-    const double iterations = jacobi_iterations();
+    // Otherwise both may diverge.
+    const double doubt = rows_.weakly_dominant ? 1 : long_shot;
+    const double iterations = jacobi_iterations() * (for_weak == Method::bicgstab ? 0.7 : 2);
     add(for_weak, Precond::jacobi, rows_.dominant ? "its diagonal dominates" : "the cheapest preconditioner",
-        iterations, rows_.dominant ? 1 : 2);
+        iterations, doubt);
     add(for_weak, Precond::ilu0, "not Hermitian, with no zero on the diagonal",
-        std::max(iterations / 2, 20.0), 1.5);
+        rows_.dominant ? iterations : std::max(iterations / 4, 10.0), doubt);
     add_multigrid(for_strong, 2 * multigrid_iterations());
   }
 

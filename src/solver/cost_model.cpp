@@ -4,14 +4,16 @@
 #include "solver/cost_model.hpp"
 
 #include "solver/registry.hpp"
+#include "sparse/renumbering.hpp"
 
 #include <cmath>
 
 namespace spargo::detail {
 
 struct CostModel::Rates {
-  double per_byte, per_pass;
-  double multigrid_at_least, multigrid_per_entry;
+  /// The second is for a matrix that fits the last cache, together with its vectors.
+  double per_byte, per_cached_byte, per_pass;
+  double multigrid_at_least, multigrid_per_row, multigrid_per_entry;
   double incomplete_at_least, incomplete_per_entry;
   /// For a pair of triangular solves. A GPU waits for each level of the elimination tree.
   double passes_of_substitution;
@@ -25,10 +27,12 @@ CostModel::CostModel(const SparseOperator& matrix)
       rows_(static_cast<double>(matrix.height().total())),
       entries_(static_cast<double>(matrix.entries())),
       product_(Work::of_product(matrix)) {
-  static constexpr Rates cpu{.per_byte = 1 / 32e9,
+  static constexpr Rates cpu{.per_byte = 1 / 25e9,
+                             .per_cached_byte = 1 / 48e9,
                              .per_pass = 2e-6,
                              .multigrid_at_least = 1e-3,
-                             .multigrid_per_entry = 80e-9,
+                             .multigrid_per_row = 300e-9,
+                             .multigrid_per_entry = 60e-9,
                              .incomplete_at_least = 2e-4,
                              .incomplete_per_entry = 40e-9,
                              .passes_of_substitution = 10,
@@ -38,9 +42,11 @@ CostModel::CostModel(const SparseOperator& matrix)
                              .per_factor_byte = 1.1e-9,
                              .per_multiplication = 1 / 70e9};
   static constexpr Rates gpu{.per_byte = 1 / 2.5e12,
+                             .per_cached_byte = 1 / 3e12,
                              .per_pass = 3.7e-6,
                              .multigrid_at_least = 4.5e-3,
-                             .multigrid_per_entry = 1.5e-9,
+                             .multigrid_per_row = 0,
+                             .multigrid_per_entry = 1.3e-9,
                              .incomplete_at_least = 2e-3,
                              .incomplete_per_entry = 1e-9,
                              .passes_of_substitution = 100,
@@ -50,20 +56,29 @@ CostModel::CostModel(const SparseOperator& matrix)
                              .per_factor_byte = 25e-12,
                              .per_multiplication = 1 / 18e12};
   rates_ = matrix.queue()->context().is_host() ? &cpu : &gpu;
+  const auto* whole = dynamic_cast<const Matrix*>(&matrix);
+  keeps_numbering_ = !whole || is_past_renumbering(*whole);
+  // Diagonals need no indices, and a symmetric matrix only half of them.
+  if (whole && whole->structure()->has_few_diagonals())
+    product_.bytes =
+        Work::of_product(type_, whole->rows(), 0).bytes + static_cast<double>(whole->packed().bytes_read());
 }
 
 double CostModel::seconds(Work work) const {
-  return work.bytes * rates_->per_byte + work.passes * rates_->per_pass;
+  constexpr double cache_bytes = 24e6;
+  return work.bytes * (product_.bytes < cache_bytes ? rates_->per_cached_byte : rates_->per_byte) +
+         work.passes * rates_->per_pass;
 }
 
 Work CostModel::expected_work(Precond precond) const {
+  const double indexed = Work::of_product(type_, std::llround(rows_), std::llround(entries_)).bytes;
   switch (precond) {
     case Precond::none:
     case Precond::jacobi: return {};
     case Precond::amg:
-    case Precond::schur: return {4 * product_.bytes, 30};
-    case Precond::ams: return {7 * product_.bytes, 40};
-    default: return {2 * product_.bytes, rates_->passes_of_substitution};
+    case Precond::schur: return {4 * indexed, 30};
+    case Precond::ams: return {7 * indexed, 40};
+    default: return {2 * indexed, rates_->passes_of_substitution};
   }
 }
 
@@ -76,11 +91,11 @@ double CostModel::iteration(Method method, Work of_preconditioner) const {
 double CostModel::set_up(Precond precond) const {
   switch (precond) {
     case Precond::none: return 0;
-    case Precond::jacobi: return 20 * seconds(product_);  // Most of it is for renumbering.
+    case Precond::jacobi: return (keeps_numbering_ ? 3 : 40) * seconds(product_);
     case Precond::amg:
     case Precond::schur:
     case Precond::ams:  // Long rows come in blocks.
-      return rates_->multigrid_at_least +
+      return rates_->multigrid_at_least + rates_->multigrid_per_row * rows_ +
              rates_->multigrid_per_entry * std::min(entries_, 20 * rows_ + entries_ / 4);
     default: return rates_->incomplete_at_least + rates_->incomplete_per_entry * entries_;
   }
@@ -106,7 +121,9 @@ double CostModel::factoring(double multiplications) const {
 }
 
 Work CostModel::substitution(double multiplications) const {
-  return {2 * bytes_of_factors(multiplications), rates_->passes_of_substitution};
+  // Factors seldom fit a cache.
+  return {2 * bytes_of_factors(multiplications) * rates_->per_byte / seconds({.bytes = 1}),
+          rates_->passes_of_substitution};
 }
 
 double CostModel::refined_solve(double multiplications) const {

@@ -38,6 +38,7 @@ class CostModel {
   Type type_;
   double rows_, entries_;
   Work product_;
+  bool keeps_numbering_;
 };
 
 }  // namespace spargo::detail

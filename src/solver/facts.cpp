@@ -7,18 +7,20 @@ namespace spargo::detail {
 RowFacts row_facts(const SparseOperator& matrix) {
   constexpr double dominant_ratio = 0.97;
   const Array ratio = off_diagonal_ratios(matrix);
-  const Array counts = make_array(matrix.queue(), Type::i64, 3);
+  const Array counts = make_array(matrix.queue(), Type::i64, 4);
   Program program(matrix.queue());
   program.sum(element(counts, 0), convert(is_not_finite(ratio), Type::i64));
   program.sum(element(counts, 1), convert(less(ratio, dominant_ratio), Type::i64));
   program.sum(element(counts, 2), convert(is_zero(ratio), Type::i64));
+  program.sum(element(counts, 3), convert(less(ratio, 1.001), Type::i64));
   program.run();
   const std::vector<offset_t> found = buffer_of<offset_t>(counts).to_host();
   const offset_t zero_diagonals = found[0], dominant = found[1], only_diagonal = found[2];
 
   if (zero_diagonals > 0) return {.zero_diagonals = zero_diagonals, .first_empty = first_true(is_nan(ratio))};
   const offset_t coupled = matrix.height().total() - only_diagonal;
-  return {.dominant = 10 * (dominant - only_diagonal) >= 9 * coupled};
+  const auto are_most = [&](offset_t count) { return 10 * (count - only_diagonal) >= 9 * coupled; };
+  return {.dominant = are_most(dominant), .weakly_dominant = are_most(found[3])};
 }
 
 RowSums survey_row_sums(const SparseOperator& matrix) {

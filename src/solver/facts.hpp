@@ -11,6 +11,7 @@ struct RowFacts {
   /// No zero on the diagonal, and in 9 of 10 rows that have other entries, those add up to at most 0.97 of
   /// it.
   bool dominant = false;
+  bool weakly_dominant = false;  ///< The same with all of it, as after upwinding.
 };
 
 RowFacts row_facts(const SparseOperator& matrix);

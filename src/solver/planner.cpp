@@ -148,8 +148,9 @@ void Planner::take_over(const Planner& old) {
 }
 
 bool Planner::is_worth_keeping(std::size_t plan) const {
-  // Drift soon costs a few iterations in each solve.
-  constexpr double least_iterations_saved = 10;
+  // Drift soon costs a few more iterations in each solve, and old factors need a dozen where new ones need
+  // one.
+  const double least_iterations_saved = setup_.plans()[plan].method == Method::direct ? 25 : 10;
   const Experience known = experience();
   if (plan != known.winner || known.updates_to_wait > 0) return false;
   if (setup_.plans()[plan].is_kept) return !is_set_up_due(known);

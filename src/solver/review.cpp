@@ -8,8 +8,8 @@ namespace spargo::detail {
 namespace {
 
 /// A Krylov method often stalls at first and gains speed later, so what is left counts as at most this many
-/// times what is done. A plan that goes nowhere thus wastes about a sixth of its successor's time.
-constexpr double furthest_extrapolation = 6;
+/// times what is done. A plan that goes nowhere thus wastes about a quarter of its successor's time.
+constexpr double furthest_extrapolation = 4;
 /// Both predictions are rough, and a change loses the Krylov space.
 constexpr double margin_for_change = 1.4;
 
@@ -21,9 +21,9 @@ Review::Review(const Setup& setup, std::size_t plan, std::vector<std::size_t> ri
   seconds_per_iteration_ = planner_.seconds_per_iteration(plan);
   double cheapest = HUGE_VAL;
   for (const std::size_t rival : rivals_) cheapest = std::min(cheapest, planner_.least_seconds(rival));
-  // A plan gets a third of what it was expected to take, and the rate needs an earlier point.
+  // A plan gets half of what it was expected to take, and the rate needs an earlier point.
   const double unquestioned =
-      std::max(setup.plans()[plan].forecast->solve / 3, cheapest / furthest_extrapolation / 2);
+      std::max(setup.plans()[plan].forecast->solve / 2, cheapest / furthest_extrapolation / 2);
   first_review_ = static_cast<offset_t>(std::min(unquestioned / seconds_per_iteration_, 1e9));
 }
 

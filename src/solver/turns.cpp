@@ -70,7 +70,10 @@ std::vector<std::size_t> rivals_of(const Setup& setup, const Column& column, Tur
   for (std::size_t index = 0; index < setup.plans().size(); ++index) {
     const Plan& plan = setup.plans()[index];
     const bool has_prediction = plan.forecast || plan.method == Method::direct;
-    if (index != turn.plan && has_prediction && is_worth_trying(setup, index, column) &&
+    // What has slowed a stronger plan would slow this one too.
+    const bool is_weak =
+        plan.method != Method::direct && (plan.precond == Precond::jacobi || plan.precond == Precond::none);
+    if (index != turn.plan && has_prediction && !is_weak && is_worth_trying(setup, index, column) &&
         !setup.planner().has_lost(plan))
       rivals.push_back(index);
   }

@@ -201,9 +201,10 @@ TEST_F(Command, InfoConvertDevicesAndVersion) {
 }
 
 TEST_F(Command, TheBitsDependOnNeitherThreadsNorSimd) {
-  for (const char* problem :
-       {"star7:30 --method cg", "cloud:24 --method bicgstab --precision single", "rmat:13 --method gmres",
-        "poisson3d:70 --precond ic0", "block3:20 --precond ilu0 --rtol 1e-15"}) {
+  for (const char* problem : {"star7:30 --method cg --precond jacobi",
+                              "cloud:24 --method bicgstab --precond jacobi --precision single",
+                              "rmat:13 --method gmres --precond jacobi", "elasticity3d:14 --precond amg",
+                              "poisson3d:70 --precond ic0", "block3:20 --precond ilu0 --rtol 1e-15"}) {
     std::string first;
     for (const char* setting :
          {"OMP_NUM_THREADS=1", "OMP_NUM_THREADS=5", "SPARGO_SIMD=avx2", "SPARGO_SIMD=baseline"}) {

@@ -51,9 +51,13 @@ TEST(DistributedSolves, EveryMethodTakesTheIterationsOfOneProcess) {
 
 TEST(DistributedSolves, EveryPreconditioner) {
   const Triplets matrix = generated("poisson3d:8");
-  for (const Precond precond : detail::registered_preconditioners())
+  for (const Precond precond : detail::registered_preconditioners()) {
+    if (precond == Precond::schur || precond == Precond::ams) continue;
     for (const mpi::Partition& rows : partitions_of(512))
       EXPECT_EQ(checked_solve(rows, matrix, {.precond = precond}).precond, precond);
+  }
+  EXPECT_TRUE(refuses([&] { checked_solve(partitions_of(512)[0], matrix, {.precond = Precond::schur}); },
+                      {"not distributed"}));
 }
 
 TEST(DistributedSolves, SolversWithinPreconditioners) {

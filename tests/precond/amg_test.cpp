@@ -123,7 +123,7 @@ TEST_P(Multigrid, TwoLevelsMatchTheirDefinition) {
         for (int i = 0; i < rows; ++i)
           for (int j = i / 4 * 4; j < i / 4 * 4 + 4; ++j) corrected[i] += (b[j] - product[j]) / 2.0;
       }
-      for (int i = 0; i < rows; ++i) x[i] += (skew == 0 ? 1.2 : 1) * (corrected[i] - x[i]);
+      for (int i = 0; i < rows; ++i) x[i] += 1.2 * (corrected[i] - x[i]);
       smooth(x);
       EXPECT_TRUE(near(applied(solver.preconditioner(), b, mode), x, 1e-5)) << skew;
     }

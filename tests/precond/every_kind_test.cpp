@@ -9,15 +9,35 @@ namespace {
 
 ON_EVERY_DEVICE(EveryPreconditioner);
 
+/// Each row is taken for an edge of a ring of 40 nodes, with chords.
+AmsOptions made_up_edges(const Device& device, int rows) {
+  Triplets gradient{rows, 40};
+  for (int edge = 0; edge < rows; ++edge) {
+    gradient.add(edge, edge % 40, -1);
+    gradient.add(edge, (edge + 1 + edge / 40) % 40, 1);
+  }
+  return {gradient.on<double>(device), DenseMatrix<double>(device, 40, 2, narrowed<double>(seeded(80)))};
+}
+
 /// Calls check(options) for each. Multigrid is held in double precision, and made to have levels.
 template <class Check>
-void for_each_preconditioner(Method method, const Check& check) {
+void for_each_preconditioner(const Device& device, int rows, Method method, const Check& check) {
+  std::vector<int> fields(rows);
+  for (int row = 0; row < rows; row += 5) fields[row] = 1;
   for (const Precond precond : detail::registered_preconditioners()) {
     SCOPED_TRACE(to_string(precond));
-    check(
-        Options{.method = method, .precond = precond, .amg = {.coarse_size = 20, .single_precision = false}});
+    Options options{
+        .method = method, .precond = precond, .amg = {.coarse_size = 20, .single_precision = false}};
+    if (precond == Precond::schur) options.fields = fields;
+    if (precond == Precond::schur)
+      options.schur.blocks = {Options{.precond = Precond::jacobi}, Options{.method = Method::direct}};
+    if (precond == Precond::ams) options.ams = made_up_edges(device, rows);
+    check(options);
   }
 }
+
+/// The nodal cycle of ams is always in single precision.
+double rounding_of(const Options& options) { return options.precond == Precond::ams ? 1e-3 : 1e-11; }
 
 Triplets seeded_system(int rows, bool hermitian) {
   std::mt19937 random(80);
@@ -30,22 +50,23 @@ TEST_P(EveryPreconditioner, HasItsTransposeAndItsAdjoint) {
     for (Complex& value : values) value = std::conj(value);
     return values;
   };
-  for_each_preconditioner(Method::gmres, [&](const Options& options) {
+  for_each_preconditioner(device(), 300, Method::gmres, [&](const Options& options) {
     const Triplets matrix = seeded_system(300, options.precond == Precond::ic0);
     const Operator<Complex> M = Solver<Complex>(matrix.on<Complex>(device()), options).preconditioner();
-    EXPECT_TRUE(near({inner(applied(M, u, Mode::adjoint), v)}, {inner(u, applied(M, v))}, 1e-11));
     EXPECT_TRUE(
-        near(applied(M, u, Mode::transposed), conjugated(applied(M, conjugated(u), Mode::adjoint)), 1e-11));
+        near({inner(applied(M, u, Mode::adjoint), v)}, {inner(u, applied(M, v))}, rounding_of(options)));
+    EXPECT_TRUE(near(applied(M, u, Mode::transposed), conjugated(applied(M, conjugated(u), Mode::adjoint)),
+                     rounding_of(options)));
   });
 }
 
 TEST_P(EveryPreconditioner, IsHermitianAndDefiniteForCgWhereItSaysSo) {
   const SparseMatrix<Complex> A = seeded_system(300, true).on<Complex>(device());
   const Values u = seeded(300, true, 1), v = seeded(300, true, 2);
-  for_each_preconditioner(Method::cg, [&](const Options& options) {
+  for_each_preconditioner(device(), 300, Method::cg, [&](const Options& options) {
     if (!detail::keeps_symmetry(options.precond, options)) return;
     const Operator<Complex> M = Solver<Complex>(A, options).preconditioner();
-    EXPECT_TRUE(near({inner(applied(M, u), v)}, {inner(u, applied(M, v))}, 1e-11));
+    EXPECT_TRUE(near({inner(applied(M, u), v)}, {inner(u, applied(M, v))}, rounding_of(options)));
     EXPECT_GT(inner(u, applied(M, u)).real(), 0);
   });
 }
@@ -53,7 +74,7 @@ TEST_P(EveryPreconditioner, IsHermitianAndDefiniteForCgWhereItSaysSo) {
 TEST_P(EveryPreconditioner, TakesNewValuesAndABlockOfColumns) {
   const SparseMatrix<Complex> A = seeded_system(300, true).on<Complex>(device());
   const Values columns = seeded(900, true);
-  for_each_preconditioner(Method::gmres, [&](const Options& options) {
+  for_each_preconditioner(device(), 300, Method::gmres, [&](const Options& options) {
     Solver<Complex> solver(SparseMatrix<Complex>(Complex(4) * A), options);
     solver.update(A);
     const Operator<Complex> fresh = Solver<Complex>(A, options).preconditioner();
@@ -62,7 +83,7 @@ TEST_P(EveryPreconditioner, TakesNewValuesAndABlockOfColumns) {
     for (std::ptrdiff_t j = 0; j < 3; ++j)
       EXPECT_TRUE(near(Y.column(j).to_host(),
                        applied(fresh, Values(columns.begin() + 300 * j, columns.begin() + 300 * (j + 1))),
-                       1e-11));
+                       rounding_of(options)));
   });
 }
 
@@ -70,12 +91,13 @@ TEST_P(EveryPreconditioner, SolvesAMeshWithItsBoundaryRowsAndAnEmptySystem) {
   const Conduction problem = conduction(20);
   const Triplets matrix = with_penalty(problem, 1e20);
   const Values b = matrix.times(problem.field);
-  for_each_preconditioner(Method::automatic, [&](const Options& options) {
+  for_each_preconditioner(device(), matrix.rows, Method::automatic, [&](Options options) {
     Vector<double> x, nothing;
     const Report report = Solver<double>(matrix.on<double>(device()), options)
                               .solve(Vector<double>(device(), narrowed<double>(b)), x);
     EXPECT_TRUE(report.converged() && report.attempts.size() == 1) << report;
     EXPECT_TRUE(near(widened(x), problem.field, 1e-5));
+    options.fields = {};
     EXPECT_TRUE(
         Solver<double>(Triplets{}.on<double>(device()), options).solve({device(), 0}, nothing).converged());
   });
@@ -85,7 +107,7 @@ TEST(EveryPreconditionerOnHost, TakesViewsAndBlocksWithAnyStride) {
   const Device cpu("cpu");
   const SparseMatrix<Complex> A = seeded_system(300, true).on<Complex>(cpu);
   const Values x = seeded(300, true);
-  for_each_preconditioner(Method::gmres, [&](const Options& options) {
+  for_each_preconditioner(cpu, 300, Method::gmres, [&](const Options& options) {
     const Operator<Complex> M = Solver<Complex>(A, options).preconditioner();
     for (const int stride : {2, -2}) {
       Vector<Complex> in(cpu, 600, Complex(nan)), out(cpu, 600, Complex(nan));

@@ -85,7 +85,7 @@ def test_repeated_solves_move_to_factors_unless_the_plan_is_named(quick_device):
     assert paths[1] == paths[2] == ["cg"] * 40
 
 
-@pytest.mark.parametrize(("name", "rows"), [("heat3d", 30000), ("eddy3d", 30000)])
+@pytest.mark.parametrize(("name", "rows"), [("heat3d", 30000), ("eddy3d", 60000)])
 def test_a_set_up_is_kept_only_while_the_values_drift(name, rows):
     system = assembled(name, rows)
     A, b = system.A, system.b
@@ -103,7 +103,7 @@ def test_a_set_up_is_kept_only_while_the_values_drift(name, rows):
 
 
 def test_a_kept_set_up_that_no_longer_fits_gives_way():
-    system = assembled("eddy3d", 30000)
+    system = assembled("eddy3d", 60000)
     A, b = system.A.copy(), system.b
     solver = spargo.Solver(A, device="cpu")
     solved(solver, A, b)

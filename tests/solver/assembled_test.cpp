@@ -87,7 +87,7 @@ TEST_P(Assembled, FixedRowsWorkInEveryTypeAndMode) {
     if (detail::is_complex_v<T>)
       for (Complex& value : matrix.value) value *= Complex(1, 0.5);
     const Solver<T> solver(matrix.on<T>(device()), {.precond = Precond::jacobi});
-    EXPECT_EQ(solver.method(), detail::is_complex_v<T> ? Method::gmres : Method::cg);
+    EXPECT_EQ(solver.method(), detail::is_complex_v<T> ? Method::cocg : Method::cg);
     for (const Mode mode : {Mode::plain, Mode::transposed, Mode::adjoint}) {
       const Values b = matrix.times(problem.field, mode);
       const auto [report, x] = answer_of(solver, device(), b, mode);

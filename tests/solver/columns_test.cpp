@@ -15,19 +15,19 @@ TEST(Columns, EachGoesItsOwnWayThroughThePlans) {
     matrix.add(i, i - 1, -1);
     matrix.add(i - 1, i, -1);
   }
-  const Solver<double> solver(matrix.on<double>(cpu), {.history = true});
-  constexpr int count = 11;  // More than a panel.
+  const auto new_solver = [&] { return Solver<double>(matrix.on<double>(cpu), {.history = true}); };
+  constexpr int count = 8;  // A later panel would start with what this one has shown.
   DenseMatrix<double> B(cpu, 12000, count, Order::row_major), X(cpu, 12000, count);
   for (int j = 0; j < count; ++j) {
     if (j % 3 == 1) B.column(j).range(j, 11000) = 1.0;
     if (j % 3 == 2) B.column(j).range(11900 + j, 12000) = 1.0;
   }
 
-  const std::vector<Report> reports = solver.solve(B, X);
+  const std::vector<Report> reports = new_solver().solve(B, X);
   ASSERT_EQ(reports.size(), count);
   for (int j = 0; j < count; ++j) {
     Vector<double> x;
-    const Report alone = solver.solve(B.column(j), x);
+    const Report alone = new_solver().solve(B.column(j), x);
     EXPECT_TRUE(reports[j].converged()) << reports[j];
     EXPECT_EQ(std::min<std::size_t>(reports[j].attempts.size(), 2), j % 3) << reports[j];
     EXPECT_EQ(reports[j].history, alone.history);

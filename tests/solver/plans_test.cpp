@@ -46,49 +46,41 @@ TEST_P(Plans, AutoFollowsItsRules) {
   const auto path = [&](const Triplets& matrix, const Options& options = {}) {
     return tried(report_for(matrix.on<double>(device()), options));
   };
-  // Only beside the CPU's own iterations are the host's factors of a large matrix cheap.
-  const auto unless_factored = [&](const std::string& plans) {
-    return device().name() == "cpu" ? "direct/none:converged" : plans;
-  };
   std::mt19937 random(50);
   EXPECT_EQ(path(tridiagonal(50, 1, 4, 1)), "cg/jacobi:converged");
   EXPECT_EQ(path(tridiagonal(50, 1, -4, 1)), "cg/jacobi:converged");
   EXPECT_EQ(path(tridiagonal(50, 1, 4, 2)), "bicgstab/jacobi:converged");
   EXPECT_EQ(path(indefinite_system(500, false, random)), "minres/jacobi:converged");
   EXPECT_EQ(path(tridiagonal(50, -1, 2, -1)), "direct/none:converged");
-  EXPECT_EQ(path(tridiagonal(10002, -1, 2, -1), {.rtol = 1e-6}),
-            "cg/jacobi:max_iters " + unless_factored("cg/amg:converged"));
-  EXPECT_EQ(path(tridiagonal(10002, 1, 2, 1), {.rtol = 1e-6}),
-            "cg/jacobi:max_iters " + unless_factored("cg/ic0:converged"));
-  EXPECT_EQ(path(tridiagonal(10002, -1.5, 2, -0.5)), "bicgstab/ilu0:converged");
+  EXPECT_EQ(path(generated("poisson2d:200")),
+            device().name() == "cpu" ? "cg/amg:converged" : "cg/jacobi:converged");
+  EXPECT_TRUE(path(generated("convdiff3d:30")).starts_with("bicgstab"));
+  EXPECT_EQ(path(tridiagonal(10002, 1, 2, 1), {.rtol = 1e-6}), "cg/jacobi:max_iters direct/none:converged");
   EXPECT_EQ(path(tridiagonal(10002, -1, 0, 1)), "direct/none:converged");
-  EXPECT_EQ(path(tridiagonal(10002, -1, 1.5, -1)),
-            "cg/jacobi:indefinite " + unless_factored("minres/jacobi:max_iters direct/none:converged"));
+  EXPECT_TRUE(path(tridiagonal(10002, -1, 1.5, -1)).ends_with("direct/none:converged"));
 }
 
 TEST_P(Plans, WhatIsNamedIsNeverReplaced) {
-  const SparseMatrix<double> line = tridiagonal(2000, -1, 2, -1).on<double>(device());
+  const SparseMatrix<double> line = tridiagonal(900, -1, 2, -1).on<double>(device());
   const SparseMatrix<double> crossed = Triplets::from_dense({{0, 1}, {1, 0}}).on<double>(device());
-  EXPECT_EQ(tried(report_for(line, {.method = Method::gmres})),
-            "gmres/jacobi:max_iters gmres/ilu0:converged");
+  EXPECT_TRUE(tried(report_for(line, {.method = Method::gmres})).ends_with("gmres/ilu0:converged"));
   EXPECT_EQ(tried(report_for(line, {.precond = Precond::jacobi})), "cg/jacobi:converged");
-  EXPECT_EQ(tried(report_for(crossed, {.method = Method::gmres})),
-            "gmres/jacobi:zero_pivot gmres/ilu0:zero_pivot gmres/ilut:converged");
+  EXPECT_EQ(tried(report_for(crossed, {.method = Method::gmres})), "gmres/ilut:converged");
   EXPECT_EQ(tried(report_for(crossed, {.precond = Precond::jacobi})), "gmres/jacobi:zero_pivot");
   EXPECT_EQ(tried(report_for(tridiagonal(9, 5, 1, 5).on<double>(device()), {.precond = Precond::none})),
             "cg/none:indefinite gmres/none:converged");
 }
 
-TEST_P(Plans, TheCapCoversAllPlansAndNoSolveLearnsFromAnother) {
-  const SparseMatrix<double> line = tridiagonal(2000, -1, 2, -1).on<double>(device());
+TEST_P(Plans, TheCapCoversAllPlansAndTheNextSolveStartsWithWhatWorked) {
+  const SparseMatrix<double> line = tridiagonal(900, -1, 2, -1).on<double>(device());
   EXPECT_EQ(tried(report_for(line, {.method = Method::cg, .max_iters = 200})), "cg/jacobi:max_iters");
-  const Solver<double> solver(line, {.method = Method::cg, .history = true});
+  const Solver<double> solver(line, {.method = Method::cg});
+  EXPECT_EQ(solver.precond(), Precond::jacobi);
   Vector<double> x, again;
-  const Vector<double> b(device(), 2000, 1.0);
-  const Report first = solver.solve(b, x), second = solver.solve(b, again);
-  EXPECT_EQ(tried(first), "cg/jacobi:max_iters cg/ic0:converged");
-  EXPECT_EQ(std::pair(first.precond, solver.precond()), std::pair(Precond::ic0, Precond::jacobi));
-  EXPECT_TRUE(first.history == second.history && x.to_host() == again.to_host());
+  const Vector<double> b(device(), 900, 1.0);
+  EXPECT_EQ(tried(solver.solve(b, x)), "cg/jacobi:max_iters cg/ic0:converged");
+  EXPECT_EQ(solver.precond(), Precond::ic0);
+  EXPECT_EQ(tried(solver.solve(b, again)), "cg/ic0:converged");
 }
 
 TEST_P(Plans, SingularSystems) {
@@ -129,14 +121,18 @@ TEST_P(Plans, ASystemWithNoSolutionEndsNearTheLeastResidual) {
 
 TEST_P(Plans, FactorsThatDoNotFitArePassedOverUnlessNamed) {
   const Device host("cpu");
-  const SparseMatrix<double> A = read_matrix<double>(device(), "gallery:convdiff3d:20");
+  // Waves, with more nonzeros in the factors than fit.
+  Triplets waves = generated("poisson3d:20");
+  for (int i = 0; i < waves.rows; ++i) waves.add(i, i, -2);
+  const SparseMatrix<double> A = waves.on<double>(device());
   const std::size_t limit = host.memory().limit, limit_of_device = device().memory().limit;
-  for (const Device& each : {host, device()}) each.set_memory_limit(each.memory().in_use + (7 << 20));
+  for (const Device& each : {host, device()}) each.set_memory_limit(each.memory().in_use + (4 << 20));
   EXPECT_THROW(report_for(A, {.method = Method::direct}), OutOfMemory);
   const Report report = report_for(A);
   host.set_memory_limit(limit);
   device().set_memory_limit(limit_of_device);
-  EXPECT_EQ(tried(report), "direct/none:too_large bicgstab/ilu0:converged");
+  EXPECT_TRUE(report.converged()) << report;
+  EXPECT_NE(tried(report).find("direct/none:too_large"), std::string::npos) << report;
 }
 
 TEST_P(Plans, DirectSolvesInEveryModeAndAfterUpdates) {

@@ -159,7 +159,7 @@ TEST_P(Solvers, MemoryIsBoundedAndASecondSolveAllocatesNone) {
     const Vector<double> b(device(), n, 1.0);
     Vector<double> x;
     for (const Method method : methods) {
-      const Solver<double> solver(A, {.method = method, .max_iters = 40});
+      const Solver<double> solver(A, {.method = method, .precond = Precond::jacobi, .max_iters = 40});
       solver.solve(b, x);
       if (method == Method::cg) {
         EXPECT_LT(pool.use().peak - before, csr_bytes * 22 / 10 + 7 * sizeof(double) * n);
