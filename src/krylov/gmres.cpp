@@ -35,8 +35,11 @@ class Gmres final : public KrylovMethod {
         second_projections_(make_array(queue_, type, cycle_length_)),
         step_(make_array(queue_, real_of(type), 3)),
         norm_(element(step_, SUBDIAGONAL)) {
+    record_shared_product();
     grow_basis();
-    Program::prepare({&*begin_, &arnoldi_step(0), &arnoldi_step(std::min(1, cycle_length_ - 1))});
+    Program::prepare({&*begin_,
+                      shared_product_ ? &*shared_product_ : &arnoldi_step(std::min(1, cycle_length_ - 1)),
+                      &arnoldi_step(0)});
   }
 
   /// The coefficients of the basis are found only when the cycle ends.
@@ -72,6 +75,7 @@ class Gmres final : public KrylovMethod {
     begin->norm2(norm_, column_of(basis, 0));
     begin->assign(element(g_, 0), norm_);
     begin->assign(loss_, 0.0);
+    if (shared_product_) normalise_for_shared_product(*begin, column_of(basis, 0));
 
     steps_.clear();
     begin_ = std::move(begin);
@@ -79,11 +83,11 @@ class Gmres final : public KrylovMethod {
     preconditioned_ = preconditioned;
   }
 
-  /// Takes from w its projections on the first h.size basis vectors, whose coefficients go to h.
-  void orthogonalise(Program& body, const Array& w, const Array& h) const {
+  /// w is u less its projections on the first h.size basis vectors, whose coefficients go to h.
+  void orthogonalise(Program& body, const Array& u, const Array& w, const Array& h) const {
     const Block earlier = columns_of(basis_, 0, h.size);
-    body.assign(h, product(in_mode(earlier, Mode::adjoint), w));
-    body.assign(w, w - product(earlier, h));
+    body.assign(h, product(in_mode(earlier, Mode::adjoint), u));
+    body.assign(w, u - product(earlier, h));
     body.norm2(norm_, w);
     body.end_pass();
   }
@@ -98,9 +102,25 @@ class Gmres final : public KrylovMethod {
 
     const Array again = slice(second_projections_, 0, h.size);
     body.stop_on(once_is_enough_);
-    orthogonalise(body, w, again);
+    orthogonalise(body, w, w, again);
     body.assign(h, h + again);
     body.stop_on(stop);
+  }
+
+  /// A fixed preconditioner of many passes is recorded once, for all steps. It leads from `shared_v_` to
+  /// `shared_w_`.
+  void record_shared_product() {
+    if (is_flexible_ || M.op->formula(M.mode, r)) return;
+    shared_v_ = vector();
+    shared_w_ = d;  // It is free until the cycle ends.
+    shared_product_.emplace(loop_body());
+    Array z = r;
+    A.into(*shared_product_, M.in_memory(*shared_product_, shared_v_, z), shared_w_);
+  }
+
+  void normalise_for_shared_product(Program& program, const Array& v) const {
+    program.assign(v, v / norm_);
+    program.assign(shared_v_, v);
   }
 
   /// Each is written at its first use, since most solves end within their first cycle.
@@ -109,12 +129,16 @@ class Gmres final : public KrylovMethod {
     Program body = loop_body();
     const Array v = column_of(basis_, j), w = column_of(basis_, j + 1);
     const Array h = slice(triangle_, offset_t{j} * (j + 1) / 2, j + 1);
-    // A fixed preconditioner is applied once more at the end, so its result can go to r, which is free by
-    // now.
-    Array z = is_flexible_ ? column_of(preconditioned_, j) : r;
-    body.assign(v, v / norm_);
-    A.into(body, M.in_memory(body, v, z), w);
-    orthogonalise(body, w, h);
+    if (shared_product_) {
+      orthogonalise(body, shared_w_, w, h);
+    } else {
+      // A fixed preconditioner is applied once more at the end, so its result can go to r, which is free by
+      // now.
+      Array z = is_flexible_ ? column_of(preconditioned_, j) : r;
+      body.assign(v, v / norm_);
+      A.into(body, M.in_memory(body, v, z), w);
+      orthogonalise(body, w, w, h);
+    }
     reorthogonalise_if_needed(body, w, h);
 
     body.launch(with_type(type, [&]<class V>() {
@@ -124,6 +148,7 @@ class Gmres final : public KrylovMethod {
     }));
     body.assign(once_is_enough_, 1.0);  // For the iterations that are queued past a stop.
     count_iteration(body, element(step_, RESIDUAL_NORM), element(step_, IS_DEPENDENT));
+    if (shared_product_) normalise_for_shared_product(body, w);
     return steps_.emplace(j, std::move(body)).first->second;
   }
 
@@ -135,8 +160,10 @@ class Gmres final : public KrylovMethod {
     for (int j = 0; j < steps && result.stop == Stop::running; ++j) {
       if (j + 1 == basis_.cols) grow_basis();
       Program& body = arnoldi_step(j);
+      if (shared_product_) shared_product_->replay(1);
       body.replay(1);
-      const bool is_due = checks_every_iteration(body) || (j + 1) % iterations_per_check == 0;
+      const bool is_due = checks_every_iteration(shared_product_ ? *shared_product_ : body) ||
+                          (j + 1) % iterations_per_check == 0;
       const bool cannot_go_on = j + 1 == steps || j + 2 == basis_.cols;
       if (is_due || cannot_go_on) result = check_convergence(goal);
     }
@@ -171,7 +198,8 @@ class Gmres final : public KrylovMethod {
   Array norm_of_projections_ = real_scalar(), once_is_enough_ = real_scalar();
 
   Block basis_, preconditioned_;
-  Array spare_;
+  Array spare_, shared_v_, shared_w_;
+  std::optional<Program> shared_product_;
   std::unique_ptr<Program> begin_;
   std::map<int, Program> steps_;
 };

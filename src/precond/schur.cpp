@@ -66,7 +66,6 @@ MatrixPtr times(double sign, const MatrixPtr& matrix) {
 /// Whether many of its rows nearly sum to zero, as those of a viscous term do and those of a mass matrix do
 /// not.
 bool is_like_diffusion(const MatrixPtr& block, const Array& diagonal) {
-  block->pack_as_local();
   const Term sums =
       block->formula(Mode::plain, constant_array(block->queue(), block->type(), block->cols(), 1));
   const Term is_balanced = less(abs(sums), 0.05 * abs(diagonal));

@@ -43,6 +43,7 @@ class Chooser {
     if (sign_ != 0 && !rows_.dominant) {
       const RowSums sums = survey_row_sums(matrix);
       row_sum_ = std::min(sums.mean, std::abs(sums.energy));
+      has_large_row_sums_ = sums.mean > 0.1;
       is_like_waves_ = sums.energy < -100 * epsilon_of(matrix.type());
     }
   }
@@ -143,8 +144,9 @@ class Chooser {
     add(method, Precond::amg, is_likely ? like_diffusion : stronger, iterations, is_likely ? 1 : long_shot);
   }
 
-  /// Elasticity and elements of higher order, which have long rows, take more.
-  double multigrid_iterations() const { return row_length() > 35 ? 60 : 20; }
+  /// Elasticity and elements of higher order take more. They have long rows, or unknowns that a constant does
+  /// not suit.
+  double multigrid_iterations() const { return row_length() > 35 || has_large_row_sums_ ? 60 : 20; }
 
   void add_definite(Method method) {
     add(method, Precond::jacobi, seems_definite, jacobi_iterations());
@@ -234,7 +236,7 @@ class Chooser {
   double side_;
   bool may_factor_;
   double row_sum_ = 1;  ///< Beside the diagonal. It is small where a constant is nearly a null vector.
-  bool is_like_waves_ = false;
+  bool has_large_row_sums_ = false, is_like_waves_ = false;
   Plans plans_;
 };
 

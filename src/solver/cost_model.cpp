@@ -44,7 +44,7 @@ CostModel::CostModel(const SparseOperator& matrix)
   static constexpr Rates gpu{.per_byte = 1 / 2.5e12,
                              .per_cached_byte = 1 / 3e12,
                              .per_pass = 3.7e-6,
-                             .multigrid_at_least = 4.5e-3,
+                             .multigrid_at_least = 5.5e-3,
                              .multigrid_per_row = 0,
                              .multigrid_per_entry = 1.3e-9,
                              .incomplete_at_least = 2e-3,
@@ -76,8 +76,8 @@ Work CostModel::expected_work(Precond precond) const {
     case Precond::none:
     case Precond::jacobi: return {};
     case Precond::amg:
-    case Precond::schur: return {4 * indexed, 30};
-    case Precond::ams: return {7 * indexed, 40};
+    case Precond::schur: return {4 * indexed, 45};
+    case Precond::ams: return {7 * indexed, 55};
     default: return {2 * indexed, rates_->passes_of_substitution};
   }
 }

@@ -8,22 +8,23 @@ namespace spargo::detail {
 namespace {
 
 /// A Krylov method often stalls at first and gains speed later, so what is left counts as at most this many
-/// times what is done. A plan that goes nowhere thus wastes about a quarter of its successor's time.
-constexpr double furthest_extrapolation = 4;
+/// times what is done. A plan that goes nowhere thus wastes a fifth of the factors' time, and half of another
+/// iteration's, which is itself a guess.
+constexpr double extrapolation_for_factors = 5, extrapolation_for_iteration = 2;
 /// Both predictions are rough, and a change loses the Krylov space.
 constexpr double margin_for_change = 1.4;
 
 }  // namespace
 
 Review::Review(const Setup& setup, std::size_t plan, std::vector<std::size_t> rivals)
-    : planner_(setup.planner()), rivals_(std::move(rivals)) {
+    : plans_(setup.plans()), planner_(setup.planner()), rivals_(std::move(rivals)) {
   if (rivals_.empty()) return;
   seconds_per_iteration_ = planner_.seconds_per_iteration(plan);
   double cheapest = HUGE_VAL;
   for (const std::size_t rival : rivals_) cheapest = std::min(cheapest, planner_.least_seconds(rival));
   // A plan gets half of what it was expected to take, and the rate needs an earlier point.
-  const double unquestioned =
-      std::max(setup.plans()[plan].forecast->solve / 2, cheapest / furthest_extrapolation / 2);
+  const double unquestioned = std::max(std::min(setup.plans()[plan].forecast->solve, cheapest) / 2,
+                                       cheapest / extrapolation_for_factors / 2);
   first_review_ = static_cast<offset_t>(std::min(unquestioned / seconds_per_iteration_, 1e9));
 }
 
@@ -48,14 +49,16 @@ double Review::iterations_left() const {
   const auto is_later = [&](const Point& point) { return 2 * point.iterations > now.iterations; };
   const Point& halfway = *std::prev(std::find_if(points_.begin() + 1, points_.end(), is_later));
   const double rate = (halfway.decades - now.decades) / (now.iterations - halfway.iterations);
-  return std::min(rate > 0 ? now.decades / rate / margin_for_change : HUGE_VAL,
-                  furthest_extrapolation * now.iterations);
+  return rate > 0 ? now.decades / rate : HUGE_VAL;
 }
 
 bool Review::finds_cheaper_plan(Point now) {
   points_.push_back({now.iterations, std::min(points_.back().decades, now.decades)});
-  const double budget = iterations_left() * seconds_per_iteration_;
+  const double left = iterations_left() / margin_for_change;
   for (const std::size_t rival : rivals_) {
+    const bool is_certain = plans_[rival].method == Method::direct || plans_.front().is_kept;
+    const double furthest = is_certain ? extrapolation_for_factors : extrapolation_for_iteration;
+    const double budget = std::min(left, furthest * now.iterations) * seconds_per_iteration_;
     if (!planner_.takes_under(rival, budget)) continue;
     successor_ = rival;
     log(Level::debug, "after {} iterations, going on is predicted to take {:.2g} s", now.iterations, budget);

@@ -26,6 +26,7 @@ class Review {
   bool finds_cheaper_plan(Point now);
   double iterations_left() const;
 
+  const std::vector<Plan>& plans_;
   const Planner& planner_;
   std::vector<std::size_t> rivals_;
   double seconds_per_iteration_ = 0;

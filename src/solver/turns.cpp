@@ -57,8 +57,15 @@ std::optional<Turn> next_turn(const Setup& setup, const Column& column) {
   const Outcome& last = column.outcomes.back();
   if (ends_the_solve(column) || last.turn.is_resumed) return std::nullopt;
   if (last.successor) return Turn{.plan = *last.successor};
-  for (std::size_t plan = 0; plan < setup.plans().size(); ++plan)
-    if (is_worth_trying(setup, plan, column)) return Turn{.plan = plan};
+  for (std::size_t plan = 0; plan < setup.plans().size(); ++plan) {
+    if (!is_worth_trying(setup, plan, column)) continue;
+    // The order weighed the factors against the first plan alone.
+    for (const std::size_t rival : rivals_of(setup, column, {.plan = plan}))
+      if (setup.plans()[rival].method == Method::direct &&
+          setup.planner().takes_under(rival, setup.planner().least_seconds(plan)))
+        return Turn{.plan = rival};
+    return Turn{.plan = plan};
+  }
   // Where even the factors have failed, more iterations would not help.
   if (has_factored(setup, column)) return std::nullopt;
   return resumed_slow_plan(setup, column);

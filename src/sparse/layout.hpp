@@ -50,9 +50,6 @@ LayoutPtr sell_layout_on_host(const Structure& structure);
 
 /// For blocks of several columns, with one index for each. Null where the rows are too long.
 LayoutPtr block_layout_on_host(const Structure& structure);
-/// On a GPU, for one column at a time, and for rows whose columns lie close together. Null where it would not
-/// pay.
-LayoutPtr tile_layout(const Structure& structure);
 
 inline LayoutPtr choose_layout(const Structure& structure) {
   const bool is_host = structure.queue()->context().is_host();

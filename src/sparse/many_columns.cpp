@@ -156,7 +156,7 @@ void multiply_many(std::complex<double> alpha, const MatrixPtr& matrix, const Bl
       const Array rows = at_positions(column_of(y, j), active.positions);
       evaluate(rows, rows + column_of(change, j));
     }
-  } else if (y.cols == 1 || (!is_host && matrix->packed().short_rows().file.empty()) ||
+  } else if (y.cols == 1 ||
              (is_host && x.order == Order::column_major && y.cols <= offset_t{Pass::most_statements})) {
     // One pass, which on the host finds each tile of the packed matrix in the cache for all but one column.
     Program program(queue);

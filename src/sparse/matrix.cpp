@@ -23,7 +23,7 @@ struct MatrixKernels {
 namespace spargo::detail {
 namespace {
 
-std::unique_ptr<const Packed> packed_form(const Matrix& matrix, bool is_local) {
+std::unique_ptr<const Packed> packed_form(const Matrix& matrix) {
   // Which of these are needed comes out step by step, and compiling them in turn would take a second.
   compile_together(matrix.queue()->context(), {{"kernels/search sparse/structure", Type::f32},
                                                {"sparse/dia", Type::f32},
@@ -33,8 +33,7 @@ std::unique_ptr<const Packed> packed_form(const Matrix& matrix, bool is_local) {
                                                {"sparse/long_rows_piece sparse/long_rows", Type::f32},
                                                {"kernels/scan", Type::f32},
                                                {dialect::MatrixKernels<float>::file, matrix.type()}});
-  const Structure& structure = *matrix.structure();
-  auto packed = (is_local ? structure.local_layout() : structure.layout()).pack(matrix.values());
+  auto packed = matrix.structure()->layout().pack(matrix.values());
   log(Level::debug, "packed a {} x {} matrix of {} entries as {}", matrix.rows(), matrix.cols(),
       matrix.values().size, packed->name());
   return packed;
@@ -45,7 +44,7 @@ class PackedAlone final : public LinearOperator,
                           public std::enable_shared_from_this<PackedAlone> {
  public:
   explicit PackedAlone(const Matrix& matrix)
-      : structure_(matrix.structure()), type_(matrix.type()), packed_(packed_form(matrix, true)) {}
+      : structure_(matrix.structure()), type_(matrix.type()), packed_(packed_form(matrix)) {}
 
   const QueuePtr& queue() const override { return structure_->queue(); }
   Type type() const override { return type_; }
@@ -67,7 +66,7 @@ class PackedAlone final : public LinearOperator,
 }  // namespace
 
 const Packed& Matrix::packed() const {
-  return *packed_.get([&] { return packed_form(*this, false); });
+  return *packed_.get([&] { return packed_form(*this); });
 }
 
 const Matrix* Matrix::renumbered() const {
@@ -82,10 +81,6 @@ Term Matrix::formula(Mode mode, const Term& x) const {
 
 void Matrix::pack() const {
   if (!renumbered()) packed();
-}
-
-void Matrix::pack_as_local() const {
-  packed_.get([&] { return packed_form(*this, true); });
 }
 
 OperatorPtr Matrix::packed_alone() const { return std::make_shared<PackedAlone>(*this); }

@@ -51,8 +51,6 @@ class Matrix final : public SparseOperator, public Leaf, public std::enable_shar
   void check_finite() const override;
   Array accurate_residual(Mode mode, const Array& b, const Array& x) const override;
   void pack() const override;
-  /// Before its first product, for one that a solver has made for itself: takes the structure's local_layout.
-  void pack_as_local() const;
   OperatorPtr packed_alone() const override;
   SparseOperatorPtr transposed() const override { return in_mode(Mode::transposed); }
   SparseOperatorPtr mapped(const std::function<Term(const Term&)>& function) const override;

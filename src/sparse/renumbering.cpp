@@ -137,7 +137,6 @@ MatrixPtr Renumbering::inward(const MatrixPtr& given) const {
   }
   MatrixPtr made = moved_to(structure_, *given, order_, place_);
   made->take_symmetry_of(*given);
-  made->pack_as_local();
   const UpdateLock lock(mutex_);
   last_given_ = given;
   last_made_ = made;

@@ -45,12 +45,6 @@ int Structure::team_shift() const {
       std::bit_floor(static_cast<u32>(std::clamp<offset_t>(entries() / std::max(rows(), 1) * 3 / 4, 1, 32))));
 }
 
-const Layout& Structure::local_layout() const {
-  if (const LayoutPtr* usual = layout_.if_made(); usual && (*usual)->is_dia()) return **usual;
-  const LayoutPtr& tiles = tiles_.get([&] { return tile_layout(*this); });
-  return tiles ? *tiles : layout();
-}
-
 bool Structure::has_few_diagonals() const { return layout().is_dia(); }
 
 const StructurePtr& Structure::transposed_positions() const {

@@ -54,8 +54,6 @@ class Structure {
 
   int longest_row() const;
   const Layout& layout() const;
-  /// For a matrix that a solver has made for itself, in a numbering that keeps neighbours together.
-  const Layout& local_layout() const;
   bool has_few_diagonals() const;
   const Transposed& transposed() const;
   /// The same positions, with the blocks kept.
@@ -77,7 +75,7 @@ class Structure {
   Lazy<Buffer<index_t>> block_column_;
   Lazy<StructurePtr> transposed_blocks_;
   Lazy<int> longest_row_;
-  Lazy<std::shared_ptr<const Layout>> layout_, tiles_;
+  Lazy<std::shared_ptr<const Layout>> layout_;
   Lazy<Transposed> transposed_;
   Lazy<Condensed> condensed_;
   Lazy<std::shared_ptr<const Schedule>> lower_, upper_;

@@ -79,10 +79,10 @@ def test_repeated_solves_move_to_factors_unless_the_plan_is_named(quick_device):
     paths = []
     for options in {}, {"method": "cg"}, {"precond": "amg"}:
         solver = spargo.Solver(system.A, device=quick_device, **options)
-        paths.append([solved(solver, system.A, system.b).method for _ in range(40)])
+        paths.append([solved(solver, system.A, system.b).method for _ in range(60)])
     assert paths[0][:2] == ["cg"] * 2
     assert paths[0][-1] == "direct"
-    assert paths[1] == paths[2] == ["cg"] * 40
+    assert paths[1] == paths[2] == ["cg"] * 60
 
 
 @pytest.mark.parametrize(("name", "rows"), [("heat3d", 30000), ("eddy3d", 60000)])

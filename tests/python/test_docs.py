@@ -81,6 +81,8 @@ def test_excerpts_and_links(page):
     for path, anchor in re.findall(
         r"\]\(([^)#]*)#?([^)]*)\)", re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
     ):
+        if path.startswith("https://"):
+            continue
         target = page.parent / path if path else page
         assert target.exists()
         headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else []

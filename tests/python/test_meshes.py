@@ -4,12 +4,10 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 import scipy.sparse.linalg
-from conftest import assembled, optimise_kernels
+from conftest import assembled
 from numpy.testing import assert_allclose, assert_array_equal
 
 import spargo
-
-optimise_kernels()
 
 
 def residual(A, x, b):

@@ -52,8 +52,7 @@ TEST_P(Plans, AutoFollowsItsRules) {
   EXPECT_EQ(path(tridiagonal(50, 1, 4, 2)), "bicgstab/jacobi:converged");
   EXPECT_EQ(path(indefinite_system(500, false, random)), "minres/jacobi:converged");
   EXPECT_EQ(path(tridiagonal(50, -1, 2, -1)), "direct/none:converged");
-  EXPECT_EQ(path(generated("poisson2d:200")),
-            device().name() == "cpu" ? "cg/amg:converged" : "cg/jacobi:converged");
+  EXPECT_EQ(path(generated("poisson2d:400")), "cg/amg:converged");
   EXPECT_TRUE(path(generated("convdiff3d:30")).starts_with("bicgstab"));
   EXPECT_EQ(path(tridiagonal(10002, 1, 2, 1), {.rtol = 1e-6}), "cg/jacobi:max_iters direct/none:converged");
   EXPECT_EQ(path(tridiagonal(10002, -1, 0, 1)), "direct/none:converged");
@@ -122,8 +121,8 @@ TEST_P(Plans, ASystemWithNoSolutionEndsNearTheLeastResidual) {
 TEST_P(Plans, FactorsThatDoNotFitArePassedOverUnlessNamed) {
   const Device host("cpu");
   // Waves, with more nonzeros in the factors than fit.
-  Triplets waves = generated("poisson3d:20");
-  for (int i = 0; i < waves.rows; ++i) waves.add(i, i, -2);
+  Triplets waves = generated("poisson2d:110");
+  for (int i = 0; i < waves.rows; ++i) waves.add(i, i, -1);
   const SparseMatrix<double> A = waves.on<double>(device());
   const std::size_t limit = host.memory().limit, limit_of_device = device().memory().limit;
   for (const Device& each : {host, device()}) each.set_memory_limit(each.memory().in_use + (4 << 20));

@@ -123,8 +123,7 @@ OperatorPtr Hierarchy::for_cycle(SparseOperatorPtr matrix) const {
   if (matrix->type() != cycle_.type)
     matrix = matrix->mapped([&](const Term& value) { return convert(value, cycle_.type); });
   if (cycle_.is_hermitian && matrix != finest_) return matrix->packed_alone();
-  const auto whole = std::dynamic_pointer_cast<const Matrix>(matrix);
-  whole&& matrix != finest_ ? whole->pack_as_local() : matrix->pack();
+  matrix->pack();
   return matrix;
 }
 
