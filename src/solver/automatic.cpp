@@ -179,11 +179,11 @@ class Chooser {
     if (rows_.zero_diagonals > 0) return;
     // Otherwise both may diverge.
     const double doubt = rows_.weakly_dominant ? 1 : long_shot;
-    const double iterations = jacobi_iterations() * (for_weak == Method::bicgstab ? 0.7 : 2);
+    const double iterations = jacobi_iterations() * (for_weak == Method::bicgstab ? 0.9 : 2);
     add(for_weak, Precond::jacobi, rows_.dominant ? "its diagonal dominates" : "the cheapest preconditioner",
         iterations, doubt);
     add(for_weak, Precond::ilu0, "not Hermitian, with no zero on the diagonal",
-        rows_.dominant ? iterations : std::max(iterations / 4, 10.0), doubt);
+        rows_.dominant ? iterations : std::max(iterations / (rows_.weakly_dominant ? 6 : 3), 10.0), doubt);
     add_multigrid(for_strong, 2 * multigrid_iterations());
   }
 

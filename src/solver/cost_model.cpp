@@ -11,7 +11,7 @@
 namespace spargo::detail {
 
 struct CostModel::Rates {
-  /// The second is for a matrix that fits the last cache, together with its vectors.
+  /// The second is for work that fits the last cache.
   double per_byte, per_cached_byte, per_pass;
   double multigrid_at_least, multigrid_per_row, multigrid_per_entry;
   double incomplete_at_least, incomplete_per_entry;
@@ -65,8 +65,8 @@ CostModel::CostModel(const SparseOperator& matrix)
 }
 
 double CostModel::seconds(Work work) const {
-  constexpr double cache_bytes = 24e6;
-  return work.bytes * (product_.bytes < cache_bytes ? rates_->per_cached_byte : rates_->per_byte) +
+  constexpr double cache_bytes = 28e6;
+  return work.bytes * (work.bytes < cache_bytes ? rates_->per_cached_byte : rates_->per_byte) +
          work.passes * rates_->per_pass;
 }
 
@@ -121,9 +121,7 @@ double CostModel::factoring(double multiplications) const {
 }
 
 Work CostModel::substitution(double multiplications) const {
-  // Factors seldom fit a cache.
-  return {2 * bytes_of_factors(multiplications) * rates_->per_byte / seconds({.bytes = 1}),
-          rates_->passes_of_substitution};
+  return {2 * bytes_of_factors(multiplications), rates_->passes_of_substitution};
 }
 
 double CostModel::refined_solve(double multiplications) const {

@@ -154,7 +154,7 @@ bool is_past_renumbering(const Matrix& matrix) {
 }
 
 bool is_scattered(const Structure& structure) {
-  return scattered_share(structure.row_start(), structure.column()) > 0.25;
+  return scattered_share(structure.row_start(), structure.column()) > 0.15;
 }
 
 RenumberingPtr renumbering_by_nodes(const Matrix& matrix, int node_size) {
