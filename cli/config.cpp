@@ -71,7 +71,9 @@ void read_object(const Json& object, const std::string& prefix, const std::strin
     if (value.is_null()) continue;
     const api::OptionKind kind = is_given_as_file(setting->kind) ? api::OptionKind::choice : setting->kind;
     const std::optional<api::OptionValue> taken = value_from(value, kind);
-    if (!taken) fail("{}: {} must be {}, and is {}", path, name, describe(kind), value.dump());
+    if (!taken)
+      fail("{}: {} must be {}, and is {}", path, name,
+           is_given_as_file(setting->kind) ? "a file's name" : describe(kind), value.dump().substr(0, 200));
     settings.given.insert_or_assign(name, *taken);
   }
 }

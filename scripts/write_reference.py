@@ -43,7 +43,9 @@ def options_page() -> str:
     header = ["Option", "Takes", "Default", "Meaning"]
     groups = {
         group: [option_row(option) for option in options]
-        for group, options in groupby(_core.options(), lambda option: option.name.rpartition(".")[0])
+        for group, options in groupby(
+            _core.options(), lambda option: option.name.partition(".")[0] if "." in option.name else ""
+        )
     }
     parts = [
         "# Options\n",
@@ -63,6 +65,8 @@ def options_page() -> str:
     ]
     for each in _core.preconditioners():
         ranks = "it spans the ranks" if each.spans_ranks else "it works on each rank's own block"
+        if each.is_refused_across_ranks:
+            ranks = "it is refused"
         parts += [f"### {each.name}\n", f"{each.summary}. With MPI {ranks}.\n"]
         if rows := groups.get(each.name.replace("-", "_")):
             parts.append(table(header, rows))

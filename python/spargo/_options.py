@@ -96,7 +96,10 @@ def with_arrays_borrowed(flat: dict[str, Any], rows: int) -> dict[str, Any]:
 
     def for_core(name: str, value: Any) -> Any:
         if name.endswith(MATRICES):
-            return as_matrix(value, None, None, None, "cpu")._operator
+            try:
+                return as_matrix(value, None, None, None, "cpu")._operator
+            except Error as error:
+                raise type(error)(f"{name}: {error}") from None
         return column_set(value, name, rows) if name.endswith(COLUMN_SETS) else value
 
     return {name: for_core(name, value) for name, value in flat.items()}
@@ -110,6 +113,8 @@ def column_set(given: Any, name: str, rows: int) -> _core.Array:
         given = np.ones(rows, np.float32)
     library = library_of(given)
     given = library.array(given)
+    if library.dtype(given).kind not in "biufc":
+        raise Error(f"{name} must be numbers, and these are {library.dtype(given)}")
     if len(given.shape) not in (1, 2) or 0 in given.shape[1:]:
         raise Error(f"{name} must be a vector or columns, and has shape {tuple(given.shape)}")
     return borrowed(given, value_dtype(library.dtype(given)), name, given.shape)

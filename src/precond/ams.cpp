@@ -110,8 +110,9 @@ MatrixPtr along_diagonal(const std::vector<MatrixPtr>& blocks) {
 class Ams final : public Analysis {
  public:
   explicit Ams(const PreconditionerInput& input) : nodal_solver_(input.make_inner_solver()) {
-    if (input.matrix->height().split) fail("precond ams needs a matrix that is not distributed");
     if (input.matrix->rows() == 0) return;
+    if (input.options.ams.gradient.rows() == 0 || input.options.ams.coordinates.cols() == 0)
+      fail("precond ams needs both ams.gradient and ams.coordinates");
     const std::size_t value_size = size_of(input.matrix->type());
     maps_ = nodal_maps(input);
     interpolation_ = side_by_side(maps_);
@@ -192,25 +193,16 @@ OptionList ams_options(Options& options) {
   };
 }
 
-void check_ams(const Options& options) {
-  const bool has_gradient = options.ams.gradient.rows() > 0,
-             has_coordinates = options.ams.coordinates.cols() > 0;
-  if ((options.precond == Precond::ams || has_gradient || has_coordinates) &&
-      !(has_gradient && has_coordinates))
-    fail("precond ams needs both ams.gradient and ams.coordinates");
-}
-
 }  // namespace
 
 PreconditionerKind ams_preconditioner() {
   return {.name = "ams",
           .summary = "For lowest-order edge elements: a smoother, and multigrid on auxiliary nodal problems",
-          .scope = Scope::whole_matrix,
+          .scope = Scope::not_distributed,
           .keeps_symmetry = always,
           .needs_boundary_eliminated = true,
           .renumber = renumber_by_nodes,
           .options = ams_options,
-          .check = check_ams,
           .analyse = analyse_as<Ams>};
 }
 

@@ -103,7 +103,8 @@ std::unique_ptr<const Analysis> analyse_as(const PreconditionerInput& input) {
 /// What a preconditioner sees of a distributed matrix.
 enum class Scope {
   own_block,  ///< Each rank's diagonal block on its own, so the preconditioner needs to know nothing of MPI.
-  whole_matrix,  ///< All of it. Both steps are then collective.
+  whole_matrix,     ///< All of it. Both steps are then collective.
+  not_distributed,  ///< Nothing: such a matrix is refused.
 };
 
 inline bool always(const Options&) { return true; }

@@ -76,7 +76,7 @@ bool is_like_diffusion(const MatrixPtr& block, const Array& diagonal) {
 class Schur final : public Analysis {
  public:
   explicit Schur(const PreconditionerInput& input)
-      : split_(second_field(checked(input), input.options, input.numbering)),
+      : split_(second_field(*input.csr(), input.options, input.numbering)),
         solvers_{input.make_inner_solver(), input.make_inner_solver()} {}
 
   Preconditioner take_values(const PreconditionerInput& input) const override {
@@ -140,11 +140,6 @@ class Schur final : public Analysis {
   }
 
  private:
-  static const Matrix& checked(const PreconditionerInput& input) {
-    if (input.matrix->height().split) fail("precond schur needs a matrix that is not distributed");
-    return *input.csr();
-  }
-
   /// It comes in the order that the second field's rows have in the given numbering.
   MatrixPtr given_approximation(const PreconditionerInput& input) const {
     const Buffer<index_t>& rows = split_.rows(1);
@@ -189,7 +184,7 @@ PreconditionerKind schur_preconditioner() {
           .summary =
               "For a saddle point: a solver on each of two fields, block triangular, or block diagonal for "
               "MINRES",
-          .scope = Scope::whole_matrix,
+          .scope = Scope::not_distributed,
           .needs_boundary_eliminated = true,
           .renumber = renumber_by_fields,
           .options = schur_options,

@@ -50,6 +50,9 @@ class Diagnoses {
     if (first.op) return {};
     std::string_view remedy = "method gmres with precond ilut, which finds its own diagonal";
     if (report_.precond == Precond::ilut) remedy = "a higher ilut-pivot-floor, or method direct";
+    if (report_.precond == Precond::schur || report_.precond == Precond::ams ||
+        first.failure != Reason::zero_pivot)
+      remedy = "precond auto";
     if (report_.method == Method::direct)
       remedy = "method auto, which also solves singular systems that have a solution";
     return fmt::format("{} Try {}.", report_.attempts.empty() ? first.note : report_.attempts.back().note,
@@ -219,6 +222,8 @@ class Diagnoses {
       return "precond amg, or method gmres with precond ilut";
     }
     if (report_.method == Method::direct) return "new factors";
+    if (precond == Precond::ams)
+      return "method direct, if ams.gradient has the directions of the edges' unknowns";
     if (report_.method == Method::cg)
       return precond == Precond::amg ? "precond ic0, or method direct" : "precond amg, or method direct";
     if (precond == Precond::ilut) return "a higher ilut-fill, a longer restart or method direct";

@@ -1,5 +1,6 @@
 #include "solver/analyses.hpp"
 
+#include "core/error.hpp"
 #include "precond/each_rank.hpp"
 #include "solver/inner_solver.hpp"
 
@@ -27,6 +28,8 @@ Preconditioner Analyses::build(const PreconditionerKind& kind, const SparseOpera
     });
     return analysis->take_values(input);
   };
+  if (kind.scope == Scope::not_distributed && matrix->height().split)
+    fail("precond {} needs a matrix that is not distributed", kind.name);
   return kind.scope == Scope::whole_matrix ? build_on(matrix) : on_each_rank(*matrix, build_on);
 }
 

@@ -38,8 +38,7 @@ class Chooser {
         rows_(row_facts(matrix)),
         sign_(sign_of_diagonal(matrix)),
         side_(std::sqrt(matrix.height().total())),
-        may_factor_(options.method == Method::automatic && options.null_space.cols() == 0 &&
-                    is_whole(matrix.height().split)) {
+        may_factor_(options.method == Method::automatic && is_whole(matrix.height().split)) {
     if (sign_ != 0 && !rows_.dominant) {
       const RowSums sums = survey_row_sums(matrix);
       row_sum_ = std::min(sums.mean, std::abs(sums.energy));
@@ -107,7 +106,9 @@ class Chooser {
                options_.null_space.cols() >
            0;
   }
-  bool has_edges() const { return options_.ams.gradient.rows() > 0 && !matrix_.height().split; }
+  bool has_edges() const {
+    return options_.ams.gradient.rows() + options_.ams.coordinates.cols() > 0 && !matrix_.height().split;
+  }
 
   double jacobi_iterations() const {
     if (rows_.dominant) return 20;
@@ -210,7 +211,8 @@ class Chooser {
   }
 
   void add_direct_in_its_place(const FactorForecast& factors) {
-    if (!plans_.empty() && !rows_.dominant) {
+    // The factors of a singular matrix take longer, and may be made twice.
+    if (!plans_.empty() && !rows_.dominant && options_.null_space.cols() == 0) {
       const double iterating = plans_.front().forecast->total();
       if (matrix_.height().total() <= most_rows_of_small) {
         plans_.insert(plans_.begin(), direct("small, and its diagonal does not dominate", dear_factors));

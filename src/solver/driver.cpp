@@ -23,9 +23,10 @@ void learn_from(const Setup& setup, const Column& column) {
 }
 
 /// Each column goes its own way through the plans, and those that come to the same turn take it as one block.
-void run_plans(const Setup& setup, std::span<Column> columns) {
+/// `columns_left` counts these and the later ones of the call.
+void run_plans(const Setup& setup, std::span<Column> columns, offset_t columns_left) {
   setup.matrix().check_operator_symmetry(setup.options().symmetry);
-  const std::size_t first_plan = setup.planner().leading_plan();
+  const std::size_t first_plan = setup.planner().leading_plan(columns_left);
   for (Column& column : columns) column.first_plan = first_plan;
   while (true) {
     std::map<Turn, std::vector<Column*>> waiting;
@@ -54,11 +55,12 @@ Column make_column(const Setup& setup, Mode mode, const Array& b, const Array& x
 template <class Finish>
 void solve_in_panels(const Setup& setup, Mode mode, const Block& b, const Block& x, const Finish& finish) {
   constexpr offset_t panel_width = 8;
-  for (offset_t first = 0; first < b.cols; first += panel_width) {
+  for (offset_t first = 0, end = 0; first < b.cols; first = end) {
+    end = std::min(first + (first == 0 && setup.planner().wants_trial() ? 1 : panel_width), b.cols);
     std::vector<Column> panel;
-    for (offset_t j = first; j < std::min(first + panel_width, b.cols); ++j)
+    for (offset_t j = first; j < end; ++j)
       panel.push_back(make_column(setup, mode, column_of(b, j), column_of(x, j)));
-    run_plans(setup, panel);
+    run_plans(setup, panel, b.cols - first);
     for (Column& column : panel) finish(column);
   }
 }
@@ -86,7 +88,7 @@ std::vector<Report> solve(const Setup& setup, Mode mode, const Block& b, const B
 
 Report solve(const Setup& setup, Mode mode, const Array& b, const Array& x) {
   Column column = make_column(setup, mode, b, x);
-  run_plans(setup, {&column, 1});
+  run_plans(setup, {&column, 1}, 1);
   return report_on(setup, column);
 }
 

@@ -41,7 +41,8 @@ bool FactorForecast::takes_under(double budget, FactorUses uses) const {
   if (budget <= least_seconds(uses)) return false;
   if (!known_.counted.if_made()) {
     // The search may be a few times too high for a mesh, and says nothing for a graph that is like a tree.
-    if (budget <= std::min(seconds(multiplications() / 3, uses), 5 * least_seconds(uses))) return false;
+    if (budget <= std::min(seconds(multiplications() / 3, uses), least_seconds(uses) + 2 * model_.analysis()))
+      return false;
     known_.counted.get([&] {
       return of_own_block(
           [&](const Matrix& block) { return counted_multiplications(block, factor_settings(options_)); });

@@ -50,11 +50,12 @@ void orthonormalise(const Block& vectors) {
 
 }  // namespace
 
-NullSpace::NullSpace(const LinearOperator& matrix, const Options& options) {
+NullSpace::NullSpace(const LinearOperator& matrix, const LinearOperator& reduced, const Options& options) {
   if (options.null_space.cols() == 0) return;
   basis_ = checked_column_set(options.null_space, matrix, matrix.height(), "null_space");
   if (const auto* sparse = dynamic_cast<const SparseOperator*>(&matrix)) {
-    hermitian_ = sparse->is_hermitian();
+    // The eliminated rows are solved before a residual counts.
+    hermitian_ = static_cast<const SparseOperator&>(reduced).is_hermitian();
     check_mapped_to_zero(*sparse, basis_);
   } else {
     const bool method_assumes_it = kind_of(options.method).demand != Demand::nothing;

@@ -11,7 +11,7 @@ class NullSpace {
  public:
   NullSpace() = default;
   /// Throws where they depend on each other, or where a sparse A does not map them to zero.
-  NullSpace(const LinearOperator& matrix, const Options& options);
+  NullSpace(const LinearOperator& matrix, const LinearOperator& reduced, const Options& options);
 
   bool empty() const { return basis_.cols == 0; }
 

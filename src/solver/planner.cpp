@@ -76,9 +76,11 @@ bool Planner::is_set_up_due(const Experience& known) const {
   return ageing.latest_extra_seconds * (ageing.updates + 1) >= seconds_of_refresh(0) + ageing.extra_seconds;
 }
 
-bool Planner::are_factors_due(std::size_t direct, const Experience& known) const {
+bool Planner::are_factors_due(std::size_t direct, const Experience& known, offset_t columns) const {
   const FactorForecast forecast = factors(direct);
-  const auto has_paid_for_them = [&](const Experience::Tally& tally) {
+  const auto has_paid_for_them = [&](Experience::Tally tally) {
+    tally.seconds += static_cast<double>(columns - 1) * known.latest_seconds;
+    tally.uses.solves += static_cast<double>(columns - 1);
     return tally.uses.solves > 1 && forecast.takes_under(tally.seconds, tally.uses);
   };
   if (!has_paid_for_them(known.since_start) && !has_paid_for_them(known.since_update)) return false;
@@ -89,7 +91,11 @@ bool Planner::are_factors_due(std::size_t direct, const Experience& known) const
   return !on_any_rank(setup_.split(), model().bytes_of_factors(forecast.multiplications()) > room / 4);
 }
 
-std::size_t Planner::leading_plan() const {
+bool Planner::wants_trial() const {
+  return is_active() && setup_.options().method == Method::automatic && !winner();
+}
+
+std::size_t Planner::leading_plan(offset_t columns) const {
   const Experience known = experience();
   if (!is_active() || !known.winner) return 0;
   const std::vector<Plan>& plans = setup_.plans();
@@ -100,8 +106,9 @@ std::size_t Planner::leading_plan() const {
     return plan.method == Method::direct && plan.most_multiplications == HUGE_VAL;
   };
   const auto direct = static_cast<std::size_t>(std::ranges::find_if(plans, is_unlimited) - plans.begin());
-  return direct < plans.size() && !has_lost(plans[direct]) && are_factors_due(direct, known) ? direct
-                                                                                             : *known.winner;
+  return direct < plans.size() && !has_lost(plans[direct]) && are_factors_due(direct, known, columns)
+             ? direct
+             : *known.winner;
 }
 
 void Planner::learn(std::size_t plan, bool has_won, offset_t iterations) const {
@@ -121,8 +128,9 @@ void Planner::learn(std::size_t plan, bool has_won, offset_t iterations) const {
     return;
   }
   known.winner = plan;
+  known.latest_seconds = each * static_cast<double>(iterations);
   for (Experience::Tally* tally : {&known.since_start, &known.since_update}) {
-    tally->seconds += each * static_cast<double>(iterations);
+    tally->seconds += known.latest_seconds;
     ++tally->uses.solves;
   }
   if (!own.is_kept) {

@@ -27,6 +27,7 @@ struct Experience {
 
   std::optional<std::size_t> winner = std::nullopt;  ///< The plan of the latest solve that converged.
   offset_t fresh_iterations = 0;  ///< The winner's, with a preconditioner for the same values.
+  double latest_seconds = 0;      ///< Of that solve's iterations.
   std::set<Name> losers = {};
   Tally since_start = {}, since_update = {};
   Ageing ageing = {};
@@ -42,7 +43,10 @@ class Planner {
 
   /// What the next solve starts with: what worked last, or the factors once iterating has cost as much as
   /// they would.
-  std::size_t leading_plan() const;
+  /// `columns` are about to be solved.
+  std::size_t leading_plan(offset_t columns = 1) const;
+  /// Whether one column should go ahead, to show what the others will cost.
+  bool wants_trial() const;
   /// From one plan's turn in a solve that converged.
   void learn(std::size_t plan, bool has_won, offset_t iterations) const;
   std::optional<std::size_t> winner() const { return experience().winner; }
@@ -69,7 +73,7 @@ class Planner {
   FactorForecast factors(std::size_t plan) const;
   double seconds_of_refresh(std::size_t plan) const;
   bool is_set_up_due(const Experience& known) const;
-  bool are_factors_due(std::size_t direct, const Experience& known) const;
+  bool are_factors_due(std::size_t direct, const Experience& known, offset_t columns) const;
   bool is_worth_keeping(std::size_t plan) const;
   Array diagonal_of_origin(std::size_t plan) const;
 

@@ -32,7 +32,17 @@ Plans plans_for_operator(const LinearOperator& op, const Options& options) {
 Plans choose_method(const SparseOperator& matrix, const Options& options) {
   const Plan gmres{Method::gmres, options.precond, works_always};
   const bool allows_cg = options.symmetry != Symmetry::general && keeps_symmetry(options.precond, options);
-  if (allows_cg && may_be_definite(matrix)) return {{Method::cg, options.precond, seems_definite}, gmres};
+  // These two are definite although the matrix is not.
+  const bool suits_minres = options.precond == Precond::none || options.precond == Precond::jacobi;
+  if (allows_cg && may_be_definite(matrix)) {
+    Plans plans = {{Method::cg, options.precond, seems_definite}, gmres};
+    if (suits_minres)
+      plans.insert(plans.begin() + 1, {.method = Method::minres,
+                                       .precond = options.precond,
+                                       .why = not_definite,
+                                       .when = When::cg_found_indefinite});
+    return plans;
+  }
   // Of the preconditioners that keep a Hermitian matrix's symmetry, this is known to keep a complex symmetric
   // one's.
   if (options.precond == Precond::jacobi && allows_cg && !matrix.is_hermitian() &&

@@ -144,7 +144,7 @@ const Preconditioner& Setup::preconditioner(std::size_t plan) const {
 
 Preconditioner Setup::whole_preconditioner() const {
   const std::size_t first = plans_[first_plan_].is_kept ? first_plan_ + 1 : first_plan_;
-  const Preconditioner of_reduced = in_given_numbering(preconditioner(first));
+  Preconditioner of_reduced = in_given_numbering(preconditioner(first));
   const Elimination* elimination = elimination_for(first);
   if (!elimination || !of_reduced.op) return of_reduced;
   return whole_->preconditioner.get([&]() -> Preconditioner {

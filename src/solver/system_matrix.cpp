@@ -21,7 +21,7 @@ SystemMatrix::SystemMatrix(OperatorPtr matrix, const Options& options, Rows rows
   keeps_old_structure_ = old && adopt_structure_of(*old);
   if (elimination_) elimination_->reduced()->pack();
   if (sparse()) check_symmetry(*reduced(), options.symmetry);
-  null_space_ = NullSpace(*given_, options);
+  null_space_ = NullSpace(*given_, *reduced(), options);
 }
 
 void SystemMatrix::examine_rows(const Options& options) {

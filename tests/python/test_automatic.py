@@ -85,6 +85,12 @@ def test_repeated_solves_move_to_factors_unless_the_plan_is_named(quick_device):
     assert paths[1] == paths[2] == ["cg"] * 60
 
 
+def test_many_columns_count_at_once(random):
+    system = assembled("heat2d", 30000)
+    _, report = spargo.solve(system.A, random(len(system.b), 32), device="cpu")
+    assert [each.method for each in report.columns] == ["cg"] + 31 * ["direct"]
+
+
 @pytest.mark.parametrize(("name", "rows"), [("heat3d", 30000), ("eddy3d", 60000)])
 def test_a_set_up_is_kept_only_while_the_values_drift(name, rows):
     system = assembled(name, rows)

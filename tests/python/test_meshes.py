@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy.io
 import scipy.sparse as sp
 import scipy.sparse.linalg
 from conftest import assembled
@@ -187,6 +188,29 @@ def test_ams_for_harmonic_fields_and_without_the_boundarys_edges(quick_device, r
         x, report = spargo.solve(A, b, device=quick_device, precond="ams", ams=ams, rtol=1e-5)
         assert report.iterations < 20
         assert residual(A, x, b) < 1.1e-5
+
+
+def test_ams_and_schur_from_the_command(command, tmp_path):
+    edges, flow = assembled("eddy3d", 3000), assembled("stokes3d", 3000)
+    files = {"E": edges.A, **edges.hints["ams"], "S": flow.A, "fields": flow.hints["fields"][:, None]}
+    for name, value in files.items():
+        scipy.io.mmwrite(tmp_path / f"{name}.mtx", value)
+    for line in (
+        "E.mtx --precond ams --ams-gradient gradient.mtx --ams-coordinates coordinates.mtx --max-iters 30",
+        "S.mtx --precond schur --fields fields.mtx --schur-blocks-0-method direct --max-iters 60",
+    ):
+        assert command("solve", "--device", "cpu", *line.split()).returncode == 0
+
+
+def test_a_null_space_beside_identity_rows():
+    A = spargo.read_matrix("gallery:poisson2d:12")
+    neumann = A - sp.diags_array(A.sum(axis=1))
+    # Unknown 144 is fixed, and drives the first row.
+    A = sp.block_array([[neumann, sp.eye_array(144, 1)], [None, sp.eye_array(1)]], format="csr")
+    constant, b = np.r_[np.ones(144), 0], np.eye(145)[144]
+    assert spargo.solve(A, b, null_space=constant, check=False)[1].reason == "inconsistent"
+    b[7] = 1
+    assert residual(A, spargo.solve(A, b, null_space=constant)[0], b) < 1.01e-8
 
 
 def test_ams_refuses():

@@ -16,7 +16,7 @@ TEST(Columns, EachGoesItsOwnWayThroughThePlans) {
     matrix.add(i - 1, i, -1);
   }
   const auto new_solver = [&] { return Solver<double>(matrix.on<double>(cpu), {.history = true}); };
-  constexpr int count = 8;  // A later panel would start with what this one has shown.
+  constexpr int count = 9;  // The first, which is zero, goes ahead. A later panel would learn from this one.
   DenseMatrix<double> B(cpu, 12000, count, Order::row_major), X(cpu, 12000, count);
   for (int j = 0; j < count; ++j) {
     if (j % 3 == 1) B.column(j).range(j, 11000) = 1.0;

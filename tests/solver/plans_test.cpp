@@ -67,7 +67,7 @@ TEST_P(Plans, WhatIsNamedIsNeverReplaced) {
   EXPECT_EQ(tried(report_for(crossed, {.method = Method::gmres})), "gmres/ilut:converged");
   EXPECT_EQ(tried(report_for(crossed, {.precond = Precond::jacobi})), "gmres/jacobi:zero_pivot");
   EXPECT_EQ(tried(report_for(tridiagonal(9, 5, 1, 5).on<double>(device()), {.precond = Precond::none})),
-            "cg/none:indefinite gmres/none:converged");
+            "cg/none:indefinite minres/none:converged");
 }
 
 TEST_P(Plans, TheCapCoversAllPlansAndTheNextSolveStartsWithWhatWorked) {
