@@ -23,6 +23,7 @@ enum class Reason {
   stopped,       ///< The monitor asked for it.
   too_large,     ///< Only of an Attempt: it would have cost too much time or memory, and was passed over.
   inconsistent,  ///< A part of b lies in the declared null space. x is the least-squares solution.
+  not_finite,    ///< Only in a batch: the system's values or its b hold NaN or Inf.
 };
 
 std::string_view to_string(Reason reason);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <spargo/batch.hpp>
 #include <spargo/derivative.hpp>
 #include <spargo/device.hpp>
 #include <spargo/dual_selection.hpp>

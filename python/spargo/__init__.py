@@ -9,6 +9,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from . import _core
+from ._batch import BatchOptions, BatchReports, BatchSolver, solve_batch
 from ._devices import Device, DeviceInfo, MemoryUse, devices
 from ._errors import Error, NotConverged, OutOfMemory
 from ._factorization import Factorization, Inertia, factor
@@ -24,6 +25,9 @@ __version__: str = _core.version()
 
 __all__ = [
     "Attempt",
+    "BatchOptions",
+    "BatchReports",
+    "BatchSolver",
     "Device",
     "DeviceInfo",
     "Error",
@@ -48,6 +52,7 @@ __all__ = [
     "preconditioner",
     "read_matrix",
     "solve",
+    "solve_batch",
     "solve_triangular",
 ]
 

@@ -22,9 +22,12 @@ class SingularTriangle(Error):
 
 
 class NotConverged(Error):
-    """A solve that missed its tolerance. `report` says why, and `x` is the best answer that it found."""
+    """A solve that missed its tolerance. `report` says why, and `x` is the best answer that it found.
 
-    def __init__(self, report: Report, x: Any) -> None:
+    For a batch, `report` is its `BatchReports`.
+    """
+
+    def __init__(self, report: Any, x: Any) -> None:
         super().__init__(report, x)
         self.report = report
         self.x = x

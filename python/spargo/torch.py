@@ -8,12 +8,14 @@ import numpy as np
 import torch
 
 from ._arrays import copy_like
+from ._batch import BatchSolver
 from ._errors import Error, NotConverged, warn_if_failed
 from ._factorization import Kind
 from ._matrix import Entries, SparseMatrix, entries_of
 from ._operator import is_operator
 from ._options import Options
 from ._solver import Solver, solver_for
+from ._torch_batch import solve_each, split_batched, suits_a_batch
 from ._torch_slogdet import Determinant, LogDeterminant
 
 __all__ = ["slogdet", "solve"]
@@ -125,6 +127,15 @@ class _Solve(torch.autograd.Function):  # type: ignore[misc]
             sides = b.movedim(dims[1], -1)
             x = _Solve.apply(values, sides.flatten(1), system, adjoint)
             return x.reshape(sides.shape), sides.ndim - 1
+        if (
+            b.ndim == 1 + (dims[1] is not None)
+            and not adjoint
+            and suits_a_batch(system.source, system.options)
+        ):
+            sides = b if dims[1] is None else b.movedim(dims[1], 0)
+            return solve_each(
+                system.source, values.movedim(dims[0], 0), sides, system.options, system.check
+            ), 0
         sides = [b] * info.batch_size if dims[1] is None else b.unbind(dims[1])
         each = zip(values.unbind(dims[0]), sides, strict=True)
         return torch.stack(
@@ -152,17 +163,25 @@ def solve(
     Args:
         A: A tensor, any other matrix, or a `spargo.Solver`. A solver brings its options and all that
             it knows of the pattern, which saves time in a loop, and is itself left unchanged.
-        b: A vector, or columns, on the CPU or CUDA.
+            For a batch that is a `spargo.BatchSolver`.
+        b: A vector, or columns, on the CPU or CUDA. For a batch its last dimension is the rows.
         values: Replaces the stored values of A, in their order. PyTorch's forward mode and ``torch.func``
             need this, since they cannot follow a sparse tensor.
+            Leading dimensions here or in A make a batch, with `spargo.BatchOptions`.
         check: False lets a solve fail, also for a derivative, and does not raise `spargo.NotConverged`.
             A derivative then warns.
         **options: See `spargo.Options`.
     """
     if not isinstance(b, torch.Tensor) or not isinstance(values, torch.Tensor | None):
         raise TypeError("b and values must be tensors")
-    if isinstance(A, Solver) and options:
+    if isinstance(A, Solver | BatchSolver) and options:
         raise Error("a Solver has its own options, so none can be given here")
+    if isinstance(A, torch.Tensor) and A.ndim > 2 and values is None:
+        A, values = split_batched(A)
+    if values is not None and values.ndim > 1 and not isinstance(A, Solver) and not is_operator(A):
+        return solve_each(A.detach() if isinstance(A, torch.Tensor) else A, values, b, options, check)
+    if isinstance(A, BatchSolver):
+        raise Error("a BatchSolver needs values with a leading dimension")
     A, values = _pattern_and_values(A, values)
     return _Solve.apply(values, b, _System(A, options, check), False)
 

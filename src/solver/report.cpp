@@ -10,9 +10,9 @@
 namespace spargo {
 
 std::string_view to_string(Reason reason) {
-  constexpr std::array<std::string_view, 10> names = {"converged", "max_iters",   "stagnated",  "indefinite",
-                                                      "breakdown", "diverged",    "zero_pivot", "stopped",
-                                                      "too_large", "inconsistent"};
+  constexpr std::array<std::string_view, 11> names = {"converged", "max_iters",    "stagnated",  "indefinite",
+                                                      "breakdown", "diverged",     "zero_pivot", "stopped",
+                                                      "too_large", "inconsistent", "not_finite"};
   return names.at(static_cast<std::size_t>(reason));
 }
 

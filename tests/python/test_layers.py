@@ -16,6 +16,7 @@ LAYERS = [
     "precond",
     "krylov",
     "solver",
+    "batch",
     "dual",
     "io",
     "mpi",
