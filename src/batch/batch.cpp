@@ -36,17 +36,22 @@ offset_t stored_for_tile(const BatchTask& task) {
 /// It depends on the pattern alone, since it fixes the order of sums.
 int threads_in_team(const Context& context, const BatchTask& task) {
   if (!context.info().gpu) return LANES;  // OpenCL on a CPU gains nothing by more than one worker.
-  const auto wanted =
-      static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::max(task.rows, task.factor_entries / 16))));
+  const auto wanted = static_cast<int>(
+      std::bit_ceil(static_cast<unsigned>(std::max(task.rows / 2, task.factor_entries / 64))));
   return std::min(std::clamp(wanted, 32, 256), context.capabilities().largest_group);
+}
+
+/// Small teams hide each other's waits. A large one, or a Krylov method, gains more by registers.
+int teams_on_unit(const Context& context, const BatchTask& task) {
+  const int threads = threads_in_team(context, task);
+  return std::min((threads <= 128 && task.method == BY_FACTORS ? 1536 : 512) / threads, 32);
 }
 
 /// As many as the device runs at once, within a gigabyte.
 offset_t count_teams(const Context& context, const BatchTask& task, offset_t bytes_of_team) {
-  const offset_t at_once =
-      context.is_host()
-          ? threads_for(task.systems * (offset_t{task.entries} + task.factor_entries))
-          : context.capabilities().compute_units * std::min(1024 / threads_in_team(context, task), 16);
+  const offset_t at_once = context.is_host()
+                               ? threads_for(task.systems * (offset_t{task.entries} + task.factor_entries))
+                               : context.capabilities().compute_units * teams_on_unit(context, task);
   return std::max<offset_t>(
       std::min({at_once, divide_up(task.systems, LANES), (offset_t{1} << 30) / bytes_of_team}), 1);
 }
@@ -98,7 +103,7 @@ void launch_batch(const BatchRun& run, const Buffer<int>& counts, const Array& r
   const int threads = threads_in_team(context, task);
   const Kernel& kernel =
       module_for(context, Kernels::file, type,
-                 fmt::format("{}#define METHOD {}\n", group_shape(threads, std::min(768 / threads, 12)),
+                 fmt::format("{}#define METHOD {}\n", group_shape(threads, teams_on_unit(context, task)),
                              task.method))
           .kernel("solve_batch");
   with_arguments([&](const auto&... arguments) {
@@ -159,11 +164,15 @@ BatchReports solve_and_report(const BatchRun& run) {
   launch_batch(run, counts, residuals);
 
   BatchReports reports{.method = run.analysis.method(), .precond = run.analysis.precond()};
-  reports.relative_residual = buffer_of<double>(sent_to(residuals, host_queue(), Type::f64)).to_host();
+  reports.relative_residual =
+      buffer_of<double>(is_double(residuals.type) ? residuals : sent_to(residuals, host_queue(), Type::f64))
+          .to_host();
   const std::vector<int> found = counts.to_host();
+  reports.reason.resize(run.systems);
+  reports.iterations.resize(run.systems);
   for (offset_t system = 0; system < run.systems; ++system) {
-    reports.reason.push_back(reason_of(found[2 * system]));
-    reports.iterations.push_back(found[2 * system + 1]);
+    reports.reason[system] = reason_of(found[2 * system]);
+    reports.iterations[system] = found[2 * system + 1];
   }
 
   const BatchOptions& given = run.analysis.options();

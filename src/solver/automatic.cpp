@@ -113,8 +113,10 @@ class Chooser {
   double jacobi_iterations() const {
     if (rows_.dominant) return 20;
     if (sign_ == 0 || is_like_waves_) return 3 * side_;
+    if (has_edges()) return 15 * side_;
     const double on_a_grid =
-        has_modes() || has_edges() ? 4 * side_ : std::min(std::max(3 / row_sum_, 30.0), 4 * side_);
+        has_modes() ? 4 * side_
+                    : std::min(std::max((has_large_row_sums_ ? 6 : 3) / row_sum_, 30.0), 4 * side_);
     return on_a_grid * std::max(1.0, row_length() / 20);
   }
 
@@ -133,7 +135,7 @@ class Chooser {
   /// It needs vectors that A nearly maps to zero, and short rows.
   void add_multigrid(Method method, double iterations) {
     if (has_edges()) {
-      add(method, Precond::ams, "the options give the discrete gradient of edge elements", iterations);
+      add(method, Precond::ams, "the options give the discrete gradient of edge elements", 15);
       return;
     }
     if (rows_.dominant || sign_ == 0 || matrix_.height().total() <= most_rows_of_small ||
@@ -182,7 +184,7 @@ class Chooser {
     const double doubt = rows_.weakly_dominant ? 1 : long_shot;
     const double iterations = jacobi_iterations() * (for_weak == Method::bicgstab ? 0.9 : 2);
     add(for_weak, Precond::jacobi, rows_.dominant ? "its diagonal dominates" : "the cheapest preconditioner",
-        iterations, doubt);
+        iterations, rows_.dominant ? 1 : 1.5 * doubt);
     add(for_weak, Precond::ilu0, "not Hermitian, with no zero on the diagonal",
         rows_.dominant ? iterations : std::max(iterations / (rows_.weakly_dominant ? 6 : 3), 10.0), doubt);
     add_multigrid(for_strong, 2 * multigrid_iterations());
@@ -193,6 +195,7 @@ class Chooser {
                             (rows_.zero_diagonals > 0 && matrix_.height().total() > most_rows_of_small);
     if (!may_be_one || matrix_.height().split || !is_saddle_point(*matrix_.own_block(), options_)) return;
     const bool is_minres = method == Method::minres;
+    std::erase_if(plans_, [](const Plan& plan) { return plan.precond == Precond::none; });
     if (is_minres && options_.method == Method::automatic)
       method = Method::gmres;  // It needs half the iterations.
     add(method, Precond::schur, "a saddle point", 50, is_minres ? 1 : long_shot);
@@ -218,7 +221,13 @@ class Chooser {
         plans_.insert(plans_.begin(), direct("small, and its diagonal does not dominate", dear_factors));
         return;
       }
-      if (factors.least_seconds() < iterating && factors.estimated_seconds() < iterating) {
+      // Small matrices come from much else than meshes, where the guesses at iterations fail, and the CPU
+      // orders them quickly.
+      const bool is_modest = side_ <= 100 && matrix_.queue()->context().is_host();
+      const bool is_grid = !matrix_.height().split && matrix_.own_block()->structure()->has_few_diagonals();
+      if (is_modest && !is_grid && jacobi_iterations() > 50) {
+        plans_.insert(plans_.begin(), direct("small, and its diagonal does not dominate", 15000));
+      } else if (factors.least_seconds() < iterating && factors.estimated_seconds() < iterating) {
         log(Level::debug, "factors are predicted to take {:.2g} s", factors.estimated_seconds());
         // The search has been wrong where the ordering shows far more work.
         const double limit = 10 * factors.multiplications() / static_cast<double>(matrix_.entries()) + 5000;

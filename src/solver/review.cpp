@@ -55,11 +55,15 @@ double Review::iterations_left() const {
 bool Review::finds_cheaper_plan(Point now) {
   points_.push_back({now.iterations, std::min(points_.back().decades, now.decades)});
   const double left = iterations_left() / margin_for_change;
+  double best_guess = HUGE_VAL;  // The factors must beat the other iterations too.
+  for (const std::size_t rival : rivals_)
+    if (plans_[rival].forecast) best_guess = std::min(best_guess, planner_.least_seconds(rival));
   for (const std::size_t rival : rivals_) {
-    const bool is_certain = plans_[rival].method == Method::direct || plans_.front().is_kept;
+    const bool is_certain = best_guess == HUGE_VAL || plans_.front().is_kept;
     const double furthest = is_certain ? extrapolation_for_factors : extrapolation_for_iteration;
     const double budget = std::min(left, furthest * now.iterations) * seconds_per_iteration_;
-    if (!planner_.takes_under(rival, budget)) continue;
+    if (!planner_.takes_under(rival, plans_[rival].forecast ? budget : std::min(budget, best_guess)))
+      continue;
     successor_ = rival;
     log(Level::debug, "after {} iterations, going on is predicted to take {:.2g} s", now.iterations, budget);
     return true;

@@ -35,6 +35,15 @@ TEST_F(Manual, Readme) {
   }
 }
 
+TEST_F(Manual, Batches) {
+  std::vector<double> twice = this->values;
+  twice.insert(twice.end(), this->values.begin(), this->values.end());
+  const DenseMatrix<double> values(device, 2, std::ssize(twice) / 2, twice, Order::row_major),
+      B(device, 2, n, 1.0);
+#include "batches_1.cpp.inc"
+  EXPECT_LT(gap(b - A * X.row(1)), 1e-9);
+}
+
 TEST_F(Manual, Library) {
   {
 #include "library_1.cpp.inc"

@@ -97,3 +97,10 @@ def test_the_conductivity_example(python, tmp_path):
     done = python(ROOT / "examples/conductivity.py", "--cells", "24", "--steps", "30", "--device", "cpu")
     assert int(re.search(r"is (\d+)%", done.stdout)[1]) < 60
     assert (tmp_path / "conductivity.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_chemistry_example(python):
+    done = python(ROOT / "examples/chemistry.py", "--side", "10", "--device", "cpu")
+    most_left, change = map(float, re.search(r"to (\S+)\.\n.* by (\S+)\.", done.stdout).groups())
+    assert abs(most_left - 0.617) < 0.02  # Robertson's own rates leave that at t = 100.
+    assert change < 1e-9
