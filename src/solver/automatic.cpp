@@ -121,9 +121,10 @@ class Chooser {
   }
 
   Plan& add(Method method, Precond precond, std::string_view why, double iterations, double doubt = 1) {
-    const Forecast forecast{
-        doubt * model_.set_up(precond) * (precond == Precond::amg && method == Method::gmres ? 1.7 : 1),
-        doubt * iterations * model_.iteration(method, model_.expected_work(precond))};
+    // Unsymmetric multigrid smooths a restrictor too, and has larger coarse levels.
+    const double set_ups = precond == Precond::amg && method == Method::gmres ? 1.7 : 1;
+    const Forecast forecast{doubt * set_ups * model_.set_up(precond),
+                            doubt * iterations * model_.iteration(method, model_.expected_work(precond))};
     log(Level::debug, "{} with precond {} is predicted to take {:.2g} + {:.2g} s", to_string(method),
         to_string(precond), forecast.set_up, forecast.solve);
     // With the factors for a rival, the review ends a slow plan.
@@ -236,7 +237,7 @@ class Chooser {
       }
     }
     plans_.push_back(direct(
-        plans_.empty() ? "no iteration suits it" : "the factors are cheaper than going on", dear_factors));
+        plans_.empty() ? "no iteration suits it" : "iterations are too slow, or have failed", dear_factors));
   }
 
   const SparseOperator& matrix_;

@@ -14,6 +14,11 @@ const Outcome& deciding_outcome(const Column& column) {
   return column.outcomes.back();
 }
 
+std::string_view why_taken(const Plan& plan, Turn turn, bool is_first) {
+  if (turn.is_resumed) return "nothing stronger helped, so it goes on";
+  return is_first && turn.plan > 0 ? "earlier solves have shown it to be the cheapest" : plan.why;
+}
+
 /// All that the outcomes themselves say.
 Report report_of_outcomes(const Setup& setup, const Column& column) {
   const Outcome& deciding = deciding_outcome(column);
@@ -35,14 +40,13 @@ Report report_of_outcomes(const Setup& setup, const Column& column) {
   report.levels = setup.preconditioner(plan).levels;
   for (const Outcome& outcome : column.outcomes) {
     const Plan& tried = setup.plans()[outcome.turn.plan];
-    report.attempts.push_back(
-        {.method = tried.method,
-         .precond = tried.precond,
-         .why = std::string(outcome.turn.is_resumed ? "nothing stronger helped, so it goes on" : tried.why),
-         .reason = outcome.result.reason,
-         .note = outcome.note,
-         .iterations = outcome.iterations,
-         .relative_residual = outcome.relative_residual});
+    report.attempts.push_back({.method = tried.method,
+                               .precond = tried.precond,
+                               .why = std::string(why_taken(tried, outcome.turn, report.attempts.empty())),
+                               .reason = outcome.result.reason,
+                               .note = outcome.note,
+                               .iterations = outcome.iterations,
+                               .relative_residual = outcome.relative_residual});
   }
   return report;
 }

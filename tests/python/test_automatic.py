@@ -89,6 +89,7 @@ def test_many_columns_count_at_once(random):
     system = assembled("heat2d", 30000)
     _, report = spargo.solve(system.A, random(len(system.b), 32), device="cpu")
     assert [each.method for each in report.columns] == ["cg"] + 31 * ["direct"]
+    assert report.columns[1].attempts[0].why.startswith("earlier solves")
 
 
 @pytest.mark.parametrize(("name", "rows"), [("heat3d", 30000), ("eddy3d", 60000)])
