@@ -49,6 +49,12 @@ def test_iterations_stay_few(device, name, precond, most):
         assert solved(system, device=device, precond=precond, **system.hints).iterations <= most
 
 
+def test_hubs_do_not_fill_the_levels_of_an_unsymmetric_matrix():
+    nodes = assembled("circuit", 60000).A[:58800, :58800]
+    _, report = spargo.solve(nodes, np.ones(58800), device="cpu", precond="amg", max_iters=1, check=False)
+    assert report.operator_complexity < 4
+
+
 def test_a_renumbered_solve_has_the_callers_numbering(device):
     system = large("beam", device)
     seen = []

@@ -40,7 +40,11 @@ void plan_prolongator(Coarsening& step, const Matrix& matrix, const NearNullSpac
   }
   step.tentative = tentative_structure(step.aggregates, modes);
   if (step.smoother) step.prolongator = product_structure(*step.smoother, *step.tentative, rules.value_size);
-  if (!step.smoother || !is_affordable(*step.prolongator, matrix.entries(), modes.modes)) {
+  // Each neighbour of a hub gets the hub's whole row of the prolongator.
+  const bool has_costly_hub =
+      step.smoother && step.unsymmetric &&
+      offset_t{matrix.longest_row()} * step.prolongator->longest_row() > 20000 + matrix.entries() / 32;
+  if (!step.smoother || has_costly_hub || !is_affordable(*step.prolongator, matrix.entries(), modes.modes)) {
     step.smoother = nullptr;
     step.prolongator = step.tentative;
   }
