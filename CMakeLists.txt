@@ -93,9 +93,9 @@ target_link_libraries(spargo PRIVATE $<BUILD_INTERFACE:spargo_internal> ${runtim
                                      ZLIB::ZLIB ${CMAKE_DL_LIBS})
 # The hot loops stay alone.
 compile_by_folder(spargo ALONE
-  src/expression/loops.cpp src/expression/reducers.cpp src/expression/walker.cpp
+  src/expression/loops.cpp src/expression/reducers.cpp src/expression/tile_code.cpp src/expression/walker.cpp
   src/vector/dense_on_host.cpp
-  src/sparse/dia.cpp src/sparse/sell_on_host.cpp src/sparse/product_on_host.cpp src/sparse/triangular/schedule_on_host.cpp
+  src/sparse/blocks_on_host.cpp src/sparse/dia.cpp src/sparse/sell_on_host.cpp src/sparse/product_on_host.cpp src/sparse/triangular/schedule_on_host.cpp
   src/direct/multifrontal.cpp src/direct/front_elimination.cpp src/direct/pivoting.cpp
   src/dual/product_on_host.cpp)
 

@@ -15,7 +15,7 @@ std::pair<offset_t, offset_t> reach(const Array& array, bool has_pointers) {
       (has_pointers ? reinterpret_cast<offset_t>(array.memory->handle()) : 0) + array.offset * item;
   const offset_t last =
       first + ((array.places ? array.places->extent : array.size) - 1) * array.stride * item;
-  return {std::min(first, last), std::max(first, last) + item};
+  return {std::min(first, last), std::max(first, last) + ((array.columns - 1) * array.pitch + 1) * item};
 }
 
 }  // namespace
@@ -34,15 +34,48 @@ void check_supported(const Context& context, Type type) {
          info.description);
 }
 
-Array make_array(const QueuePtr& queue, Type type, Extent extent) {
+Array make_array(const QueuePtr& queue, Type type, Extent extent, int columns) {
   check_supported(queue->context(), type);
-  return {.memory = std::make_shared<Memory>(queue, bytes_for(extent.size, size_of(type))),
+  return {.memory = std::make_shared<Memory>(queue, bytes_for(extent.size, size_of(type) * columns)),
           .type = type,
           .size = extent.size,
-          .split = std::move(extent.split)};
+          .stride = columns,
+          .split = std::move(extent.split),
+          .columns = columns,
+          .pitch = columns > 1 ? 1 : 0};
 }
 
-Array make_scalar(const QueuePtr& queue, Type type) { return element(make_array(queue, type, 1), 0); }
+Array make_scalar(const QueuePtr& queue, Type type, int columns) {
+  return element(make_array(queue, type, 1, columns), 0);
+}
+
+Array as_panel(const Array& entries, int columns, Order order) {
+  assert(is_contiguous(entries) && entries.columns == 1);
+  if (columns == 1) return entries;
+  const offset_t rows = entries.size / columns;
+  const bool is_interleaved = order == Order::row_major;
+  return {.memory = entries.memory,
+          .type = entries.type,
+          .offset = entries.offset,
+          .size = rows,
+          .stride = is_interleaved ? columns : 1,
+          .columns = columns,
+          .pitch = is_interleaved ? 1 : std::max<offset_t>(rows, 1)};
+}
+
+Array entries_of(const Array& panel) {
+  assert(is_contiguous(panel));
+  return {.memory = panel.memory, .type = panel.type, .offset = panel.offset, .size = panel.size * panel.columns};
+}
+
+Array column_of(const Array& panel, int column) {
+  Array one = panel;
+  one.offset += panel.size > 0 ? column * panel.pitch : 0;
+  if (one.size <= 1 && !one.places) one.stride = 1;
+  one.columns = 1;
+  one.pitch = 0;
+  return one;
+}
 
 Array make_array(const Device& device, Type type, offset_t size) {
   return make_array(Access::queue(device), type, size);
@@ -63,13 +96,13 @@ Array slice(const Array& array, offset_t first, offset_t size, offset_t stride) 
          stride == 1 ? "" : fmt::format(" with stride {}", stride));
   return {array.memory, array.type,
           false,        array.offset + (size > 0 ? first * array.stride : 0),
-          size,         size > 1 ? stride * array.stride : 1};
+          size,         size > 1 ? stride * array.stride : array.columns, nullptr, nullptr, array.columns, array.pitch};
 }
 
 Array element(const Array& array, offset_t position) {
   if (position < 0 || position >= array.size)
     fail("a vector of length {} has no entry at position {}", array.size, position);
-  return {array.memory, array.type, true, array.offset + position * array.stride, 1};
+  return {array.memory, array.type, true, array.offset + position * array.stride, 1, 1, nullptr, nullptr, array.columns, array.pitch};
 }
 
 Array at_positions(const Array& array, const Array& positions) {
@@ -87,7 +120,8 @@ bool overlap(const Array& a, const Array& b) {
   const bool has_pointers = a.memory->queue()->context().capabilities().has_pointers;
   if (!one_handle && !has_pointers) return false;
   // Such as two columns of a row-major matrix.
-  if (one_handle && a.type == b.type && a.stride == b.stride && (a.offset - b.offset) % a.stride != 0)
+  const bool are_vectors = a.columns == 1 && b.columns == 1;
+  if (one_handle && are_vectors && a.type == b.type && a.stride == b.stride && (a.offset - b.offset) % a.stride != 0)
     return false;
   const auto [a_first, a_end] = reach(a, has_pointers);
   const auto [b_first, b_end] = reach(b, has_pointers);

@@ -41,23 +41,6 @@ FactorTask task_for(const Matrix& given, const FactorSettings& settings) {
 
 bool has_failed(const Refined& result) { return result.accuracy == Accuracy::none; }
 
-class InverseByFactors final : public ShapedOperator {
- public:
-  using Solve = std::function<void(Mode, const Block& b, const Block& x)>;
-
-  InverseByFactors(const Matrix& matrix, Solve solve) : ShapedOperator(matrix), solve_(std::move(solve)) {}
-
-  void append(Program& program, Mode mode, const Block& x, const Block& y) const override {
-    program.call([solve = solve_, mode, x, y] { solve(mode, x, y); });
-  }
-
-  // So that GMRES keeps each result, which saves a solve and does not trust two of them to agree.
-  bool is_fixed() const override { return false; }
-
- private:
-  Solve solve_;
-};
-
 Choice kind_choice(Factor& kind) {
   return one_of(kind, "kind of factors", {"auto", "cholesky", "ldl", "lu"});
 }
@@ -222,7 +205,7 @@ double counted_multiplications(const Matrix& matrix, const FactorSettings& setti
 }
 
 OperatorPtr inverse_by(const FactorisationPtr& factors, IfUnsolved if_unsolved) {
-  return std::make_shared<InverseByFactors>(
+  return std::make_shared<BlockFunction>(
       *factors->matrix(), [=](Mode mode, const Block& b, const Block& x) {
         if (factors->solve(mode, b, x, true) >= 0 && if_unsolved == IfUnsolved::warn)
           warn("The factors found no solution for the result of inverse(), so that may be wrong.");
@@ -230,7 +213,7 @@ OperatorPtr inverse_by(const FactorisationPtr& factors, IfUnsolved if_unsolved) 
 }
 
 OperatorPtr rough_inverse_by(const FactorisationPtr& factors) {
-  return std::make_shared<InverseByFactors>(*factors->matrix(),
+  return std::make_shared<BlockFunction>(*factors->matrix(),
                                             std::bind_front(&Factorisation::solve_once, factors));
 }
 

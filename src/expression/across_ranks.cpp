@@ -12,7 +12,7 @@ bool sums_over_ranks(const Node& node) {
   return node.op == Op::leaf && !node.split && has_company(node.operands[0]->split);
 }
 
-bool crosses(const Node& node) { return sums_over_ranks(node) || (node.op == Op::leaf && node.leaf->halo()); }
+bool crosses(const Node& node) { return sums_over_ranks(node) || (node.op == Op::leaf && node.leaf->halo(node.columns)); }
 
 bool reads(const Term& term, const Array& array) {
   if (term->op == Op::array) return overlap(term->array, array);
@@ -41,7 +41,7 @@ Term at_rows(const Term& term, const Array& rows) {
 /// What the halo adds to the formula's value on its rows, found after the target has been written. Empty
 /// unless the formula is affine in the leaf.
 Term change_in(const Term& term, const Node& leaf, const Array& target) {
-  const Halo& halo = *leaf.leaf->halo();
+  const Halo& halo = *leaf.leaf->halo(leaf.columns);
   if (&*term == &leaf) return halo.sums;
   const auto& [a, b, c] = term->operands;
   if (c) return {};
@@ -90,7 +90,7 @@ bool Program::add_across_ranks(Statement& statement) {
     return true;
   if (!leaves.empty()) statement.value = with_stored_leaves(statement.value);
   if (!reduces || !statement.value->split) return false;
-  for (Statement& part : totals_for(statement.value->split, 16).defer(statement)) append(std::move(part));
+  for (Statement& part : totals_for(statement.value->split, offset_t{16} * statement.target.columns).defer(statement)) append(std::move(part));
   return true;
 }
 
@@ -98,7 +98,7 @@ bool Program::add_across_ranks(Statement& statement) {
 bool Program::add_with_halo(const Statement& statement, const Node& leaf) {
   const Term change = change_in(statement.value, leaf, statement.target);
   if (!change) return false;
-  const Halo& halo = *leaf.leaf->halo();
+  const Halo& halo = *leaf.leaf->halo(leaf.columns);
   Step receive = halo.send(*this, leaf.operands[0]->array);
   if (statement.target.size > 0) append(statement);
   launch(std::move(receive));
@@ -110,8 +110,8 @@ bool Program::add_with_halo(const Statement& statement, const Node& leaf) {
 Term Program::with_stored_leaves(const Term& value) {
   if (sums_over_ranks(*value)) {
     const SplitPtr& split = value->operands[0]->split;
-    const auto bytes = static_cast<offset_t>(value->size * size_of(value->type));
-    const Array sums = totals_for(split, bytes).defer_sums(split, value->type, value->size);
+    const auto bytes = static_cast<offset_t>(value->size * value->columns * size_of(value->type));
+    const Array sums = totals_for(split, bytes).defer_sums(split, value->type, value->size, value->columns);
     if (sums.size > 0) append({sums, value});
     settle();
     return sums;

@@ -4,6 +4,9 @@
 #include "expression/signature.hpp"
 #include "kernels/launch.hpp"
 
+#include <bit>
+#include <optional>
+
 namespace spargo::detail {
 namespace {
 
@@ -26,6 +29,7 @@ void add_operands(const Pass& pass, const Signature& signature, Arguments& argum
     arguments.add(array->memory->handle());
     arguments.add(array->offset);
     if (array->stride != 1) arguments.add(array->stride);
+    if (array->pitch > 1) arguments.add(array->pitch);
   }
   for (const Node* node : signature.constants) arguments.add_bytes(node->constant.bytes, size_of(node->type));
   for (const Node* node : signature.leaves) arguments.append(pass.leaves.at(node).arguments);
@@ -42,13 +46,54 @@ Grid grid_for(const Pass& pass, const Signature& signature, const Capabilities& 
   return {std::min(one_each, resident), size, one_each <= 4 * resident};
 }
 
+/// The launches of a pass, before its kernels are known.
+struct Launches {
+  std::optional<Grid> sweep = std::nullopt, finish = std::nullopt;
+  Arguments arguments;  ///< Those before the operands.
+};
+
+void* room_for_sums(offset_t count, const QueuePtr& queue, Scratch& scratch) {
+  return scratch.get(queue, partial_sums, Type::u64, count * Pass::most_state_bytes / 8).memory->handle();
+}
+
+Launches for_vectors(const Pass& pass, const Signature& signature, const QueuePtr& queue, Scratch& scratch) {
+  const Capabilities& can = queue->context().capabilities();
+  const Grid grid = grid_for(pass, signature, can);
+  const bool has_partial_sums = signature.reduces && grid.groups > 1;
+  void* partial = has_partial_sums ? room_for_sums(grid.groups, queue, scratch) : nullptr;
+  Launches launches{grid, std::nullopt, arguments_of(pass.size, static_cast<int>(grid.groups), partial, queue->zeros())};
+  if (has_partial_sums && !can.last_group_sees_all) launches.finish = {1, signature.group_size};
+  return launches;
+}
+
+/// How many neighbouring threads share a row. See panel_pass.kernel.
+int columns_side_by_side(const Pass& pass, const Signature& signature) {
+  if (signature.reduces) return std::min(pass.columns, signature.group_size / 32);
+  // With a few rows of a few columns, a warp reads whole sectors in both orders.
+  const auto is_by_columns = [](const Array* array) { return array->pitch > 1; };
+  return std::min({pass.columns, signature.group_size, std::ranges::any_of(signature.arrays, is_by_columns) ? 4 : 32});
+}
+
+Launches for_panels(const Pass& pass, const Signature& signature, const QueuePtr& queue, Scratch& scratch) {
+  const int size = signature.group_size, near = columns_side_by_side(pass, signature), bands = pass.columns / near;
+  // Those that one column would have alone.
+  const offset_t groups = grid_for(pass, signature, queue->context().capabilities()).groups;
+  void* partial = signature.reduces ? room_for_sums(groups * size / 32 * pass.columns, queue, scratch) : nullptr;
+  const auto bits = [](int power) { return std::countr_zero(static_cast<unsigned>(power)); };
+  Launches launches{.arguments = arguments_of(pass.size, static_cast<int>(groups), partial, bits(near), bits(bands))};
+  const offset_t stretches = signature.reduces ? groups * near : std::min(divide_up(pass.size * near, offset_t{size} * signature.depth), most_groups);
+  if (!pass.sweep.empty()) launches.sweep = {stretches * bands, size, true};
+  if (signature.reduces || !pass.scalars.empty()) launches.finish = {pass.columns, size, true};
+  return launches;
+}
+
 }  // namespace
 
 Signature::Signature(const Pass& pass, const Capabilities& can) {
   const Tuning& tuning = can.tuning;
   key.reserve(256);
   arrays.reserve(16);
-  append(key, '\0', pass.stop.memory != nullptr, pass.sweep.size(), pass.scalars.size());
+  append(key, '\0', pass.columns > 1, pass.stop.memory != nullptr, pass.sweep.size(), pass.scalars.size());
   if (pass.stop.memory) add(pass.stop);
   for (const auto* statements : {&pass.sweep, &pass.scalars}) {
     for (const Statement& statement : *statements) {
@@ -70,7 +115,8 @@ Signature::Signature(const Pass& pass, const Capabilities& can) {
   // A store can stall behind the load of its own address, as in a swap, and more loads in flight hide that.
   const int wanted = reduces ? tuning.reduction_bytes : tuning.map_bytes * (stores > 1 ? 4 : 1);
   // A leaf keeps its own loads in flight, and a short pass has a thread for each entry.
-  const bool is_short = pass.size <= offset_t{can.compute_units} * tuning.groups_per_unit * tuning.group_size;
+  const offset_t entries = reduces ? pass.size : pass.size * pass.columns;
+  const bool is_short = entries <= offset_t{can.compute_units} * tuning.groups_per_unit * tuning.group_size;
   depth = leaves.empty() && !is_short ? std::clamp(wanted / std::max(bytes, 1), 1, 8) : 1;
   group_size = reduces          ? tuning.group_size
                : leaves.empty() ? tuning.map_group_size
@@ -88,7 +134,7 @@ std::size_t Signature::index_of(const Array& array) const {
 void Signature::add(const Array& array) {
   const std::size_t index = index_of(array);
   if (index == arrays.size()) arrays.push_back(&array);
-  append(key, static_cast<std::uint16_t>(index), array.type, array.scalar, array.stride == 1,
+  append(key, static_cast<std::uint16_t>(index), array.type, array.scalar, array.stride == 1, array.pitch > 0, array.pitch > 1,
          bool(array.places));
   if (array.places) add(array.places->positions);
 }
@@ -104,27 +150,19 @@ void Signature::add(const Node& node) {
 
 std::variant<Step, std::future<Step>> device_step(const Pass& pass, const QueuePtr& queue, Scratch& scratch) {
   Context& context = queue->context();
-  const Capabilities& can = context.capabilities();
-  Signature signature(pass, can);
-  const Grid grid = grid_for(pass, signature, can);
-  const offset_t groups = grid.groups;
-  const bool has_partial_sums = signature.reduces && groups > 1;
-  void* partial = nullptr;
-  if (has_partial_sums)
-    partial =
-        scratch.get(queue, partial_sums, Type::u64, groups * Pass::most_state_bytes / 8).memory->handle();
-  Arguments arguments = arguments_of(pass.size, static_cast<int>(groups), partial, queue->zeros());
-  add_operands(pass, signature, arguments);
+  Signature signature(pass, context.capabilities());
+  Launches launches = (pass.columns > 1 ? for_panels : for_vectors)(pass, signature, queue, scratch);
+  add_operands(pass, signature, launches.arguments);
 
   const bool is_compiled = context.has_module(signature.key);
-  auto make_step = [&pass, &context, grid, finishes_apart = has_partial_sums && !can.last_group_sees_all,
-                    signature = std::move(signature), arguments = std::move(arguments)]() mutable -> Step {
+  auto make_step = [&pass, &context, signature = std::move(signature), launches = std::move(launches)]() mutable -> Step {
     Module& module =
         module_for(context, signature.key, "pass", [&] { return generate_source(pass, signature); });
-    return [&kernel = module.kernel("pass"), finish = finishes_apart ? &module.kernel("finish") : nullptr,
-            grid, arguments = std::move(arguments)](Queue& target) {
-      target.launch(kernel, grid, arguments);
-      if (finish) target.launch(*finish, 1, arguments);
+    const Kernel* sweep = launches.sweep ? &module.kernel("pass") : nullptr;
+    const Kernel* finish = launches.finish ? &module.kernel("finish") : nullptr;
+    return [sweep, finish, launches = std::move(launches)](Queue& target) {
+      if (launches.sweep) target.launch(*sweep, *launches.sweep, launches.arguments);
+      if (launches.finish) target.launch(*finish, *launches.finish, launches.arguments);
     };
   };
   if (is_compiled) return make_step();

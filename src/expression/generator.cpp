@@ -1,4 +1,4 @@
-// Writes the source of a pass's kernel, by filling in pass.kernel.
+// Writes the source of a pass's kernel, by filling in pass.kernel or panel_pass.kernel.
 
 #include "expression/signature.hpp"
 #include "kernels/source.hpp"
@@ -35,7 +35,8 @@ class Generator {
     for (const Statement& statement : pass_.scalars) write(statement.target, formula(statement.value));
     const std::string finish = take_steps("    ");
 
-    std::string kernel = kernel_text("expression/pass");
+    std::string kernel = kernel_text(pass_.columns > 1 ? "expression/panel_pass" : "expression/pass");
+    replace_all(kernel, "$sweep", kernel_text("expression/sweep"));
     replace_all(kernel, "$parameters", parameters_);
     replace_all(kernel, "$stopped", pass_.stop.memory ? address(pass_.stop) + " != 0" : "false");
     replace_all(kernel, "$uniforms", uniforms);
@@ -80,6 +81,7 @@ class Generator {
       const Array& array = *signature_.arrays[k];
       parameters_ += fmt::format(",\n    INOUT({0}) a{1}, offset_t a{1}_at", suffix_of(array.type), k);
       if (array.stride != 1) parameters_ += fmt::format(", offset_t a{}_stride", k);
+      if (array.pitch > 1) parameters_ += fmt::format(", offset_t a{}_pitch", k);
     }
     for (std::size_t k = 0; k < signature_.constants.size(); ++k)
       parameters_ += fmt::format(",\n    {} k{}", suffix_of(signature_.constants[k]->type), k);
@@ -104,8 +106,11 @@ class Generator {
 
   std::string address(const Array& array) {
     const std::size_t k = signature_.index_of(array);
-    if (array.scalar) return fmt::format("a{0}[a{0}_at]", k);
-    return fmt::format("a{0}[a{0}_at + {1}{2}]", k, array.places ? read(array.places->positions) : "i",
+    std::string start = fmt::format("a{}_at", k);
+    if (array.pitch > 0) start += " + column";
+    if (array.pitch > 1) start += fmt::format(" * a{}_pitch", k);
+    if (array.scalar) return fmt::format("a{}[{}]", k, start);
+    return fmt::format("a{}[{} + {}{}]", k, start, array.places ? read(array.places->positions) : "i",
                        array.stride != 1 ? fmt::format(" * a{}_stride", k) : "");
   }
 

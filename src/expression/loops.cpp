@@ -2,6 +2,7 @@
 
 #include "device/cpu/simd.hpp"
 #include "expression/functions.hpp"
+#include "expression/panel_row.hpp"
 
 #include <algorithm>
 
@@ -151,23 +152,28 @@ CombinationLoop combination_of(int terms) {
                       : vectorised<&combine_terms<R, 3, past_caches>>();
 }
 
-template <class V, class Position, bool fetches>
+template <class V, class Position, bool fetches, int columns>
 void move(const Array& array, offset_t first, int count, void* tile) {
   V *entries = reinterpret_cast<V*>(host_address(array)), *near = static_cast<V*>(tile);
-  const offset_t stride = array.stride;
+  const offset_t stride = array.stride, pitch = array.pitch;
   const auto* places =
       reinterpret_cast<const Position*>(array.places ? host_address(array.places->positions) : nullptr);
-  for (int i = 0; i < count; ++i) {
-    V& far = entries[(places ? places[first + i] : first + i) * stride];
-    (fetches ? near[i] : far) = fetches ? far : near[i];
+  for (offset_t row = first / columns, end = row + count / columns; row < end; ++row, near += columns) {
+    V* far = entries + (places ? places[row] : row) * stride;
+    if (fetches && pitch == 0) {
+      std::fill_n(near, columns, V(*far));
+    } else {
+      for (int c = 0; c < columns; ++c) (fetches ? near[c] : far[c * pitch]) = fetches ? far[c * pitch] : near[c];
+    }
   }
 }
 
 template <bool fetches>
-MoveLoop move_loop(const Array& array) {
-  return with_element_type(array.type, [&]<class V>() -> MoveLoop {
-    return array.places && array.places->positions.type == Type::i32 ? move<V, i32, fetches>
-                                                                     : move<V, offset_t, fetches>;
+MoveLoop move_loop(const Array& array, int columns) {
+  return with_element_type(array.type, [&]<class V>() {
+    return with_columns(columns, [&]<int known>() -> MoveLoop {
+      return array.places && array.places->positions.type == Type::i32 ? move<V, i32, fetches, known> : move<V, offset_t, fetches, known>;
+    });
   });
 }
 
@@ -214,7 +220,7 @@ CombinationLoop combination_loop(Type type, int terms, bool past_caches) {
   return past_caches ? combination_of<float, true>(terms) : combination_of<float, false>(terms);
 }
 
-MoveLoop fetch_loop(const Array& array) { return move_loop<true>(array); }
-MoveLoop place_loop(const Array& array) { return move_loop<false>(array); }
+MoveLoop fetch_loop(const Array& array, int columns) { return move_loop<true>(array, columns); }
+MoveLoop place_loop(const Array& array, int columns) { return move_loop<false>(array, columns); }
 
 }  // namespace spargo::detail

@@ -7,7 +7,7 @@ namespace spargo::detail {
 ParameterCount& ParameterCount::add(const Array& array) {
   if (std::ranges::any_of(arrays_, [&](const Array* known) { return same(*known, array); })) return *this;
   arrays_.push_back(&array);
-  bytes_ += array.stride == 1 ? 16 : 24;
+  bytes_ += 16 + (array.stride == 1 ? 0 : 8) + (array.pitch <= 1 ? 0 : 8);
   return array.places ? add(array.places->positions) : *this;
 }
 

@@ -31,8 +31,32 @@ bool disturbs(const Array& target, const Term& value) {
 Step unless_stopped(const Array& stop, Step step) {
   if (!stop.memory) return step;
   return [stop, step = std::move(step)](Queue& queue) {
-    if (value_of(stop) == 0) step(queue);
+    if (!running_columns(stop, stop.columns).empty()) step(queue);
   };
+}
+
+/// The formula with each leaf that has left its entries in memory replaced by those.
+Term with_stored_entries(const Term& value, const Pass& pass) {
+  if (!value->has_leaf) return value;
+  if (value->op == Op::leaf) {
+    const Array& entries = pass.leaves.at(&*value).entries;
+    return entries.memory ? Term(with_split(entries, value->split)) : value;
+  }
+  const auto node = std::make_shared<Node>(*value);
+  node->queue = nullptr;  // It may have been the leaf's.
+  node->has_leaf = false;
+  for (Term& operand : node->operands) {
+    if (!operand) continue;
+    operand = with_stored_entries(operand, pass);
+    node->has_leaf |= operand->has_leaf;
+    if (!node->queue) node->queue = operand->queue;
+  }
+  return Term(node);
+}
+
+bool is_readable_by(const Leaf& leaf, const Node& input) {
+  if (input.op != Op::array) return false;
+  return is_contiguous(input.array) || (input.columns > 1 && !input.array.places && leaf.takes_any_panel());
 }
 
 bool is_scalar_statement(const Statement& statement) {
@@ -50,6 +74,7 @@ bool can_follow(const Statement& earlier, const Statement& next) {
 }
 
 bool can_join(const Pass& pass, const Statement& next) {
+  if (next.target.columns != pass.columns) return false;
   int state = 0;
   for (const Statement& statement : pass.sweep) state += state_bytes(statement);
   // Only a reduction has a moment at which all threads are done, and one of them can go on alone.
@@ -69,6 +94,22 @@ bool can_join(const Pass& pass, const Statement& next) {
 }
 
 }  // namespace
+
+int most_columns(const Context& context) {
+  constexpr int warp = 32;
+  if (context.is_host()) return most_host_columns;
+  return context.capabilities().tuning.half_group() < warp ? 1 : warp;
+}
+
+std::vector<int> running_columns(const Array& stop, int columns) {
+  std::vector<std::complex<double>> flags(1);
+  if (stop.memory)
+    flags = to_complex_host({stop.memory, stop.type, false, stop.offset, stop.columns, std::max<offset_t>(stop.pitch, 1)});
+  std::vector<int> running;
+  for (int column = 0; column < columns; ++column)
+    if (flags[flags.size() == 1 ? 0 : column] == 0.0) running.push_back(column);
+  return running;
+}
 
 Program::Program(QueuePtr queue, std::shared_ptr<Scratch> scratch, Array stop)
     : queue_(std::move(queue)), scratch_(std::move(scratch)), stop_(std::move(stop)) {}
@@ -92,13 +133,13 @@ void Program::note_queues(const Array& array) {
 
 Array Program::stored(const Array& like, const Term& value) {
   Array result =
-      like.scalar ? make_scalar(queue_, like.type) : make_array(queue_, like.type, extent_of(like));
+      like.scalar ? make_scalar(queue_, like.type, like.columns) : make_array_like(queue_, like);
   assign(result, value);
   return result;
 }
 
 Array Program::stored(const Term& value) {
-  return stored({.memory = nullptr, .type = value->type, .size = value->size, .split = value->split}, value);
+  return stored({.memory = nullptr, .type = value->type, .scalar = value->size == Node::uniform, .size = value->size, .split = value->split, .columns = value->columns}, value);
 }
 
 // A leaf reads its input from contiguous memory, so any other input is stored first.
@@ -106,8 +147,7 @@ Term Program::with_stored_inputs(const Term& value) {
   std::shared_ptr<Node> changed;
   for (std::size_t i = 0; i < value->operands.size() && value->operands[i]; ++i) {
     const Term& operand = value->operands[i];
-    const bool must_store =
-        value->op == Op::leaf && (operand->op != Op::array || !is_contiguous(operand->array));
+    const bool must_store = value->op == Op::leaf && !is_readable_by(*value->leaf, *operand);
     Term other = must_store ? stored(operand) : with_stored_inputs(operand);
     if (!other) continue;
     if (!changed) changed = std::make_shared<Node>(*value);
@@ -139,9 +179,7 @@ Term Program::with_few_parameters(const Term& value) {
   constexpr int target_bytes = 48;
   while (bytes_of(result) + target_bytes > queue_->context().capabilities().parameter_bytes) {
     Term& largest = *std::ranges::max_element(node->operands, {}, bytes_of);
-    const bool is_scalar = largest->size == Node::uniform;
-    largest = is_scalar ? stored({.memory = nullptr, .type = largest->type, .scalar = true}, largest)
-                        : stored(largest);
+    largest = stored(largest);
   }
   return result;
 }
@@ -156,12 +194,17 @@ void Program::make_ready(Statement& statement) {
 }
 
 void Program::append(Statement statement) {
-  if (!open_ || !can_join(*open_, statement) || !fits_one_kernel(open_, {&statement})) {
+  // On a device, a panel's product has a launch of its own, which can then write straight to the target.
+  const bool stands_alone = statement.target.columns > 1 && statement.value->op == Op::leaf && !statement.target.scalar && !queue_->context().is_host();
+  if (stands_alone || !open_ || !can_join(*open_, statement) || !fits_one_kernel(open_, {&statement})) {
     open_ = &items_.emplace_back().pass;
     open_->stop = stop_;
+    open_->columns = statement.target.columns;
+    assert(stop_.columns == 1 || stop_.columns == open_->columns);
     open_->size = is_scalar_statement(statement) ? 0 : sweep_size(statement);
   }
   (is_scalar_statement(statement) ? open_->scalars : open_->sweep).push_back(std::move(statement));
+  if (stands_alone) end_pass();
 }
 
 void Program::add(Statement statement) {
@@ -205,6 +248,7 @@ void Program::bind_leaves(Pass& pass, std::list<Item>::iterator item) {
     if (!statement.value->has_leaf) continue;
     for_each_node(statement.value, [&](const Node& node) {
       if (node.op != Op::leaf || pass.leaves.contains(&node)) return;
+      assert(node.columns == pass.columns);
       const int number = static_cast<int>(pass.leaves.size());
       const auto workspace = [&](offset_t size) {
         return scratch().get(queue_, for_leaves, node.type, size, number);
@@ -221,6 +265,12 @@ void Program::bind_leaves(Pass& pass, std::list<Item>::iterator item) {
                       {queue_->context().is_host() ? unless_stopped(pass.stop, bound.before) : bound.before});
       }
     });
+  }
+  const auto is_stored = [](const auto& leaf) { return leaf.second.entries.memory != nullptr; };
+  if (item->step || std::ranges::none_of(pass.leaves, is_stored)) return;
+  for (Statement& statement : pass.sweep) {
+    pass.replaced.push_back(statement.value);
+    statement.value = with_stored_entries(statement.value, pass);
   }
 }
 
@@ -276,7 +326,7 @@ void evaluate(const Array& target, Term value) {
   const QueuePtr& queue = queue_of(target);
   // On short vectors a Program would cost more than the statement, and the host's queues need no ordering.
   if (const Context& context = queue->context();
-      context.is_host() && !value->has_leaf && !target.scalar && !disturbs(target, value)) {
+      context.is_host() && target.columns == 1 && !value->has_leaf && !target.scalar && !disturbs(target, value)) {
     if (value->queue) check_same_device(*queue, **value->queue);
     Statement statement{target, std::move(value)};
     simplify(statement);
@@ -290,7 +340,7 @@ void evaluate(const Array& target, Term value) {
 }
 
 Array evaluated(const QueuePtr& queue, const Term& value) {
-  Array result = make_array(queue, value->type, {length_of(value), value->split});
+  Array result = make_array(queue, value->type, {length_of(value), value->split}, value->columns);
   evaluate(result, value);
   return result;
 }

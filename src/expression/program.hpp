@@ -14,7 +14,7 @@ namespace spargo::detail {
 /// pass over memory wherever that leaves their meaning unchanged, and reductions over ranks share a message.
 class Program {
  public:
-  /// Once the scalar `stop` is not zero, the statements that follow do nothing.
+  /// Once the scalar `stop` is not zero, the statements that follow do nothing. For statements on panels it may have a flag for each column.
   explicit Program(QueuePtr queue, std::shared_ptr<Scratch> scratch = nullptr, Array stop = {});
 
   /// For a vector or a scalar. It acts as if the whole right side were read first.
@@ -28,7 +28,7 @@ class Program {
 
   /// Work that only launches kernels, on memory of those queues. It must be harmless after a stop.
   void launch(Step step, std::initializer_list<QueuePtr> operands = {});
-  /// Work that involves the host, such as a caller's function. The program is then never recorded.
+  /// Work that involves the host, such as a caller's function. The program is then never recorded. It runs until every column has stopped.
   void call(std::function<void()> function);
   /// Keeps what follows out of the current pass.
   void end_pass() { open_ = nullptr; }
@@ -41,8 +41,12 @@ class Program {
 
   /// A temporary array that is not initialised. The same request gives the same one, in all programs that
   /// share this one's scratch.
-  Array temporary(const ScratchSlot& slot, Type type, const Extent& extent) {
-    return with_split(scratch().get(queue_, slot, type, extent.size), extent.split);
+  Array temporary(const ScratchSlot& slot, Type type, const Extent& extent, int columns) {
+    const Array& entries = scratch().get(queue_, slot, type, extent.size * columns);
+    return with_split(as_panel(entries, columns, Order::row_major), extent.split);
+  }
+  Array temporary_like(const ScratchSlot& slot, const Array& other) {
+    return temporary(slot, other.type, extent_of(other), other.columns);
   }
 
   /// Compiles, side by side, all that these programs need. Nothing may be added to them afterwards.

@@ -2,6 +2,7 @@
 
 #include "device/cpu/simd.hpp"
 #include "expression/functions.hpp"
+#include "expression/leaf.hpp"
 
 namespace spargo::detail {
 namespace {
@@ -129,6 +130,46 @@ void run_tile(int count, offset_t first, void* state, const void* a, const void*
       Kind::of_tile(count, first, static_cast<const V*>(a), static_cast<const V*>(b));
 }
 
+/// Leaves in `lane` the sums that merge_in_lanes would find down each column, of the values or of their squares. The parts of a complex value are columns of their own.
+template <class V, bool squares>
+void add_up_columns(int rows, int columns, const V* values, RealOf<V>* lane) {
+  using R = RealOf<V>;
+  const int width = columns * static_cast<int>(sizeof(V) / sizeof(R)), count = rows * width;
+  const int lanes = columns * 128 / static_cast<int>(sizeof(R));
+  const auto* parts = reinterpret_cast<const R*>(values);
+  std::fill_n(lane, lanes, R{});
+  for (int first = 0; first < count; first += lanes) {
+    const int length = std::min(lanes, count - first);
+#pragma omp simd
+    for (int k = 0; k < length; ++k) lane[k] += squares ? parts[first + k] * parts[first + k] : parts[first + k];
+  }
+  for (int half = lanes / 2; half >= width; half /= 2)
+    for (int k = 0; k < half; ++k) lane[k] += lane[k + half];
+}
+
+template <class V>
+void sum_panel_tile(int rows, int columns, void* state, offset_t pitch, const void* values) {
+  V lane[most_host_columns * 128 / sizeof(V)];
+  add_up_columns<V, false>(rows, columns, static_cast<const V*>(values), reinterpret_cast<RealOf<V>*>(lane));
+  for (int c = 0; c < columns; ++c) static_cast<V*>(state)[c * pitch] = lane[c];
+}
+
+template <class V>
+void norm_panel_tile(int rows, int columns, void* state, offset_t pitch, const void* values) {
+  using R = RealOf<V>;
+  constexpr int parts = sizeof(V) / sizeof(R);
+  R lane[most_host_columns * 128 / sizeof(R)];
+  add_up_columns<V, true>(rows, columns, static_cast<const V*>(values), lane);
+  for (int c = 0; c < columns; ++c) {
+    auto& sums = static_cast<typename Norm<V>::State*>(state)[c * pitch];
+    sums = {parts == 1 ? lane[c] : lane[2 * c] + lane[2 * c + 1], 0, 0};
+    if (dialect::is_ordinary_square(sums[0])) continue;
+    V column[tile_size];
+    for (int row = 0; row < rows; ++row) column[row] = static_cast<const V*>(values)[row * columns + c];
+    sums = Norm<V>::of_tile(rows, 0, column, nullptr);
+  }
+}
+
 template <class Kind, class State>
 State merge_all(const State* states, offset_t count) {
   if (count > 16)
@@ -150,9 +191,20 @@ Reducer reducer(const Term& a, const Term* b = nullptr) {
   return {sizeof(typename Kind::State), vectorised<&run_tile<Kind>>(), finish<Kind>, {&a, b}};
 }
 
+Reducer panel_reducer(Reduction reduction, const Term& value) {
+  assert(reduction == Reduction::sum || reduction == Reduction::norm2);
+  return dialect::with_type(value->type, [&]<class V>() {
+    const bool is_sum = reduction == Reduction::sum;
+    Reducer made = is_sum ? reducer<Fold<Reduction::sum, V, Plain>>(value) : reducer<Norm<V>>(value);
+    made.panel_tile = is_sum ? vectorised<&sum_panel_tile<V>>() : vectorised<&norm_panel_tile<V>>();
+    return made;
+  });
+}
+
 }  // namespace
 
 Reducer reducer_for(Reduction reduction, const Term& value) {
+  if (value->columns > 1) return panel_reducer(reduction, value);
   const Term &a = value->operands[0], &b = value->operands[1];
   const auto is = [&](Op op) { return value->op == op && value->operand_type() == value->type; };
   return dialect::with_element_type(value->type, [&]<class V>() {

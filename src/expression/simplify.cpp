@@ -59,6 +59,7 @@ void confine_update(Statement& statement) {
 }  // namespace
 
 void simplify(Statement& statement) {
+  assert(statement.value->columns == 1 || statement.value->columns == statement.target.columns);
   if (statement.reduction != Reduction::none) return simplify_reduction(statement);
   if (const offset_t size = statement.value->size; size != Node::uniform) {
     if (statement.target.scalar) fail("a vector of length {} cannot be assigned to a scalar", size);

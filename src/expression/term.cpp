@@ -43,6 +43,8 @@ void attach(Node& node, int place, Term&& operand, Type type) {
         "vector",
         most_parts);
   node.has_leaf |= operand->has_leaf;
+  assert(node.columns == 1 || operand->columns == 1 || operand->columns == node.columns);
+  node.columns = std::max(node.columns, operand->columns);
   if (node.size == Node::uniform) node.size = operand->size, node.split = operand->split;
   if (operand->size != Node::uniform && operand->split != node.split)
     check_same_split(node.split, operand->split);
@@ -61,6 +63,7 @@ Term::Term(const Array& array) {
   node->size = array.scalar ? Node::uniform : array.size;
   node->queue = &queue_of(array);
   node->array = array;
+  node->columns = array.columns;
   node->split = array.split;
   node_ = std::move(node);
 }
@@ -107,6 +110,7 @@ Term convert(Term value, Type type) {
   node->parts += value->parts;
   node->has_leaf = value->has_leaf;
   node->size = value->size;
+  node->columns = value->columns;
   node->split = value->split;
   node->queue = value->queue;
   node->operands[0] = std::move(value);
@@ -143,6 +147,7 @@ Term leaf_term(const std::shared_ptr<const Leaf>& leaf, const Term& input) {
   node->parts += input->parts;
   node->has_leaf = true;
   node->size = leaf->rows();
+  node->columns = input->columns;
   node->split = leaf->result_split();
   node->queue = &leaf->queue();
   node->operands[0] = convert(input, leaf->type());

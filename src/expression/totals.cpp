@@ -33,11 +33,11 @@ bool Totals::has_room(const SplitPtr& split, offset_t bytes) const {
   return split->ranks() == ranks_ && used_ + padding + bytes <= slots_.size * word;
 }
 
-Array Totals::take(Type type, offset_t count) {
+Array Totals::take(Type type, offset_t count, int columns) {
   const auto item = static_cast<offset_t>(size_of(type));
   const offset_t first = divide_up(used_, item);
-  used_ = divide_up((first + count) * item, word) * word;
-  return {slots_.memory, type, false, first, count};
+  used_ = divide_up((first + count * columns) * item, word) * word;
+  return as_panel({slots_.memory, type, false, first, count * columns}, columns, Order::row_major);
 }
 
 std::vector<Statement> Totals::defer(const Statement& reduction) {
@@ -47,12 +47,12 @@ std::vector<Statement> Totals::defer(const Statement& reduction) {
                         : how == Reduction::mean ? Reduction::sum
                                                  : how;
   Part& part =
-      parts_.emplace_back(Part{element(take(result_of(own, measured->type), 1), 0), own, value->split});
+      parts_.emplace_back(Part{element(take(result_of(own, measured->type), 1, target.columns), 0), own, value->split});
   std::vector<Statement> statements = {{part.slot, measured, own}};
   Term result = part.slot;
   if (how == Reduction::mean) result = result / convert(value->split->total(), real_of(result->type));
   if (how == Reduction::argmax) {
-    result = part.position = element(take(Type::i64, 1), 0);
+    result = part.position = element(take(Type::i64, 1, 1), 0);
     statements.push_back({part.position, value, how});
   }
   results_.push_back({target, result});
@@ -60,14 +60,14 @@ std::vector<Statement> Totals::defer(const Statement& reduction) {
   return statements;
 }
 
-Array Totals::defer_sums(const SplitPtr& split, Type type, offset_t count) {
-  return parts_.emplace_back(Part{take(type, count), Reduction::sum, split}).slot;
+Array Totals::defer_sums(const SplitPtr& split, Type type, offset_t count, int columns) {
+  return parts_.emplace_back(Part{take(type, count, columns), Reduction::sum, split}).slot;
 }
 
 // A rank with no entries has no part.
 template <class V>
 void Totals::merge(const Part& part, const std::byte* all, std::byte* merged) const {
-  for (offset_t at = part.slot.offset; at < part.slot.offset + part.slot.size; ++at) {
+  for (offset_t at = part.slot.offset; at < part.slot.offset + part.slot.size * part.slot.columns; ++at) {
     V total{}, squares[3] = {};
     bool is_first = true;
     for (int rank = 0; rank < ranks_->count(); ++rank) {

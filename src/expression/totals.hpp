@@ -14,7 +14,7 @@ class Totals {
   /// For a simplified reduction: the statements that find this rank's part.
   std::vector<Statement> defer(const Statement& reduction);
   /// A vector for this rank's terms, which is to hold the sums.
-  Array defer_sums(const SplitPtr& split, Type type, offset_t count);
+  Array defer_sums(const SplitPtr& split, Type type, offset_t count, int columns);
 
   /// Sends, receives and merges.
   void exchange() const;
@@ -29,7 +29,7 @@ class Totals {
     Array position = {};  ///< Where the slot holds the largest magnitude.
   };
 
-  Array take(Type type, offset_t count);
+  Array take(Type type, offset_t count, int columns);
   template <class V>
   void merge(const Part& part, const std::byte* all, std::byte* merged) const;
 

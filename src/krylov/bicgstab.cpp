@@ -1,15 +1,16 @@
 // BiCGStab (van der Vorst, 1992), preconditioned on the right so that r is the system's own residual.
 
 #include "krylov/row_weights.hpp"
+#include "krylov/short_recurrence.hpp"
 
 #include <cmath>
 
 namespace spargo::detail {
 namespace {
 
-class Bicgstab final : public KrylovMethod {
+class Bicgstab final : public ShortRecurrence {
  public:
-  explicit Bicgstab(const MethodInput& input) : KrylovMethod(with_weighted_rows(input)) {
+  explicit Bicgstab(const MethodInput& input) : ShortRecurrence(with_weighted_rows(input)) {
     const Array shadow = vector(), p = vector(), v = vector(), t = vector();
     const Array alpha = scalar(), beta = scalar(), omega = scalar(), rho = scalar(), next_rho = scalar();
     const Array product = scalar(), norm = real_scalar(), rr = real_scalar();
@@ -55,16 +56,8 @@ class Bicgstab final : public KrylovMethod {
     stop_if(body_, either(is_zero(omega), less(abs(rho), epsilon * epsilon * sqrt(rr))), Stop::breakdown);
     count_iteration(body_, sqrt(rr));
 
-    Program::prepare({&begin_, &body_});
+    prepare();
   }
-
- private:
-  RunResult iterate(const Goal& goal) override {
-    begin_.run();
-    return repeat(body_, goal);
-  }
-
-  Program begin_ = program(), body_ = loop_body();
 };
 
 }  // namespace

@@ -11,6 +11,8 @@
 namespace spargo::detail {
 namespace {
 
+int restart_of_refinement(const Options& options) { return options.restart.value_or(8); }
+
 class DirectSolve final : public KrylovMethod {
  public:
   explicit DirectSolve(const MethodInput& input) : KrylovMethod(input) {
@@ -25,24 +27,22 @@ class DirectSolve final : public KrylovMethod {
   Term correction_so_far() const override { return is_refining_ ? refinement_->correction_so_far() : d; }
 
  private:
-  RunResult iterate(const Goal& goal) override {
-    if (goal.earlier_runs > 0) return refine(goal);
-    is_refining_ = false;
+  // The columns of a panel have all had a run before, or none has.
+  void iterate(const PanelRun& runs) override {
+    is_refining_ = runs.columns.front()->goal.earlier_runs > 0;
+    if (is_refining_) return refine(runs);
     solve_.run();
-    RunResult result = check_convergence(goal);
+    check_convergence(runs);
     // However far off one solve is, refinement may still mend it.
-    if (result.stop == Stop::diverged) result.stop = Stop::running;
-    return result;
+    for (ColumnRun* run : runs.columns)
+      if (run->result.stop == Stop::diverged) run->result.stop = Stop::running;
   }
 
-  RunResult refine(const Goal& goal) {
-    constexpr int default_restart = 8;
-    if (!refinement_) refinement_ = make_gmres(input(), input().options->restart.value_or(default_restart));
-    is_refining_ = true;
+  void refine(const PanelRun& runs) {
+    if (!refinement_) refinement_ = make_gmres(input(), restart_of_refinement(*input().options));
     evaluate(refinement_->residual(), r);
-    const RunResult result = refinement_->run(goal);
+    refinement_->run(runs);
     evaluate(d, refinement_->correction());
-    return result;
   }
 
   Program solve_ = program();
@@ -141,6 +141,7 @@ MethodKind direct_method() {
           .only_precond = Precond::none,
           .why_only = "factors the whole matrix",
           .factorisation = complete_factors,
+          .most_vectors = [](const Options& options) { return gmres_vectors(restart_of_refinement(options)); },
           .make = make_as<DirectSolve>};
 }
 

@@ -28,12 +28,12 @@ class Gmres final : public KrylovMethod {
         queue_(input.queue),
         cycle_length_(static_cast<int>(std::clamp<offset_t>(extent.total(), 1, restart))),
         is_flexible_(!M.op->is_fixed()),
-        triangle_(make_array(queue_, type, offset_t{cycle_length_} * (cycle_length_ + 1) / 2)),
-        cosines_(make_array(queue_, type, cycle_length_)),
-        sines_(make_array(queue_, real_of(type), cycle_length_)),
-        g_(make_array(queue_, type, cycle_length_ + 1)),
-        second_projections_(make_array(queue_, type, cycle_length_)),
-        step_(make_array(queue_, real_of(type), 3)),
+        triangle_(small_vector(type, offset_t{cycle_length_} * (cycle_length_ + 1) / 2)),
+        cosines_(small_vector(type, cycle_length_)),
+        sines_(small_vector(real_of(type), cycle_length_)),
+        g_(small_vector(type, cycle_length_ + 1)),
+        second_projections_(small_vector(type, cycle_length_)),
+        step_(small_vector(real_of(type), 3)),
         norm_(element(step_, SUBDIAGONAL)) {
     record_shared_product();
     grow_basis();
@@ -46,19 +46,24 @@ class Gmres final : public KrylovMethod {
   Term correction_so_far() const override { return 0; }
 
  private:
-  /// Each column starts a cache line.
-  Block allocate_columns(int count) const {
-    const offset_t pitch = divide_up(extent.size, 32) * 32;
-    return {.values = make_array(queue_, type, pitch * count),
-            .rows = extent.size,
-            .cols = count,
-            .pitch = pitch,
-            .row_split = extent.split};
+  Array small_vector(Type of, offset_t size) const { return make_array(queue_, of, size, columns()); }
+
+  /// Each vector starts a cache line. A panel's columns have nothing to share here, so they are not interleaved: each basis vector has one after the other.
+  Block allocate_basis(int count) const {
+    const offset_t length = std::max<offset_t>(divide_up(extent.size, 32), 1) * 32, pitch = length * columns();
+    Array values = make_array(queue_, type, pitch * count);
+    if (columns() > 1) {
+      values.size -= count > 0 ? pitch - length : 0;
+      values.columns = columns();
+      values.pitch = length;
+    }
+    return {.values = values, .rows = extent.size, .cols = count, .pitch = pitch, .row_split = extent.split};
   }
 
   Block enlarged(const Block& old, int count) const {
-    Block larger = allocate_columns(count);
-    if (old.cols > 0) evaluate(slice(larger.values, 0, old.values.size), old.values);
+    Block larger = allocate_basis(count);
+    const auto start_of = [&](const Block& basis) -> Array { return {basis.values.memory, type, false, 0, old.pitch * old.cols}; };
+    if (old.cols > 0) evaluate(start_of(larger), start_of(old));
     return larger;
   }
 
@@ -107,15 +112,15 @@ class Gmres final : public KrylovMethod {
     body.stop_on(stop);
   }
 
-  /// A fixed preconditioner of many passes is recorded once, for all steps. It leads from `shared_v_` to
-  /// `shared_w_`.
+  /// A fixed preconditioner of many passes is recorded once, for all steps, and so is any for a panel, which must be interleaved for it. It leads from `shared_v_` by `shared_z_` to `shared_w_`.
   void record_shared_product() {
-    if (is_flexible_ || M.op->formula(M.mode, r)) return;
+    if (columns() == 1 && (is_flexible_ || M.op->formula(M.mode, r))) return;
     shared_v_ = vector();
     shared_w_ = d;  // It is free until the cycle ends.
     shared_product_.emplace(loop_body());
-    Array z = r;
-    A.into(*shared_product_, M.in_memory(*shared_product_, shared_v_, z), shared_w_);
+    Array spare = r;
+    shared_z_ = M.in_memory(*shared_product_, shared_v_, spare);
+    A.into(*shared_product_, shared_z_, shared_w_);
   }
 
   void normalise_for_shared_product(Program& program, const Array& v) const {
@@ -129,7 +134,11 @@ class Gmres final : public KrylovMethod {
     Program body = loop_body();
     const Array v = column_of(basis_, j), w = column_of(basis_, j + 1);
     const Array h = slice(triangle_, offset_t{j} * (j + 1) / 2, j + 1);
-    if (shared_product_) {
+    if (columns() > 1) {
+      if (is_flexible_) body.assign(column_of(preconditioned_, j), shared_z_);
+      body.assign(w, shared_w_);
+      orthogonalise(body, w, w, h);
+    } else if (shared_product_) {
       orthogonalise(body, shared_w_, w, h);
     } else {
       // A fixed preconditioner is applied once more at the end, so its result can go to r, which is free by
@@ -143,8 +152,8 @@ class Gmres final : public KrylovMethod {
 
     body.launch(with_type(type, [&]<class V>() {
       const auto tiny = static_cast<dialect::RealOf<V>>(4 * epsilon_of(type));
-      return bind_kernel(queue_->context(), SPARGO_KERNEL(dialect::GmresKernels<V>, rotate_column), 1, j,
-                         tiny, triangle_, cosines_, sines_, g_, step_);
+      return bind_kernel(queue_->context(), SPARGO_KERNEL(dialect::GmresKernels<V>, rotate_column), columns(), columns(), j,
+                         tiny, entries_of(triangle_), entries_of(cosines_), entries_of(sines_), entries_of(g_), entries_of(step_));
     }));
     body.assign(once_is_enough_, 1.0);  // For the iterations that are queued past a stop.
     count_iteration(body, element(step_, RESIDUAL_NORM), element(step_, IS_DEPENDENT));
@@ -152,12 +161,12 @@ class Gmres final : public KrylovMethod {
     return steps_.emplace(j, std::move(body)).first->second;
   }
 
-  RunResult iterate(const Goal& goal) override {
+  void iterate(const PanelRun& runs) override {
     constexpr int iterations_per_check = 4;
     begin_->run();
-    RunResult result;
-    const offset_t steps = std::min<offset_t>(cycle_length_, goal.most_iterations);
-    for (int j = 0; j < steps && result.stop == Stop::running; ++j) {
+    const auto allowed = [](const ColumnRun* run) { return run->goal.most_iterations; };
+    const offset_t steps = std::min<offset_t>(cycle_length_, allowed(std::ranges::max(runs.columns, {}, allowed)));
+    for (int j = 0; j < steps && runs.is_running(); ++j) {
       if (j + 1 == basis_.cols) grow_basis();
       Program& body = arnoldi_step(j);
       if (shared_product_) shared_product_->replay(1);
@@ -165,23 +174,27 @@ class Gmres final : public KrylovMethod {
       const bool is_due = checks_every_iteration(shared_product_ ? *shared_product_ : body) ||
                           (j + 1) % iterations_per_check == 0;
       const bool cannot_go_on = j + 1 == steps || j + 2 == basis_.cols;
-      if (is_due || cannot_go_on) result = check_convergence(goal);
+      if (is_due || cannot_go_on) check_convergence(runs);
     }
-    // A breakdown's own column depends on the others, and has no coefficient.
-    const int columns = static_cast<int>(result.iterations) - (result.stop == Stop::breakdown ? 1 : 0);
-    form_correction(columns);
-    return result;
-  }
-
-  void form_correction(int columns) {
-    with_type(type, [&]<class V>() {
-      launch(queue_, SPARGO_KERNEL(dialect::GmresKernels<V>, back_substitute), 1, columns, triangle_, g_);
-    });
     Program end = program();
-    end.assign(
-        d, product(columns_of(is_flexible_ ? preconditioned_ : basis_, 0, columns), slice(g_, 0, columns)));
+    for (int column = 0; column < std::ssize(runs.columns); ++column) combine_basis(end, column, runs.columns[column]->result);
+    if (columns() > 1) end.assign(d, column_of(basis_, basis_.cols - 1));
     if (!is_flexible_) end.assign(d, M(end, d, spare_));
     end.run();
+  }
+
+  /// Into d. A panel's columns go to the last basis vector first, which no sum needs.
+  void combine_basis(Program& end, int column, const RunResult& result) const {
+    // A breakdown's own vector depends on the others, and has no coefficient.
+    const int count = static_cast<int>(result.iterations) - (result.stop == Stop::breakdown ? 1 : 0);
+    with_type(type, [&]<class V>() {
+      launch(queue_, SPARGO_KERNEL(dialect::GmresKernels<V>, back_substitute), 1, columns(), column, count, entries_of(triangle_), entries_of(g_));
+    });
+    Block used = columns_of(is_flexible_ ? preconditioned_ : basis_, 0, count);
+    used.values = column_of(used.values, column);
+    const Array sum = columns() > 1 ? column_of(column_of(basis_, basis_.cols - 1), column) : d;
+    end.assign(sum, product(used, column_of(slice(g_, 0, count), column)));
+    end.end_pass();
   }
 
   QueuePtr queue_;
@@ -198,11 +211,13 @@ class Gmres final : public KrylovMethod {
   Array norm_of_projections_ = real_scalar(), once_is_enough_ = real_scalar();
 
   Block basis_, preconditioned_;
-  Array spare_, shared_v_, shared_w_;
+  Array spare_, shared_v_, shared_z_, shared_w_;
   std::optional<Program> shared_product_;
   std::unique_ptr<Program> begin_;
   std::map<int, Program> steps_;
 };
+
+int restart_of(const Options& options) { return options.restart.value_or(30); }
 
 OptionList gmres_options(Options& options) {
   return {{"restart", &options.restart, from_to(1, 1000), "GMRES's iterations between restarts", "30"}};
@@ -218,9 +233,10 @@ MethodKind gmres_method() {
   return {.name = "gmres",
           .summary = "Restarted GMRES, for any matrix. Its preconditioner may vary, which doubles the basis",
           .iteration = {.vectors = 30, .passes = 10},
+          .most_vectors = [](const Options& options) { return gmres_vectors(restart_of(options)); },
           .options = gmres_options,
           .make = [](const MethodInput& input) {
-            return make_gmres(input, input.options->restart.value_or(30));
+            return make_gmres(input, restart_of(*input.options));
           }};
 }
 

@@ -1,15 +1,16 @@
 // Weighted Jacobi sweeps. A sweep is one pass, which also gives the residual of the iterate that it reads.
 
 #include "core/error.hpp"
-#include "krylov/krylov.hpp"
+#include "krylov/short_recurrence.hpp"
 
 namespace spargo::detail {
 namespace {
 
-class JacobiMethod final : public KrylovMethod {
+class JacobiMethod final : public ShortRecurrence {
  public:
-  explicit JacobiMethod(const MethodInput& input) : KrylovMethod(input), other_(vector()) {
-    const Array rr = real_scalar(), weights = vector();
+  explicit JacobiMethod(const MethodInput& input) : ShortRecurrence(input) {
+    const Array other = vector(), weights = vector();
+    const Array rr = real_scalar(), has_read_other = real_scalar();
     Array spare;
     begin_.assign(r, r / unit);
     begin_.assign(weights, input.options->omega.value_or(1));
@@ -17,26 +18,17 @@ class JacobiMethod final : public KrylovMethod {
     begin_.assign(d, weights * r);
 
     // The iterates alternate between two vectors, so the body has two sweeps.
-    for (const auto& [from, to] : {std::pair{d, other_}, std::pair{other_, d}}) {
+    for (const auto& [from, to] : {std::pair{d, other}, std::pair{other, d}}) {
       const Term residual = r - A(body_, from, spare);
       body_.assign(to, from + weights * residual);
       body_.sum(rr, abs_squared(weighted(residual)));
+      body_.assign(has_read_other, same(from, other) ? 1.0 : 0.0);
       count_iteration(body_, sqrt(rr));
     }
-    Program::prepare({&begin_, &body_});
-  }
-
- private:
-  RunResult iterate(const Goal& goal) override {
-    begin_.run();
-    const RunResult result = repeat(body_, goal);
     // The answer is the last iterate whose residual is known.
-    if (result.iterations % 2 == 0) evaluate(d, other_);
-    return result;
+    end_.assign(d, where(has_read_other, other, d));
+    prepare();
   }
-
-  Array other_;
-  Program begin_ = program(), body_ = loop_body();
 };
 
 OptionList jacobi_method_options(Options& options) {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 
 namespace spargo::dialect {
 template <class V>
@@ -19,21 +18,9 @@ namespace {
 
 double code(Stop stop) { return static_cast<int>(stop); }
 
-/// A convergence check idles the device, and iterations that are queued past the stop are wasted launches. So
-/// this is most of what the rate so far says is left. It decides no result, since the device stops itself.
-offset_t iterations_to_queue(const RunResult& so_far, const Goal& goal) {
-  const auto done = static_cast<double>(so_far.iterations);
-  const double most = std::min({4 * done, 128.0, static_cast<double>(goal.most_iterations) - done});
-  double wanted = most;
-  if (so_far.residual < 1) {
-    const double predicted_left = done * (std::log(goal.target) / std::log(so_far.residual) - 1);
-    wanted = std::min(0.7 * predicted_left, most);
-  }
-  return static_cast<offset_t>(std::max(wanted, 1.0));
-}
+}  // namespace
 
-/// The first count of iterations from `least` on that has a review: a multiple of 8 with at most three
-/// significant bits. So the counts do not depend on when else the host checks.
+// It is a multiple of 8 with at most three significant bits, so it does not depend on when else the host checks.
 offset_t next_review(offset_t least, const Goal& goal) {
   least = std::max({least, goal.first_review, offset_t{1}});
   const offset_t step =
@@ -41,15 +28,13 @@ offset_t next_review(offset_t least, const Goal& goal) {
   return divide_up(least, step) * step;
 }
 
-}  // namespace
-
 KrylovMethod::KrylovMethod(const MethodInput& input)
     : A(input.A),
       M(input.M),
       type(A.op->type()),
       extent(A.op->height()),
       input_(input),
-      status_(make_array(input.queue, real_of(type), HISTORY_START + (keeps_history() ? HISTORY_LENGTH : 0))),
+      status_(make_array(input.queue, real_of(type), HISTORY_START + (keeps_history() ? HISTORY_LENGTH : 0), input.columns)),
       iterations_(element(status_, 1)),
       estimate_(element(status_, 2)),
       target_(real_scalar()),
@@ -58,22 +43,35 @@ KrylovMethod::KrylovMethod(const MethodInput& input)
       unit(real_scalar()),
       earlier_breakdowns(real_scalar()),
       r(vector()),
-      d(vector()) {}
+      d(vector()) {
+  state_.push_back(status_);
+  if (input.row_weights.memory) state_.push_back(input.row_weights);
+}
 
-RunResult KrylovMethod::run(const Goal& goal) {
+void KrylovMethod::run(const PanelRun& runs) {
   constexpr offset_t most_that_a_float_counts = offset_t{1} << 24;
   Program start = program();
-  start.assign(stop, code(Stop::running));
-  start.assign(iterations_, 0.0);
-  start.assign(estimate_, 1.0);
-  start.assign(target_, goal.target);
-  start.assign(most_iterations_,
-               static_cast<double>(std::min(goal.most_iterations, most_that_a_float_counts)));
-  start.assign(unit, goal.unit);
-  start.assign(earlier_breakdowns, static_cast<double>(goal.earlier_breakdowns));
+  for (int column = 0; column < columns(); ++column) {
+    const Goal& goal = runs.columns[column < std::ssize(runs.columns) ? column : 0]->goal;
+    const auto set = [&](const Array& scalar, double value) { start.assign(column_of(scalar, column), value); };
+    set(stop, code(Stop::running));
+    set(iterations_, 0);
+    set(estimate_, 1);
+    set(target_, goal.target);
+    set(most_iterations_, static_cast<double>(std::min(goal.most_iterations, most_that_a_float_counts)));
+    set(unit, goal.unit);
+    set(earlier_breakdowns, goal.earlier_breakdowns);
+    start.end_pass();  // So one kernel serves all widths.
+  }
   start.run();
-  reported_iterations_ = 0;
-  return iterate(goal);
+  iterate(runs);
+}
+
+Term KrylovMethod::preconditioned(Program& program, const Array& x) {
+  const bool had_vector = preconditioned_.memory != nullptr;
+  Term result = M(program, x, preconditioned_);
+  if (preconditioned_.memory && !had_vector) state_.push_back(preconditioned_);
+  return result;
 }
 
 void KrylovMethod::stop_if(Program& program, const Term& truth, Stop why) const {
@@ -93,45 +91,34 @@ void KrylovMethod::count_iteration(Program& program, const Term& residual, const
 
   if (!keeps_history()) return;
   program.launch(with_type(status_.type, [&]<class V>() {
-    return bind_kernel(input_.queue->context(), SPARGO_KERNEL(dialect::HistoryKernels<V>, extend_history), 1,
-                       status_);
+    return bind_kernel(input_.queue->context(), SPARGO_KERNEL(dialect::HistoryKernels<V>, extend_history), columns(), columns(), entries_of(status_));
   }));
 }
 
-RunResult KrylovMethod::check_convergence(const Goal& goal) {
-  const auto status = to_complex_host(status_);
-  RunResult result{.stop = static_cast<Stop>(status[0].real()),
-                   .iterations = static_cast<offset_t>(status[1].real()),
-                   .residual = status[2].real()};
-  while (keeps_history() && reported_iterations_ < result.iterations) {
-    const offset_t iteration = ++reported_iterations_;
-    const bool asks_to_stop =
-        goal.on_iteration(iteration, status[HISTORY_START + iteration % HISTORY_LENGTH].real());
-    if (asks_to_stop && result.stop == Stop::running) result.stop = Stop::asked;
+void KrylovMethod::check_convergence(const PanelRun& runs) {
+  const auto all = to_complex_host(entries_of(status_));
+  bool is_first = true;
+  for (int column = 0; column < std::ssize(runs.columns); ++column) {
+    if (!runs.columns[column]->is_running()) continue;
+    auto& [goal, result, reported_iterations] = *runs.columns[column];
+    const auto status = [&](offset_t entry) { return all[entry * columns() + column].real(); };
+    const auto on_device = static_cast<Stop>(status(0));
+    result = {.stop = on_device, .iterations = static_cast<offset_t>(status(1)), .residual = status(2)};
+    while (keeps_history() && reported_iterations < result.iterations) {
+      const offset_t iteration = ++reported_iterations;
+      const bool asks_to_stop = goal.on_iteration(iteration, status(HISTORY_START + iteration % HISTORY_LENGTH));
+      if (asks_to_stop && result.stop == Stop::running) result.stop = Stop::asked;
+    }
+    if (std::exchange(is_first, false) && goal.on_check) goal.on_check(result.iterations, result.residual);
+    const bool has_review = goal.is_too_slow && next_review(result.iterations, goal) == result.iterations;
+    if (has_review && result.stop == Stop::running && goal.is_too_slow(result.iterations, result.residual))
+      result.stop = Stop::too_slow;
+    if (result.stop != on_device && columns() > 1) evaluate(column_of(stop, column), code(result.stop));
   }
-  if (goal.on_check) goal.on_check(result.iterations, result.residual);
-  const bool has_review = goal.is_too_slow && next_review(result.iterations, goal) == result.iterations;
-  if (has_review && result.stop == Stop::running && goal.is_too_slow(result.iterations, result.residual))
-    result.stop = Stop::too_slow;
-  return result;
 }
 
 bool KrylovMethod::checks_every_iteration(const Program& body) const {
   return input_.options->monitor || body.involves_host();
-}
-
-RunResult KrylovMethod::repeat(Program& body, const Goal& goal) {
-  const bool is_in_step = checks_every_iteration(body);
-  const int per_replay = is_in_step ? 1 : 8;
-  RunResult result;
-  while (result.stop == Stop::running) {
-    offset_t wanted = is_in_step ? 1 : iterations_to_queue(result, goal);
-    if (goal.is_too_slow)
-      wanted = std::min(wanted, next_review(result.iterations + 1, goal) - result.iterations);
-    for (offset_t queued = 0; queued < wanted; queued += per_replay) body.replay(per_replay);
-    result = check_convergence(goal);
-  }
-  return result;
 }
 
 }  // namespace spargo::detail

@@ -2,19 +2,19 @@
 // residual in the preconditioner's norm, so the plain residual is carried along to decide when to stop
 // (Choi, 2006).
 
-#include "krylov/krylov.hpp"
+#include "krylov/short_recurrence.hpp"
 
 namespace spargo::detail {
 namespace {
 
-class Minres final : public KrylovMethod {
+class Minres final : public ShortRecurrence {
  public:
-  explicit Minres(const MethodInput& input) : KrylovMethod(input) {
+  explicit Minres(const MethodInput& input) : ShortRecurrence(input) {
     write_start();
     write_lanczos_step();
     write_rotation();
     write_update();
-    Program::prepare({&begin_, &body_});
+    prepare();
   }
 
  private:
@@ -22,7 +22,7 @@ class Minres final : public KrylovMethod {
     begin_.assign(r, r / unit);
     begin_.assign(u, r);
     for (const Array& zeroed : {d, last_u, w, last_w}) begin_.assign(zeroed, 0.0);
-    z = M(begin_, u, spare_);
+    z = preconditioned(begin_, u);
     begin_.sum(squared_length, real(conj(u) * z));
     begin_.assign(sign, where(less(squared_length, 0.0), -1.0F, 1.0F));
     begin_.assign(length, sqrt(abs(squared_length)));
@@ -42,7 +42,7 @@ class Minres final : public KrylovMethod {
     body_.assign(norm_of_q, where(is_zero(norm_of_q), 1.0, norm_of_q));
     body_.assign(last_u, u / length);
     body_.assign(u, (q - alpha * last_u) / norm_of_q);
-    body_.sum(squared_length, sign * real(conj(u) * M(body_, u, spare_)));
+    body_.sum(squared_length, sign * real(conj(u) * preconditioned(body_, u)));
     body_.assign(length, sqrt(abs(squared_length)));
     body_.assign(beta, norm_of_q * length);
   }
@@ -80,11 +80,6 @@ class Minres final : public KrylovMethod {
     count_iteration(body_, sqrt(rr));
   }
 
-  RunResult iterate(const Goal& goal) override {
-    begin_.run();
-    return repeat(body_, goal);
-  }
-
   // u / length is the next Lanczos vector, z is M u, and v is the present Lanczos vector after the
   // preconditioner. `sign` is that of the preconditioner.
   const Array u = vector(), last_u = vector(), v = vector(), q = vector();
@@ -101,8 +96,6 @@ class Minres final : public KrylovMethod {
 
   const Array w = vector(), last_w = vector();  ///< The search directions.
   const Array rr = real_scalar();
-  Array spare_;
-  Program begin_ = program(), body_ = loop_body();
 };
 
 }  // namespace

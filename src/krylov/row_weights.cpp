@@ -3,37 +3,37 @@
 namespace spargo::detail {
 namespace {
 
-class ScaledResult final : public ColumnwiseOperator {
+class ScaledResult final : public ShapedOperator {
  public:
   ScaledResult(OperatorPtr op, Array factors)
-      : ColumnwiseOperator(*op), op_(std::move(op)), factors_(std::move(factors)) {}
+      : ShapedOperator(*op), op_(std::move(op)), factors_(std::move(factors)) {}
 
   bool is_fixed() const override { return op_->is_fixed(); }
 
- private:
-  void append_one(Program& program, Mode mode, const Array& x, const Array& y) const override {
+  void append(Program& program, Mode mode, const Array& x, const Array& y) const override {
     Array spare = y;
     program.assign(y, factors_ * Applied{op_, mode}(program, x, spare));
   }
 
+ private:
   OperatorPtr op_;
   Array factors_;
 };
 
-class DividedInput final : public ColumnwiseOperator {
+class DividedInput final : public ShapedOperator {
  public:
   DividedInput(OperatorPtr op, Array divisors)
-      : ColumnwiseOperator(*op), op_(std::move(op)), divisors_(std::move(divisors)) {}
+      : ShapedOperator(*op), op_(std::move(op)), divisors_(std::move(divisors)) {}
 
   bool is_fixed() const override { return op_->is_fixed(); }
 
- private:
-  void append_one(Program& program, Mode mode, const Array& x, const Array& y) const override {
-    const Array quotient = program.temporary(quotient_, type(), height());
+  void append(Program& program, Mode mode, const Array& x, const Array& y) const override {
+    const Array quotient = program.temporary_like(quotient_, x);
     program.assign(quotient, x / divisors_);
-    op_->append_column(program, mode, quotient, y);
+    op_->append(program, mode, quotient, y);
   }
 
+ private:
   OperatorPtr op_;
   Array divisors_;
   ScratchSlot quotient_;

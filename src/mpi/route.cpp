@@ -83,20 +83,20 @@ Array Route::carried(bool backwards, const Array& leaving) const {
 Array Route::carry(const Array& values) const { return carried(false, at_positions(values, taken_)); }
 Array Route::carry_back(const Array& values) const { return carried(true, values); }
 
-const std::shared_ptr<Route::Buffers>& Route::buffers(Type type) const {
-  std::shared_ptr<Buffers>& kept = buffers_[type];
+const std::shared_ptr<Route::Buffers>& Route::buffers(Type type, int columns) const {
+  std::shared_ptr<Buffers>& kept = buffers_[{type, columns}];
   if (kept) return kept;
   const QueuePtr& queue = queue_of(taken_);
-  Buffers made{make_array(queue, type, taken_.size), make_array(queue, type, arrivals_)};
+  Buffers made{make_array(queue, type, taken_.size, columns), make_array(queue, type, arrivals_, columns)};
   evaluate(made.leaving, 0);  // A program that has stopped sends it as it is.
   if (!queue->context().is_host())
-    made.pinned = queue->allocate_pinned((taken_.size + arrivals_) * size_of(type));
+    made.pinned = queue->allocate_pinned((taken_.size + arrivals_) * columns * size_of(type));
   return kept = std::make_shared<Buffers>(std::move(made));
 }
 
 Step Route::send(Program& program, const Array& values) const {
-  const std::shared_ptr<Buffers>& buffer = buffers(values.type);
-  const std::size_t item = size_of(values.type), out = taken_.size * item, in = arrivals_ * item;
+  const std::shared_ptr<Buffers>& buffer = buffers(values.type, values.columns);
+  const std::size_t item = size_of(values.type) * values.columns, out = taken_.size * item, in = arrivals_ * item;
   std::byte* leaving =
       buffer->pinned ? static_cast<std::byte*>(buffer->pinned.get()) : host_address(buffer->leaving);
   std::byte* arriving = buffer->pinned ? leaving + out : host_address(buffer->arrived);

@@ -29,9 +29,9 @@ class Route {
   /// From one value for each arrival, one for each entry that was taken.
   Array carry_back(const Array& values) const;
 
-  /// As Halo::send. The entries then lie in arrived(type), until the next such exchange.
+  /// As Halo::send, with one message for all columns of a panel. The entries then lie in arrived(type, columns), until the next such exchange.
   Step send(Program& program, const Array& values) const;
-  const Array& arrived(Type type) const { return buffers(type)->arrived; }
+  const Array& arrived(Type type, int columns) const { return buffers(type, columns)->arrived; }
 
  private:
   struct Peer {
@@ -54,13 +54,13 @@ class Route {
   void exchange(bool backwards, std::size_t item, const std::function<void(void*)>& fill,
                 const std::function<void(const void*)>& use) const;
   Array carried(bool backwards, const Array& leaving) const;
-  const std::shared_ptr<Buffers>& buffers(Type type) const;
+  const std::shared_ptr<Buffers>& buffers(Type type, int columns) const;
 
   std::shared_ptr<Channel> channel_;
   Array taken_;
   Peers to_, from_;
   offset_t arrivals_ = 0;
-  mutable std::map<Type, std::shared_ptr<Buffers>> buffers_;
+  mutable std::map<std::pair<Type, int>, std::shared_ptr<Buffers>> buffers_;
 };
 
 }  // namespace spargo::detail

@@ -2,6 +2,8 @@
 
 #include "core/error.hpp"
 
+#include <bit>
+
 namespace spargo::detail {
 namespace {
 
@@ -27,11 +29,11 @@ class SplitProduct final : public LinearOperator,
   BoundLeaf bind(const LeafSite& site) const override { return own_->bind(site); }
   int parameter_bytes() const override { return own_->parameter_bytes(); }
 
-  const Halo* halo() const override {
+  const Halo* halo(int columns) const override {
     const Route& route = structure_->route;
     if (route.is_idle()) return nullptr;
-    return &halo_.get([&]() -> Halo {
-      return {structure_->halo_rows, leaf_term(block_, route.arrived(type())),
+    return &halos_.at(std::countr_zero(static_cast<unsigned>(columns))).get([&]() -> Halo {
+      return {structure_->halo_rows, leaf_term(block_, route.arrived(type(), columns)),
               [&route](Program& program, const Array& x) { return route.send(program, x); }};
     });
   }
@@ -40,7 +42,7 @@ class SplitProduct final : public LinearOperator,
   SplitStructurePtr structure_;
   std::shared_ptr<const Leaf> own_;
   MatrixPtr block_;
-  Lazy<Halo> halo_;
+  std::array<Lazy<Halo>, 6> halos_;  ///< For 1, 2, 4, … columns.
 };
 
 }  // namespace

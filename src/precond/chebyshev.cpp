@@ -8,22 +8,22 @@
 namespace spargo::detail {
 namespace {
 
-class ChebyshevIteration final : public ColumnwiseOperator {
+class ChebyshevIteration final : public ShapedOperator {
  public:
   ChebyshevIteration(SparseOperatorPtr matrix, OperatorPtr jacobi, Polynomial steps)
-      : ColumnwiseOperator(*matrix),
+      : ShapedOperator(*matrix),
         matrix_(std::move(matrix)),
         jacobi_(std::move(jacobi)),
         steps_(std::move(steps)) {}
 
- private:
-  void append_one(Program& program, Mode mode, const Array& x, const Array& y) const override {
+  void append(Program& program, Mode mode, const Array& x, const Array& y) const override {
     // The iterates alternate between y and a temporary, so that the last step does not find its input in y.
-    SmootherState state{program.temporary(other_iterate_, type(), height()), y};
+    SmootherState state{program.temporary_like(other_iterate_, x), y};
     if (steps_.size() % 2 == 0) std::swap(state.current, state.previous);
     program.assign(y, iterate_polynomial(program, steps_, *matrix_, *jacobi_, mode, x, state));
   }
 
+ private:
   SparseOperatorPtr matrix_;
   OperatorPtr jacobi_;
   Polynomial steps_;

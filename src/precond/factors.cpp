@@ -10,20 +10,19 @@ namespace spargo::detail {
 namespace {
 
 /// An approximate triangular solve (Anzt, Chow and Dongarra, 2015). Its x and y may be the same.
-class JacobiSweeps final : public ColumnwiseOperator {
+class JacobiSweeps final : public ShapedOperator {
  public:
   JacobiSweeps(MatrixPtr strict_triangle, OperatorPtr inverse_diagonal, int sweeps)
-      : ColumnwiseOperator(*strict_triangle),
+      : ShapedOperator(*strict_triangle),
         strict_triangle_(std::move(strict_triangle)),
         inverse_diagonal_(std::move(inverse_diagonal)),
         sweeps_(sweeps) {
     strict_triangle_->pack();
   }
 
- private:
-  void append_one(Program& program, Mode mode, const Array& x, const Array& y) const override {
+  void append(Program& program, Mode mode, const Array& x, const Array& y) const override {
     const auto iterate = [&](int sweep) {
-      return sweep == sweeps_ ? y : program.temporary(iterates_[sweep % 2], type(), rows());
+      return sweep == sweeps_ ? y : program.temporary_like(iterates_[sweep % 2], x);
     };
     program.assign(iterate(0), inverse_diagonal_->formula(mode, x));
     for (int sweep = 1; sweep <= sweeps_; ++sweep) {
@@ -32,6 +31,7 @@ class JacobiSweeps final : public ColumnwiseOperator {
     }
   }
 
+ private:
   MatrixPtr strict_triangle_;
   OperatorPtr inverse_diagonal_;
   int sweeps_;
@@ -48,7 +48,7 @@ class TriangularSolves final : public ShapedOperator {
   TriangularSolves(Side lower, Side upper)
       : ShapedOperator(*lower.inverse), lower_(std::move(lower)), upper_(std::move(upper)) {}
 
-  void append(Program& program, Mode mode, const Block& x, const Block& y) const override {
+  void append(Program& program, Mode mode, const Array& x, const Array& y) const override {
     const Side& first = mode == Mode::plain ? lower_ : upper_;
     const Side& second = mode == Mode::plain ? upper_ : lower_;
     if (!first.order) {
@@ -56,13 +56,11 @@ class TriangularSolves final : public ShapedOperator {
       second.inverse->append(program, mode, y, y);
       return;
     }
-    for_each_column(program, x, y, [&](const Array& in, const Array& out) {
-      const Array permuted = program.temporary(permuted_, type(), rows());
-      program.assign(permuted, at_positions(in, as_array(first.order)));
-      first.inverse->append_column(program, mode, permuted, permuted);
-      second.inverse->append_column(program, mode, permuted, permuted);
-      program.assign(at_positions(out, as_array(second.order)), permuted);
-    });
+    const Array permuted = program.temporary_like(permuted_, x);
+    program.assign(permuted, at_positions(x, as_array(first.order)));
+    first.inverse->append(program, mode, permuted, permuted);
+    second.inverse->append(program, mode, permuted, permuted);
+    program.assign(at_positions(y, as_array(second.order)), permuted);
   }
 
  private:

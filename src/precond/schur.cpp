@@ -20,32 +20,32 @@ struct FieldSolver {
   double sign;
 };
 
-class BlockPreconditioner final : public ColumnwiseOperator {
+class BlockPreconditioner final : public ShapedOperator {
  public:
   /// With no `coupling`, which is A₀₁, it is the diagonal form.
   BlockPreconditioner(const Matrix& matrix, std::array<FieldSolver, 2> fields, MatrixPtr coupling)
-      : ColumnwiseOperator(matrix), fields_(std::move(fields)), coupling_(std::move(coupling)) {}
+      : ShapedOperator(matrix), fields_(std::move(fields)), coupling_(std::move(coupling)) {}
 
   bool is_fixed() const override { return fields_[0].inverse->is_fixed() && fields_[1].inverse->is_fixed(); }
 
- private:
-  void append_one(Program& program, Mode mode, const Array& x, const Array& y) const override {
-    const Array whole = program.temporary(whole_, type(), height());
+  void append(Program& program, Mode mode, const Array& x, const Array& y) const override {
+    const Array whole = program.temporary_like(whole_, x);
     program.assign(whole, x);
     Array solved;
     for (const int field : mode == Mode::plain ? std::array{1, 0} : std::array{0, 1}) {
       const FieldSolver& own = fields_[field];
-      const Array right_side = program.temporary(right_sides_[field], type(), own.rows.size);
+      const Array right_side = program.temporary(right_sides_[field], type(), own.rows.size, x.columns);
       Term rest = at_positions(whole, own.rows);
       if (coupling_ && solved.memory) rest = rest - coupling_->formula(mode, solved);
       program.assign(right_side, coupling_ ? own.sign * rest : rest);
-      solved = program.temporary(solutions_[field], type(), own.rows.size);
-      own.inverse->append_column(program, mode, right_side, solved);
+      solved = program.temporary(solutions_[field], type(), own.rows.size, x.columns);
+      own.inverse->append(program, mode, right_side, solved);
       program.assign(at_positions(whole, own.rows), solved);
     }
     program.assign(y, whole);
   }
 
+ private:
   std::array<FieldSolver, 2> fields_;
   MatrixPtr coupling_;
   ScratchSlot whole_, right_sides_[2], solutions_[2];

@@ -18,11 +18,11 @@ namespace spargo::detail {
 namespace {
 
 /// P B⁻¹ R, where the prolongation P is Rᵀ or R̃ᵀ.
-class AdditiveSchwarz final : public ColumnwiseOperator {
+class AdditiveSchwarz final : public ShapedOperator {
  public:
   AdditiveSchwarz(const Matrix& matrix, MatrixPtr restriction, OperatorPtr local_solves,
                   MatrixPtr prolongation)
-      : ColumnwiseOperator(matrix),
+      : ShapedOperator(matrix),
         restriction_(std::move(restriction)),
         prolongation_(std::move(prolongation)),
         local_solves_(std::move(local_solves)) {
@@ -32,17 +32,17 @@ class AdditiveSchwarz final : public ColumnwiseOperator {
 
   bool is_fixed() const override { return local_solves_->is_fixed(); }
 
- private:
-  void append_one(Program& program, Mode mode, const Array& x, const Array& y) const override {
+  void append(Program& program, Mode mode, const Array& x, const Array& y) const override {
     const bool is_plain = mode == Mode::plain;
     const Mode transfer_mode = is_plain ? Mode::plain : Mode::transposed;  // Both hold only ones.
-    const Array local_x = program.temporary(local_x_, type(), local_solves_->rows());
-    const Array local_y = program.temporary(local_y_, type(), local_solves_->rows());
+    const Array local_x = program.temporary(local_x_, type(), local_solves_->rows(), x.columns);
+    const Array local_y = program.temporary(local_y_, type(), local_solves_->rows(), x.columns);
     program.assign(local_x, (is_plain ? restriction_ : prolongation_)->formula(transfer_mode, x));
-    local_solves_->append_column(program, mode, local_x, local_y);
+    local_solves_->append(program, mode, local_x, local_y);
     program.assign(y, (is_plain ? prolongation_ : restriction_)->formula(transfer_mode, local_y));
   }
 
+ private:
   MatrixPtr restriction_, prolongation_;
   OperatorPtr local_solves_;
   ScratchSlot local_x_, local_y_;

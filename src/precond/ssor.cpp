@@ -15,12 +15,11 @@ class SsorSweeps final : public ShapedOperator {
         upper_(std::make_shared<Triangular>(matrix, Triangle::upper, pivots)),
         scales_(std::move(scales)) {}
 
-  void append(Program& program, Mode mode, const Block& x, const Block& y) const override {
+  void append(Program& program, Mode mode, const Array& x, const Array& y) const override {
     const bool is_plain = mode == Mode::plain;
     const Term scales = mode == Mode::adjoint ? conj(scales_) : Term(scales_);
     (is_plain ? lower_ : upper_)->append(program, mode, x, y);
-    for_each_column(program, y, y,
-                    [&](const Array& in, const Array& out) { program.assign(out, scales * in); });
+    program.assign(y, scales * y);
     (is_plain ? upper_ : lower_)->append(program, mode, y, y);
   }
 

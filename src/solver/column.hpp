@@ -45,7 +45,8 @@ struct Column {
   /// The x with the least residual among those that were set aside.
   std::optional<Iterate::Snapshot> set_aside = std::nullopt;
   double setup_seconds = 0;  ///< Of the plans that were first built for it.
-  double solve_seconds = 0;
+  double solve_seconds = 0;  ///< With an equal share of what it did together with others.
+  bool is_in_panel = false;
 };
 
 /// Whether a relative residual is small enough to show that the system has a solution.

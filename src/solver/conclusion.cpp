@@ -70,7 +70,7 @@ bool return_to_set_aside_x(Column& column) {
 /// The iterate's norms leave out the part of b that no x can match. This puts the whole residual into the
 /// report, and fails a converged solve where that part is too large.
 void account_for_unsolvable_part(const SystemMatrix& matrix, Iterate& iterate, Report& report) {
-  if (!matrix.null_space().empty()) iterate.set_norms(iterate.compute_residual(nullptr));
+  if (!matrix.null_space().empty()) iterate.set_norms(iterate.compute_residual());
   const ConvergenceCheck& check = iterate.check();
   const double unsolvable = std::hypot(check.in_null_space(), check.in_empty_rows());
   report.residual = std::hypot(iterate.norms().plain, unsolvable);

@@ -1,6 +1,7 @@
 #include "solver/convergence.hpp"
 
 #include "core/error.hpp"
+#include "vector/panel.hpp"
 
 #include <cmath>
 
@@ -12,7 +13,6 @@ ConvergenceCheck::ConvergenceCheck(const SystemMatrix& matrix, Mode mode, const 
       A_(matrix.in_mode(mode)),
       b_(b),
       scales_(matrix.row_scales(A_.mode)),
-      norms_(make_array(queue_of(b), real_of(b.type), 3)),
       given_(tolerance) {
   const Elimination* elimination = matrix.elimination();
   if (!elimination || !elimination->has_isolated_rows()) return;
@@ -22,23 +22,54 @@ ConvergenceCheck::ConvergenceCheck(const SystemMatrix& matrix, Mode mode, const 
     b_ = evaluated(queue_of(b), where(elimination->is_isolated(), 0.0, b));
 }
 
-void ConvergenceCheck::solve_fixed_rows(Program& program, const Array& x, const Array& r) const {
-  Array spare = r;
-  program.assign(r, b_ - A_(program, x, spare));
-  program.assign(x, x + matrix_.elimination()->step_for(A_.mode, r));
+std::vector<ResidualNorms> ConvergenceCheck::measure(std::span<const Measurement> columns, FixedRows fixed_rows) {
+  std::vector<ResidualNorms> norms;
+  if (columns.empty()) return norms;
+  const ConvergenceCheck& any = *columns.front().check;
+  for_each_panel(std::ssize(columns), panel_for(columns.size()), [&](offset_t first, int count) {
+    const std::span<const Measurement> panel = columns.subspan(first, count);
+    const std::vector<Sums> sums = any.find_residuals(panel, fixed_rows);
+    for (int k = 0; k < count; ++k) norms.push_back(panel[k].check->norms_from(sums[k], panel[k].r, panel[k].scaled));
+  });
+  return norms;
 }
 
-ResidualNorms ConvergenceCheck::measure(Program program, const Array& x, const Array& r, Scaled scaled) {
-  Array spare = r;
-  program.assign(r, b_ - A_(program, x, spare));
-  program.norm2(element(norms_, 0), r);
-  program.norm2(element(norms_, 1), b_);
-  // An entry of x that is in no equation would not show in r.
-  program.sum(element(norms_, 2), convert(is_not_finite(x), norms_.type));
-  program.run();
-  const auto found = to_complex_host(norms_);
-  const double r_norm = found[0].real(), b_norm = found[1].real(), not_finite_in_x = found[2].real();
+std::vector<ConvergenceCheck::Sums> ConvergenceCheck::find_residuals(std::span<const Measurement> panel, FixedRows fixed_rows) const {
+  std::vector<Array> each_b, each_x, each_r;
+  for (const Measurement& column : panel) {
+    each_b.push_back(column.check->b_);
+    each_x.push_back(column.x);
+    each_r.push_back(column.r);
+  }
+  const int columns = panel_for(panel.size());
+  const QueuePtr& queue = queue_of(each_r[0]);
+  const Array b = joined(each_b, columns), x = interleaved(each_x, columns);
+  const Array r = columns == 1 ? each_r[0] : make_array_like(queue, x);
+  const Array norms = make_array(queue, real_of(b.type), 3, columns);
 
+  Program program(queue);
+  Array spare = r;
+  if (fixed_rows == FixedRows::solved_first) {
+    program.assign(r, b - A_(program, x, spare));
+    program.assign(x, x + matrix_.elimination()->step_for(A_.mode, r));
+  }
+  program.assign(r, b - A_(program, x, spare));
+  program.norm2(element(norms, 0), r);
+  program.norm2(element(norms, 1), b);
+  // An entry of x that is in no equation would not show in r.
+  program.sum(element(norms, 2), convert(is_not_finite(x), norms.type));
+  program.run();
+  if (fixed_rows == FixedRows::solved_first) scatter_columns(each_x, x);
+  scatter_columns(each_r, r);
+
+  const auto found = to_complex_host(entries_of(norms));
+  std::vector<Sums> sums(panel.size());
+  for (int k = 0; k < std::ssize(panel); ++k) sums[k] = {found[k].real(), found[columns + k].real(), found[2 * columns + k].real()};
+  return sums;
+}
+
+ResidualNorms ConvergenceCheck::norms_from(const Sums& sums, const Array& r, Scaled scaled) {
+  const auto [r_norm, b_norm, not_finite_in_x] = sums;
   in_null_space_ = matrix_.null_space().remove_from_residual(mode_, r);
   if (!has_measured_b_) set_targets(std::hypot(b_norm, in_empty_rows_));
   if (not_finite_in_x > 0 || !std::isfinite(r_norm)) return {HUGE_VAL, HUGE_VAL};
@@ -87,11 +118,12 @@ void ConvergenceCheck::set_targets(double b_norm) {
 }
 
 double ConvergenceCheck::scaled_norm(const Array& r) {
+  const Array norms = make_array(queue_of(r), real_of(r.type), 2);
   Program program(queue_of(r));
-  program.norm2(element(norms_, 0), abs(r) / scales_);
-  program.norm2(element(norms_, 1), abs(b_) / scales_);
+  program.norm2(element(norms, 0), abs(r) / scales_);
+  program.norm2(element(norms, 1), abs(b_) / scales_);
   program.run();
-  const auto found = to_complex_host(norms_);
+  const auto found = to_complex_host(norms);
   scaled_b_norm_ = found[1].real();
   scaled_target_ = scaled_b_norm_ > 0 ? scaled_test_slack * relative(tolerance_) * scaled_b_norm_ : HUGE_VAL;
   return found[0].real();

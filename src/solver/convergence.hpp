@@ -2,6 +2,8 @@
 
 #include "solver/system_matrix.hpp"
 
+#include <span>
+
 namespace spargo::detail {
 
 /// The norms of one residual r, without the part that no x can change.
@@ -24,14 +26,18 @@ class ConvergenceCheck {
 
   /// The scaled norm costs a pass and a wait, so it is usually found only once the plain test is met.
   enum class Scaled { where_it_decides, always };
-  /// Ends the program by putting b − A x into r, and runs it. The first call also measures b, and throws
-  /// where that is not finite.
-  ResidualNorms measure(Program program, const Array& x, const Array& r,
-                        Scaled scaled = Scaled::where_it_decides);
+  /// With `solved_first`, the eliminated rows of x are solved for their unknowns before it is measured.
+  enum class FixedRows { as_they_are, solved_first };
+
+  struct Measurement {
+    ConvergenceCheck* check;
+    Array x, r;
+    Scaled scaled = Scaled::where_it_decides;
+  };
+  /// Puts b − A x into each r, with one read of A for each panel of them. All checks are for one matrix and mode. A check's first measurement also measures b, and throws where that is not finite.
+  static std::vector<ResidualNorms> measure(std::span<const Measurement> columns, FixedRows fixed_rows = FixedRows::as_they_are);
   /// b − A x for a step of refinement. The usual one can stay at a wrong x, since its rounding has a bias.
   Array refinement_residual(const Array& x, int step) const;
-  /// Adds the statements that solve the eliminated rows for their unknowns. They overwrite r.
-  void solve_fixed_rows(Program& program, const Array& x, const Array& r) const;
 
   bool meets_plain_test(const ResidualNorms& norms) const { return norms.plain <= target_; }
   bool meets_both_tests(const ResidualNorms& norms) const {
@@ -63,6 +69,13 @@ class ConvergenceCheck {
 
  private:
   bool fails_scaled_test(const ResidualNorms& norms) const { return norms.scaled > scaled_target_; }
+  /// What one pass finds of a column.
+  struct Sums {
+    double r_norm, b_norm, not_finite_in_x;
+  };
+
+  std::vector<Sums> find_residuals(std::span<const Measurement> panel, FixedRows fixed_rows) const;
+  ResidualNorms norms_from(const Sums& sums, const Array& r, Scaled scaled);
   void set_targets(double b_norm);
   double scaled_norm(const Array& r);
 
@@ -70,7 +83,7 @@ class ConvergenceCheck {
   Mode mode_;
   Applied A_;
   Array b_;  ///< With zeros in the rows that are empty.
-  Array scales_, norms_;
+  Array scales_;
   SparseOperatorPtr magnitudes_;
   Tolerance given_;
   bool has_measured_b_ = false;

@@ -32,96 +32,103 @@ struct Run {
   double share_left;  ///< Of the residual, by the aim's measure.
 };
 
+using Measurement = ConvergenceCheck::Measurement;
+
+/// The loop of one column, cut at the points where the columns work together: the method's run, and the measuring of a residual.
 class DefectCorrection {
  public:
-  DefectCorrection(const CorrectionTask& task, Workspace workspace, Iterate& iterate, IterationLog& log)
-      : task_(task),
-        matrix_(task.setup.matrix()),
-        elimination_(task.setup.elimination_for(task.plan)),
-        kind_(kind_of(task.setup.plans()[task.plan].method)),
-        method_(std::move(workspace)),
-        iterate_(iterate),
-        check_(iterate.check()),
-        log_(log),
-        earlier_iterations_(log.iterations()) {}
+  DefectCorrection(const Setup& setup, std::size_t plan, const CorrectionTask& task)
+      : setup_(setup),
+        task_(task),
+        matrix_(setup.matrix()),
+        elimination_(setup.elimination_for(plan)),
+        kind_(kind_of(setup.plans()[plan].method)),
+        iterate_(task.iterate),
+        check_(iterate_.check()),
+        log_(task.log),
+        earlier_iterations_(log_.iterations()) {
+    if (!has_iterations_left()) result_ = {Reason::max_iters};
+  }
 
-  CorrectionResult run() {
-    if (!has_iterations_left()) return {Reason::max_iters};
-    if (elimination_ && !start_from_fixed_unknowns()) return {Reason::diverged};
-    while (true) {
-      const Run run = run_method();
-      take_stock(run);
-      if (std::optional<CorrectionResult> result = verdict(run)) {
-        result->ends_on_best_iterate = run.if_worse == IfWorse::keep;
-        return *result;
-      }
-      if (!run.was_kept) iterate_.compute_residual(method_.get());
+  /// Nothing while the loop goes on.
+  const std::optional<CorrectionResult>& result() const { return result_; }
+
+  // With an elimination, the loop starts from an x whose fixed unknowns are right.
+
+  Measurement first_candidate() {
+    iterate_.remember();
+    return {&check_, iterate_.x(), task_.vectors.residual};
+  }
+
+  /// Leaves x finite where those unknowns overflow.
+  void start_from(const ResidualNorms& norms) {
+    iterate_.set_norms(norms);
+    if (norms.is_finite()) return;
+    if (const auto& best = iterate_.best_remembered()) iterate_.move_to(*best);
+    result_ = {Reason::diverged};
+  }
+
+  // Each turn of the loop has these three steps.
+
+  /// Null where all that is left is in the eliminated rows: solving those again is then the whole correction.
+  MethodRun* prepare_run(const MethodRunner& runner) {
+    aim_ = check_.scaled_test_leads(iterate_.norms()) ? Aim::scaled_test : Aim::plain_test;
+    request_ = MethodRun{{}, task_.vectors};
+    const double size = prepare_residual(*request_);
+    if (size == 0) {
+      request_.reset();
+      return nullptr;
+    }
+    Goal& goal = request_->goal = goal_for(aim_, size);
+    log_.listen_to(goal, [this, &runner, unit = goal.unit] {
+      const Term x = iterate_.x() + unit * runner.correction_so_far();
+      return task_.refined_x ? *task_.refined_x + x : x;
+    });
+    if (task_.review) task_.review->watch(goal, log_.iterations() - earlier_iterations_);
+    return &*request_;
+  }
+
+  /// The corrected x, which takes the place of the correction.
+  Measurement next_candidate() {
+    const Array& d = task_.vectors.correction;
+    Term corrected = iterate_.x();
+    if (request_) {
+      log_.count(request_->result.iterations);
+      corrected = corrected + request_->goal.unit * (elimination_ ? elimination_->is_free() * d : Term(d));
+    }
+    evaluate(d, corrected);
+    matrix_.null_space().remove_from_solution(iterate_.mode(), d);
+    using Scaled = ConvergenceCheck::Scaled;
+    return {&check_, d, task_.vectors.residual, aim_ == Aim::scaled_test ? Scaled::always : Scaled::where_it_decides};
+  }
+
+  void judge_candidate(const ResidualNorms& norms) {
+    const Run run = take_or_drop(aim_, request_ ? request_->result.stop : Stop::reached, norms);
+    take_stock(run);
+    result_ = verdict(run);
+    if (result_) {
+      result_->ends_on_best_iterate = run.if_worse == IfWorse::keep;
+    } else if (!run.was_kept) {
+      iterate_.compute_residual(task_.vectors.residual);
     }
   }
 
  private:
   bool has_iterations_left() const { return log_.iterations() < task_.limit.last; }
 
-  /// Solves the eliminated rows of x for their unknowns, and leaves its residual with the method.
-  ResidualNorms complete_and_measure(const Array& x, Aim aim) {
-    Program program = method_->program();
-    if (elimination_) check_.solve_fixed_rows(program, x, method_->residual());
-    using Scaled = ConvergenceCheck::Scaled;
-    return check_.measure(std::move(program), x, method_->residual(),
-                          aim == Aim::scaled_test ? Scaled::always : Scaled::where_it_decides);
-  }
-
-  /// Gives false, and leaves x finite, where those unknowns overflow.
-  bool start_from_fixed_unknowns() {
-    iterate_.remember();
-    iterate_.set_norms(complete_and_measure(iterate_.x(), Aim::plain_test));
-    if (iterate_.norms().is_finite()) return true;
-    if (const auto& best = iterate_.best_remembered()) iterate_.move_to(*best);
-    return false;
-  }
-
-  Run run_method() {
-    const Aim aim = check_.scaled_test_leads(iterate_.norms()) ? Aim::scaled_test : Aim::plain_test;
-    const double size = prepare_residual(aim);
-    // Where all that is left is in the eliminated rows, solving those again is the whole correction.
-    if (size == 0) return try_correction(aim, Stop::reached, iterate_.x());
-
-    Goal goal = goal_for(aim, size);
-    log_.listen_to(goal, [this, unit = goal.unit] {
-      const Term x = iterate_.x() + unit * method_->correction_so_far();
-      return task_.refined_x ? *task_.refined_x + x : x;
-    });
-    if (task_.review) task_.review->watch(goal, log_.iterations() - earlier_iterations_);
-    const RunResult result = method_->run(goal);
-    log_.count(result.iterations);
-    const Array& d = method_->correction();
-    return try_correction(aim, result.stop,
-                          iterate_.x() + goal.unit * (elimination_ ? elimination_->is_free() * d : Term(d)));
-  }
-
-  /// Confines the method's residual to the free unknowns, gives its rows weights where the aim needs those,
-  /// and gives its norm.
-  double prepare_residual(Aim aim) {
+  /// Confines the residual to the free unknowns, gives its rows weights where the aim needs those, and gives its norm.
+  double prepare_residual(MethodRun& request) {
     const Array* is_free = elimination_ ? &elimination_->is_free() : nullptr;
-    const Term weights = aim == Aim::scaled_test ? check_.row_weights(is_free) : Term();
-    use_workspace(bool(weights));
-    const Array& r = method_->residual();
+    const Term weights = aim_ == Aim::scaled_test ? check_.row_weights(is_free) : Term();
+    const Array& r = request.vectors.residual;
     if (is_free) evaluate(r, *is_free * r);
     const double size = is_free ? norm_of(r) : iterate_.norms().plain;
     if (weights && size > 0) {
       // The weighted norm starts where the plain one stands, so that the method's estimates go on from there.
       const double factor = std::min(size / norm_of(weights * r), largest_of(r.type));
-      evaluate(method_->row_weights(), weights * factor);
+      request.row_weights = evaluated(queue_of(r), convert(weights * factor, real_of(r.type)));
     }
     return size;
-  }
-
-  void use_workspace(bool with_row_weights) {
-    if (with_row_weights == bool(method_->row_weights().memory)) return;
-    Workspace other =
-        task_.setup.lease(task_.plan, iterate_.mode(), queue_of(iterate_.x()), with_row_weights);
-    evaluate(other->residual(), method_->residual());
-    method_ = std::move(other);
   }
 
   Goal goal_for(Aim aim, double size) const {
@@ -149,7 +156,7 @@ class DefectCorrection {
     const bool is_at_cap = task_.limit.is_cap && stop == Stop::out_of_iterations;
     if (kind_.minimises_error && (is_at_cap || log_.monitor_asked_to_stop())) return IfWorse::keep;
     // An inner solver that dropped its only correction would give zero, which stops the outer method.
-    if (task_.setup.is_inner() && is_at_cap && runs_ == 0) return IfWorse::keep;
+    if (setup_.is_inner() && is_at_cap && runs_ == 0) return IfWorse::keep;
     // The terms that an inexact elimination leaves out show in the first residual, and the next run removes
     // them.
     const bool left_terms_out = elimination_ && !elimination_->is_exact();
@@ -161,13 +168,9 @@ class DefectCorrection {
     return aim == Aim::scaled_test ? check_.excess(norms) : norms.plain;
   }
 
-  /// Measures the corrected x, and takes it unless the rule says otherwise.
-  Run try_correction(Aim aim, Stop stop, const Term& corrected) {
-    const Array& candidate = method_->correction();
-    evaluate(candidate, corrected);
-    matrix_.null_space().remove_from_solution(iterate_.mode(), candidate);
+  /// Takes the candidate, whose norms those are, unless the rule says otherwise.
+  Run take_or_drop(Aim aim, Stop stop, const ResidualNorms& after) {
     const ResidualNorms before = iterate_.norms();
-    const ResidualNorms after = complete_and_measure(candidate, aim);
     log(Level::debug, "residual {:.3e}, scaled {:.3e}, after {} iterations", after.plain, after.scaled,
         log_.iterations());
 
@@ -178,7 +181,7 @@ class DefectCorrection {
     const bool spoils_plain_norm = after.plain > before.plain && !check_.meets_plain_test(after);
     const bool may_be_regretted = aim == Aim::scaled_test || if_worse != IfWorse::keep;
     if (spoils_plain_norm && may_be_regretted) iterate_.remember();
-    iterate_.move_to({candidate, after});
+    iterate_.move_to({task_.vectors.correction, after});
     return {aim, stop, if_worse, true, size_for(aim, after) / size_for(aim, before)};
   }
 
@@ -221,7 +224,7 @@ class DefectCorrection {
   /// Whether no further run can meet the plain test, so that iterative refinement had better take over at
   /// once.
   bool rounding_bars_default_tolerance() {
-    const bool is_default = !task_.setup.options().rtol && !task_.refined_x;
+    const bool is_default = !setup_.options().rtol && !task_.refined_x;
     if (!is_default || !matrix_.sparse() || iterate_.meets_plain_test()) return false;
     const double level = iterate_.rounding_level().plain;
     return iterate_.norms().plain <= rounding_margin * level && check_.target() < level / 10;
@@ -246,25 +249,56 @@ class DefectCorrection {
     return {Reason::stagnated};
   }
 
+  const Setup& setup_;
   const CorrectionTask& task_;
   const SystemMatrix& matrix_;
   const Elimination* elimination_;
   MethodKind kind_;
-  Workspace method_;
   Iterate& iterate_;
   ConvergenceCheck& check_;
   IterationLog& log_;
   offset_t earlier_iterations_;  ///< Those of other plans.
 
+  Aim aim_ = Aim::plain_test;
+  std::optional<MethodRun> request_;
+  std::optional<CorrectionResult> result_;
   int runs_ = 0, breakdowns_ = 0, idle_runs_ = 0;
   bool estimate_has_misled_ = false;  ///< If so, later runs are asked for some margin.
 };
 
 }  // namespace
 
-CorrectionResult run_defect_correction(const CorrectionTask& task, Workspace workspace, Iterate& iterate,
-                                       IterationLog& log) {
-  return DefectCorrection(task, std::move(workspace), iterate, log).run();
+std::vector<CorrectionResult> run_defect_correction(const Setup& setup, std::size_t plan, MethodRunner& runner, std::span<const CorrectionTask> tasks) {
+  std::vector<DefectCorrection> columns;
+  columns.reserve(tasks.size());
+  for (const CorrectionTask& task : tasks) columns.emplace_back(setup, plan, task);
+
+  using FixedRows = ConvergenceCheck::FixedRows;
+  const bool has_elimination = setup.elimination_for(plan) != nullptr;
+  const auto is_going_on = [](const DefectCorrection& column) { return !column.result(); };
+  const auto measure_candidates = [&](const auto& give, const auto& take) {
+    std::vector<Measurement> candidates;
+    for (DefectCorrection& column : columns)
+      if (is_going_on(column)) candidates.push_back((column.*give)());
+    const auto norms = ConvergenceCheck::measure(candidates, has_elimination ? FixedRows::solved_first : FixedRows::as_they_are);
+    auto next = norms.begin();
+    for (DefectCorrection& column : columns)
+      if (is_going_on(column)) (column.*take)(*next++);
+  };
+
+  if (has_elimination) measure_candidates(&DefectCorrection::first_candidate, &DefectCorrection::start_from);
+  while (std::ranges::any_of(columns, is_going_on)) {
+    std::vector<MethodRun*> runs;
+    for (DefectCorrection& column : columns)
+      if (MethodRun* run = is_going_on(column) ? column.prepare_run(runner) : nullptr) runs.push_back(run);
+    runner.run(std::move(runs));
+    measure_candidates(&DefectCorrection::next_candidate, &DefectCorrection::judge_candidate);
+  }
+
+  std::vector<CorrectionResult> results;
+  results.reserve(columns.size());
+  for (const DefectCorrection& column : columns) results.push_back(column.result().value());
+  return results;
 }
 
 }  // namespace spargo::detail

@@ -6,6 +6,7 @@
 
 #include "solver/iterate.hpp"
 #include "solver/iteration_log.hpp"
+#include "solver/method_runner.hpp"
 #include "solver/review.hpp"
 
 namespace spargo::detail {
@@ -17,9 +18,11 @@ struct IterationLimit {
   bool is_cap = false;
 };
 
+/// For one column.
 struct CorrectionTask {
-  const Setup& setup;
-  std::size_t plan;
+  Iterate& iterate;
+  IterationLog& log;
+  MethodVectors vectors;  ///< They hold the iterate's residual.
   IterationLimit limit;
   /// For a step of iterative refinement: the x of the original system, which the iterate will be added to.
   const Array* refined_x = nullptr;
@@ -34,8 +37,7 @@ struct CorrectionResult {
   bool ends_on_best_iterate = false;
 };
 
-/// Improves the iterate until it has converged or can go no further. The workspace holds its residual.
-CorrectionResult run_defect_correction(const CorrectionTask& task, Workspace workspace, Iterate& iterate,
-                                       IterationLog& log);
+/// Improves each iterate until it has converged or can go no further. The columns take their steps together, but each decides its own.
+std::vector<CorrectionResult> run_defect_correction(const Setup& setup, std::size_t plan, MethodRunner& runner, std::span<const CorrectionTask> tasks);
 
 }  // namespace spargo::detail

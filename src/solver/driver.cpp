@@ -6,8 +6,10 @@
 #include "core/log.hpp"
 #include "solver/conclusion.hpp"
 #include "solver/option_table.hpp"
+#include "solver/panel_width.hpp"
 #include "solver/run_plan.hpp"
 #include "solver/turns.hpp"
+#include "vector/panel.hpp"
 
 #include <algorithm>
 
@@ -50,18 +52,51 @@ Column make_column(const Setup& setup, Mode mode, const Array& b, const Array& x
   return column;
 }
 
-/// Calls finish(column) for each, once it has had its last turn. A column may hold a few copies of its x
-/// until then, so a wide block goes in panels.
+std::vector<Column> solved_columns(const Setup& setup, Mode mode, const Block& b, const Block& x, offset_t columns_left) {
+  std::vector<Column> columns;
+  columns.reserve(b.cols);
+  for (offset_t j = 0; j < b.cols; ++j) {
+    columns.push_back(make_column(setup, mode, column_of(b, j), column_of(x, j)));
+    columns.back().is_in_panel = b.cols > 1;
+  }
+  run_plans(setup, columns, columns_left);
+  return columns;
+}
+
+/// Calls finish(column) for each, once it has had its last turn. A panel works on copies whose columns are contiguous. Gives false, and leaves x as it was, where it finds too little memory.
+template <class Finish>
+bool solve_panel(const Setup& setup, Mode mode, const Block& b, const Block& x, offset_t columns_left, const Finish& finish) {
+  Block own_x;
+  std::vector<Column> columns;
+  try {
+    own_x = copy_of(x, Order::column_major);
+    columns = solved_columns(setup, mode, b.order == Order::column_major ? b : copy_of(b, Order::column_major), own_x, columns_left);
+  } catch (const OutOfMemory&) {
+    if (setup.split()) throw;  // One rank cannot change course alone.
+    setup.workspaces().release_panels();
+    return false;
+  }
+  for (Column& column : columns) finish(column);
+  columns.clear();
+  const std::vector<Array> solutions = separate_columns(own_x);
+  scatter_columns(separate_columns(x), joined(solutions, panel_for(solutions.size())));
+  return true;
+}
+
 template <class Finish>
 void solve_in_panels(const Setup& setup, Mode mode, const Block& b, const Block& x, const Finish& finish) {
-  constexpr offset_t panel_width = 8;
-  for (offset_t first = 0, end = 0; first < b.cols; first = end) {
-    end = std::min(first + (first == 0 && setup.planner().wants_trial() ? 1 : panel_width), b.cols);
-    std::vector<Column> panel;
-    for (offset_t j = first; j < end; ++j)
-      panel.push_back(make_column(setup, mode, column_of(b, j), column_of(x, j)));
-    run_plans(setup, panel, b.cols - first);
-    for (Column& column : panel) finish(column);
+  int width = driver_panel_width(setup, b.cols);
+  for (offset_t first = 0; first < b.cols;) {
+    const offset_t left = b.cols - first;
+    const offset_t count = std::min<offset_t>(first == 0 && setup.planner().wants_trial() ? 1 : width, left);
+    const Block some_b = columns_of(b, first, count), some_x = columns_of(x, first, count);
+    if (count == 1) {
+      finish(solved_columns(setup, mode, some_b, some_x, left).front());
+    } else if (!solve_panel(setup, mode, some_b, some_x, left, finish)) {
+      width = 1;
+      continue;
+    }
+    first += count;
   }
 }
 

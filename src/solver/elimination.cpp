@@ -29,28 +29,28 @@ double typical_diagonal(const Array& diagonal, const Array& is_free) {
 }
 
 /// Block Gauss-Seidel, forward and back, on the fixed and the free unknowns.
-class Extended final : public ColumnwiseOperator {
+class Extended final : public ShapedOperator {
  public:
   Extended(Elimination elimination, OperatorPtr whole, OperatorPtr inner)
-      : ColumnwiseOperator(*whole),
+      : ShapedOperator(*whole),
         elimination_(std::move(elimination)),
         whole_(std::move(whole)),
         inner_(std::move(inner)) {}
 
   bool is_fixed() const override { return inner_->is_fixed(); }
 
- private:
-  void append_one(Program& program, Mode mode, const Array& x, const Array& y) const override {
-    const Array rest = program.temporary(rest_, type(), height());
+  void append(Program& program, Mode mode, const Array& x, const Array& y) const override {
+    const Array rest = program.temporary_like(rest_, x);
     const Array& is_free = elimination_.is_free();
     program.assign(y, elimination_.step_for(mode, x));
     program.assign(rest, is_free * (x - whole_->formula(mode, y)));
-    inner_->append_column(program, mode, rest, y);
+    inner_->append(program, mode, rest, y);
     program.assign(y, is_free * y);
     program.assign(rest, x - whole_->formula(mode, y));
     program.assign(y, y + elimination_.step_for(mode, rest));
   }
 
+ private:
   Elimination elimination_;
   OperatorPtr whole_, inner_;
   ScratchSlot rest_;

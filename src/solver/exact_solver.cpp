@@ -40,11 +40,9 @@ const Factorisation& ExactSolver::factors() const {
 
 bool ExactSolver::solve_by_iterating(const Block& b, const Block& x) const {
   const RoughSolve iterate = [&](const Block& in, const Block& out) {
-    for (offset_t j = 0; j < in.cols; ++j) {
-      const Array unknown = constant_array(wide_->queue(), wide_->type(), in.rows, 0);
-      detail::solve(*iterative_, Mode::plain, column_of(in, j), unknown);
-      evaluate(column_of(out, j), unknown);
-    }
+    const Block unknowns{constant_array(wide_->queue(), wide_->type(), in.rows * in.cols, 0), in.rows, in.cols};
+    detail::solve(*iterative_, Mode::plain, in, unknowns);
+    for (offset_t j = 0; j < in.cols; ++j) evaluate(column_of(out, j), column_of(unknowns, j));
   };
   Accuracy worst = Accuracy::none;
   with_wide_columns(wide_->queue(), b, x, [&](const Block& in, const Block& out) {

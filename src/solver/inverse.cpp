@@ -26,28 +26,12 @@ void apply_inverse(const Setup& setup, OnFailure on_failure, Mode mode, const Bl
     warn_if_failed(setup, report, "the result of inverse()");
 }
 
-class Inverse final : public ShapedOperator {
- public:
-  Inverse(const std::shared_ptr<const Setup>& setup, OnFailure on_failure)
-      : ShapedOperator(*setup->matrix().given()), setup_(setup), on_failure_(on_failure) {}
-
-  void append(Program& program, Mode mode, const Block& x, const Block& y) const override {
-    program.call([setup = setup_, on_failure = on_failure_, mode, x, y] {
-      apply_inverse(*setup, on_failure, mode, x, y);
-    });
-  }
-
-  bool is_fixed() const override { return false; }
-
- private:
-  std::shared_ptr<const Setup> setup_;
-  OnFailure on_failure_;
-};
-
 }  // namespace
 
 OperatorPtr inverse_of(const std::shared_ptr<const Setup>& setup, OnFailure on_failure) {
-  return std::make_shared<Inverse>(setup, on_failure);
+  return std::make_shared<BlockFunction>(*setup->matrix().given(), [setup, on_failure](Mode mode, const Block& x, const Block& y) {
+    apply_inverse(*setup, on_failure, mode, x, y);
+  });
 }
 
 }  // namespace spargo::detail

@@ -7,8 +7,8 @@ namespace spargo::detail {
 Iterate::Iterate(const SystemMatrix& matrix, Mode mode, const Array& b, const Array& x, Tolerance tolerance)
     : matrix_(matrix), mode_(mode), x_(x), check_(matrix, mode, b, tolerance) {}
 
-void Iterate::start(const KrylovMethod* method) {
-  norms_ = compute_residual(method);
+void Iterate::start(const ResidualNorms& norms, const Array& r) {
+  norms_ = norms;
   if (check_.b_norm() == 0) {
     evaluate(x_, 0.0);
     norms_ = {};
@@ -21,14 +21,13 @@ void Iterate::start(const KrylovMethod* method) {
   }
   if (!matrix_.null_space().empty()) {
     matrix_.null_space().remove_from_solution(mode_, x_);
-    norms_ = compute_residual(method);
+    norms_ = compute_residual(r);
   }
 }
 
-ResidualNorms Iterate::compute_residual(const KrylovMethod* method, ConvergenceCheck::Scaled scaled) {
-  if (method) return check_.measure(method->program(), x_, method->residual(), scaled);
-  const QueuePtr& queue = queue_of(x_);
-  return check_.measure(Program(queue), x_, make_array(queue, x_.type, extent_of(x_)), scaled);
+ResidualNorms Iterate::compute_residual(const Array& r, ConvergenceCheck::Scaled scaled) {
+  const ConvergenceCheck::Measurement own{&check_, x_, r.memory ? r : make_array_like(queue_of(x_), x_), scaled};
+  return ConvergenceCheck::measure({&own, 1}).front();
 }
 
 void Iterate::move_to(const Snapshot& other) {

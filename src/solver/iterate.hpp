@@ -1,6 +1,5 @@
 #pragma once
 
-#include "krylov/krylov.hpp"
 #include "solver/convergence.hpp"
 
 namespace spargo::detail {
@@ -11,9 +10,8 @@ class Iterate {
   /// Nothing is known of x until `start`.
   Iterate(const SystemMatrix& matrix, Mode mode, const Array& b, const Array& x, Tolerance tolerance);
 
-  /// Measures the first guess, and leaves its residual with the method, which may be null. x becomes 0 for b
-  /// = 0, and loses its part in the null space. Throws where b or x is not finite.
-  void start(const KrylovMethod* method);
+  /// From the norms of the first guess, whose residual is in r. x becomes 0 for b = 0, and loses its part in the null space. Throws where x is not finite.
+  void start(const ResidualNorms& norms, const Array& r);
 
   const Array& x() const { return x_; }
   Mode mode() const { return mode_; }
@@ -24,9 +22,8 @@ class Iterate {
   ResidualNorms rounding_level() { return check_.rounding_level(x_); }
   ConvergenceCheck& check() { return check_; }
 
-  /// Puts b − A x into the method's vector, or with no method into one that is not kept.
-  ResidualNorms compute_residual(const KrylovMethod* method, ConvergenceCheck::Scaled scaled =
-                                                                 ConvergenceCheck::Scaled::where_it_decides);
+  /// Puts b − A x into r, which may have no memory.
+  ResidualNorms compute_residual(const Array& r = {}, ConvergenceCheck::Scaled scaled = ConvergenceCheck::Scaled::where_it_decides);
   /// For after x has been changed in place.
   void set_norms(const ResidualNorms& norms) { norms_ = norms; }
 

@@ -19,62 +19,34 @@ class PlanRun {
         turn_(turn),
         plan_(setup.plans()[turn.plan]),
         column_(column),
-        iterate_(column.iterate) {}
+        iterate_(column.iterate),
+        iterations_before_(column.log.iterations()) {}
 
-  Outcome run(const Preconditioner& built) {
-    const offset_t iterations_before = column_.log.iterations();
-    Outcome outcome = built.op ? try_to_iterate(built) : pass_over(built);
-    outcome.iterations = column_.log.iterations() - iterations_before;
-    outcome.relative_residual = iterate_.relative_residual();
-    log(Level::info, "{} with precond {}: {}", to_string(plan_.method), to_string(plan_.precond),
-        to_string(outcome.result.reason));
-    return outcome;
-  }
-
- private:
-  /// The first turn measures the first guess. Each leaves the residual with the method, where it has one.
-  void find_residual(const KrylovMethod* method) {
-    if (column_.outcomes.empty()) {
-      iterate_.start(method);
-      column_.log.start(iterate_.check().b_norm(), iterate_.norms().plain);
-    } else if (method) {
-      iterate_.compute_residual(method);
-    }
+  /// The first turn takes the norms as those of the first guess.
+  void take_residual(const ResidualNorms& norms, const Array& r) {
+    if (!column_.outcomes.empty()) return;
+    iterate_.start(norms, r);
+    column_.log.start(iterate_.check().b_norm(), iterate_.norms().plain);
   }
 
   bool is_first_guess_enough() const { return column_.outcomes.empty() && iterate_.is_converged(); }
+  Outcome not_needed() const { return completed({turn_, Status::not_needed, {Reason::converged}}); }
 
   Outcome pass_over(const Preconditioner& failure) {
-    find_residual(nullptr);
-    if (is_first_guess_enough()) return {turn_, Status::not_needed, {Reason::converged}};
-    return {turn_, Status::not_possible, {failure.failure}, failure.note};
+    if (column_.outcomes.empty()) take_residual(iterate_.compute_residual(), {});
+    if (is_first_guess_enough()) return not_needed();
+    return completed({turn_, Status::not_possible, {failure.failure}, failure.note});
   }
 
-  /// A workspace may not fit, and GMRES takes more memory as it goes. As in the set-up, that is an error for
-  /// the first plan, and a later one is passed over.
-  Outcome try_to_iterate(const Preconditioner& built) {
-    try {
-      return iterate(built);
-    } catch (const OutOfMemory& error) {
-      if (turn_.plan == setup_.first_plan()) throw;
-      const Preconditioner failure = does_not_fit(error, setup_.split());
-      iterate_.set_norms(iterate_.compute_residual(nullptr));
-      return pass_over(failure);
-    }
+  CorrectionTask start(const MethodVectors& vectors) {
+    if (may_make_x_huge()) start_ = iterate_.snapshot();
+    Review& review = review_.emplace(setup_, turn_.plan, rivals_of(setup_, column_, turn_));
+    return {.iterate = iterate_, .log = column_.log, .vectors = vectors, .limit = limit(), .review = &review};
   }
 
-  Outcome iterate(const Preconditioner& built) {
-    Workspace workspace = setup_.lease(turn_.plan, iterate_.mode(), queue_of(iterate_.x()));
-    find_residual(workspace.get());
-    if (is_first_guess_enough()) return {turn_, Status::not_needed, {Reason::converged}};
-
-    const auto start = may_make_x_huge() ? std::optional(iterate_.snapshot()) : std::nullopt;
-    Review review(setup_, turn_.plan, rivals_of(setup_, column_, turn_));
-    const CorrectionResult result =
-        run_defect_correction({.setup = setup_, .plan = turn_.plan, .limit = limit(), .review = &review},
-                              std::move(workspace), iterate_, column_.log);
+  Outcome finish(const Preconditioner& built, const CorrectionResult& result) {
     Outcome outcome{turn_, Status::kept, result, built.note + (built.later_note ? built.later_note() : "")};
-    if (result.reason == Reason::max_iters) outcome.successor = review.successor();
+    if (review_ && result.reason == Reason::max_iters) outcome.successor = review_->successor();
     if (outcome.successor)
       outcome.note += std::string(outcome.note.empty() ? "" : " ") +
                       "It was left, since the next plan was predicted to be cheaper.";
@@ -83,7 +55,16 @@ class PlanRun {
       outcome.result = {Reason::zero_pivot};
       outcome.error_estimate = std::nullopt;
     }
-    if (start && has_made_x_huge(outcome)) set_aside(*start, outcome);
+    if (start_ && has_made_x_huge(outcome)) set_aside(*start_, outcome);
+    return completed(outcome);
+  }
+
+ private:
+  Outcome completed(Outcome outcome) const {
+    outcome.iterations = column_.log.iterations() - iterations_before_;
+    outcome.relative_residual = iterate_.relative_residual();
+    log(Level::info, "{} with precond {}: {}", to_string(plan_.method), to_string(plan_.precond),
+        to_string(outcome.result.reason));
     return outcome;
   }
 
@@ -151,7 +132,59 @@ class PlanRun {
   const Plan& plan_;
   Column& column_;
   Iterate& iterate_;
+  offset_t iterations_before_;
+  std::optional<Iterate::Snapshot> start_;
+  std::optional<Review> review_;
 };
+
+/// Nothing for a column whose first guess is enough. The workspaces are free again afterwards.
+std::vector<std::optional<CorrectionResult>> correct_together(const Setup& setup, Turn turn, std::span<Column* const> columns, std::span<PlanRun> runs) {
+  const Iterate& any = columns.front()->iterate;
+  MethodRunner runner(setup, turn.plan, any.mode(), queue_of(any.x()), std::ssize(columns));
+  std::vector<ConvergenceCheck::Measurement> starts;
+  for (offset_t k = 0; k < std::ssize(columns); ++k)
+    starts.push_back({&columns[k]->iterate.check(), columns[k]->iterate.x(), runner.vectors_of(k).residual});
+  const std::vector<ResidualNorms> norms = ConvergenceCheck::measure(starts);
+
+  std::vector<CorrectionTask> tasks;
+  std::vector<offset_t> corrected;
+  for (offset_t k = 0; k < std::ssize(columns); ++k) {
+    runs[k].take_residual(norms[k], starts[k].r);
+    if (runs[k].is_first_guess_enough()) continue;
+    tasks.push_back(runs[k].start(runner.vectors_of(k)));
+    corrected.push_back(k);
+  }
+  const std::vector<CorrectionResult> found = run_defect_correction(setup, turn.plan, runner, tasks);
+  std::vector<std::optional<CorrectionResult>> results(columns.size());
+  for (std::size_t k = 0; k < found.size(); ++k) results[corrected[k]] = found[k];
+  return results;
+}
+
+std::vector<Outcome> outcomes_of(const Setup& setup, Turn turn, const Preconditioner& built, std::span<Column* const> columns) {
+  std::vector<PlanRun> runs;
+  runs.reserve(columns.size());
+  for (Column* column : columns) runs.emplace_back(setup, turn, *column);
+  std::vector<Outcome> outcomes;
+  if (!built.op) {
+    for (PlanRun& run : runs) outcomes.push_back(run.pass_over(built));
+    return outcomes;
+  }
+  try {
+    const auto results = correct_together(setup, turn, columns, runs);
+    for (PlanRun& run : runs) {
+      const std::optional<CorrectionResult>& result = results[outcomes.size()];
+      outcomes.push_back(result ? run.finish(built, *result) : run.not_needed());
+    }
+    return outcomes;
+  } catch (const OutOfMemory& error) {
+    // A workspace may not fit, and GMRES takes more memory as it goes. As in the set-up, that is an error for the first plan, and a later one is passed over. The driver tries a panel's columns again, each alone.
+    if (turn.plan == setup.first_plan() || columns.front()->is_in_panel) throw;
+    const Preconditioner failure = does_not_fit(error, setup.split());
+    Iterate& iterate = columns.front()->iterate;
+    iterate.set_norms(iterate.compute_residual());
+    return {runs.front().pass_over(failure)};
+  }
+}
 
 }  // namespace
 
@@ -160,13 +193,10 @@ std::vector<Outcome> run_plan(const Setup& setup, Turn turn, std::span<Column* c
   const Preconditioner& built = setup.preconditioner(turn.plan);
   if (turn.plan > setup.first_plan()) columns.front()->setup_seconds += building.seconds();
 
-  // The methods take one column at a time, so the columns take turns with one workspace.
-  std::vector<Outcome> outcomes;
-  for (Column* column : columns) {
-    const Stopwatch solving;
-    outcomes.push_back(PlanRun(setup, turn, *column).run(built));
-    column->solve_seconds += solving.seconds();
-  }
+  const Stopwatch solving;
+  std::vector<Outcome> outcomes = outcomes_of(setup, turn, built, columns);
+  const double share = solving.seconds() / static_cast<double>(columns.size());
+  for (Column* column : columns) column->solve_seconds += share;
   return outcomes;
 }
 

@@ -2,7 +2,6 @@
 
 #include "core/error.hpp"
 #include "core/log.hpp"
-#include "krylov/renumbered.hpp"
 #include "krylov/row_weights.hpp"
 #include "precond/diagonal.hpp"
 #include "precond/numbering.hpp"
@@ -164,9 +163,9 @@ Mode Setup::cheapest_equal_mode(std::size_t plan, Mode mode) const {
   return sparse && sparse->match_with(mode) != Match::none ? Mode::plain : mode;
 }
 
-Workspace Setup::lease(std::size_t plan, Mode mode, const QueuePtr& queue, bool with_row_weights) const {
+Workspace Setup::lease(std::size_t plan, Mode mode, const QueuePtr& queue, int columns, bool with_row_weights) const {
   mode = cheapest_equal_mode(plan, mode);
-  return workspaces_.lease({plan, mode, with_row_weights, queue.get()}, [&] {
+  return workspaces_.lease({plan, mode, with_row_weights, queue.get(), columns}, [&] {
     const MethodKind method = kind_of(plans_[plan].method);
     const RenumberingPtr& numbering = preconditioner(plan).numbering;
     OperatorPtr matrix = matrix_of(plan), inverse = preconditioner(plan).op;
@@ -179,10 +178,11 @@ Workspace Setup::lease(std::size_t plan, Mode mode, const QueuePtr& queue, bool 
         .M = {inverse, mode},
         .queue = queue,
         .options = &options_,
+        .columns = columns,
         .row_weights =
-            with_row_weights ? make_array(queue, real_of(matrix->type()), matrix->height()) : Array{},
+            with_row_weights ? make_array(queue, real_of(matrix->type()), matrix->height(), columns) : Array{},
         .is_preconditioned = plans_[plan].precond != Precond::none || method.factorisation};
-    return numbering ? make_renumbered(method, input, numbering) : method.make(input);
+    return method.make(input);
   });
 }
 

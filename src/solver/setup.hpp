@@ -47,8 +47,9 @@ class Setup {
   /// whatever was eliminated.
   Preconditioner whole_preconditioner() const;
 
-  /// For a plan that has its preconditioner.
-  Workspace lease(std::size_t plan, Mode mode, const QueuePtr& queue, bool with_row_weights = false) const;
+  /// For a plan that has its preconditioner. Its vectors are in that one's numbering.
+  Workspace lease(std::size_t plan, Mode mode, const QueuePtr& queue, int columns, bool with_row_weights) const;
+  const WorkspacePool& workspaces() const { return workspaces_; }
 
  private:
   /// With an elimination: the matrix that the preconditioners were built from, and the one that the caller

@@ -16,8 +16,8 @@ bool passes_probe(const LinearOperator& op, Mode mode) {
   Program program(queue);
   program.assign(u, pseudorandom(op.height(), real_of(op.type()), 2654435761U));
   program.assign(v, pseudorandom(op.height(), real_of(op.type()), 2246822519U));
-  op.append_column(program, Mode::plain, u, product_u);
-  op.append_column(program, Mode::plain, v, product_v);
+  op.append(program, Mode::plain, u, product_u);
+  op.append(program, Mode::plain, v, product_v);
   program.sum(gap, u * product_v);
   program.sum(other, v * product_u);
   program.assign(gap, gap - (mode == Mode::adjoint ? conj(other) : Term(other)));

@@ -25,4 +25,17 @@ Workspace WorkspacePool::lease(const Key& key,
   return lend(entries_.back());
 }
 
+int WorkspacePool::most_columns(std::size_t plan) const {
+  const UpdateLock lock(mutex_);
+  int most = 1;
+  for (const Entry& entry : entries_)
+    if (entry.key.plan == plan) most = std::max(most, entry.key.columns);
+  return most;
+}
+
+void WorkspacePool::release_panels() const {
+  const UpdateLock lock(mutex_);
+  entries_.remove_if([](const Entry& entry) { return !entry.is_busy && entry.key.columns > 1; });
+}
+
 }  // namespace spargo::detail

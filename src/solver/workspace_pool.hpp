@@ -7,9 +7,6 @@
 
 namespace spargo::detail {
 
-/// A method with its vectors and recorded programs. It goes back to its pool when it is let go.
-using Workspace = std::unique_ptr<KrylovMethod, std::function<void(KrylovMethod*)>>;
-
 /// The workspaces of one set-up. Each running solve has its own, and later solves reuse them.
 class WorkspacePool {
  public:
@@ -18,12 +15,17 @@ class WorkspacePool {
     Mode mode;
     bool has_row_weights;
     const Queue* queue;
+    int columns;
 
     bool operator==(const Key&) const = default;
   };
 
   /// An idle one with that key, or else the one that `make` gives.
   Workspace lease(const Key& key, const std::function<std::unique_ptr<KrylovMethod>()>& make) const;
+  /// Of the widest that has been made for the plan, or 1.
+  int most_columns(std::size_t plan) const;
+  /// Frees the idle ones of more than one column.
+  void release_panels() const;
 
  private:
   struct Entry {

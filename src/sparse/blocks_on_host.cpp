@@ -2,6 +2,7 @@
 // then a dense dot product with the values as they lie in CSR order. So nothing is packed.
 
 #include "device/cpu/simd.hpp"
+#include "expression/panel_row.hpp"
 #include "kernels/launch.hpp"
 #include "sparse/blocks.hpp"
 #include "sparse/layout.hpp"
@@ -76,6 +77,40 @@ void multiply_block_tile(HostBlocks<V> a, const V* x, offset_t first, int count,
   }
 }
 
+/// The sums of dense_dot for each column of a panel, whose rows are read where they are.
+template <class V, int columns>
+void dense_dots(const V* value, const V* const* factor, int length, V* result) {
+  constexpr int lanes = 8;
+  PanelRow<V, columns> sum[lanes];
+  if (length < lanes) {
+    for (int k = 0; k < length; ++k) sum[0].add_product(value[k], factor[k]);
+    return sum[0].store(result);
+  }
+  const int odd = length % lanes;
+#pragma GCC unroll 8
+  for (int lane = 0; lane < lanes; ++lane)
+    if (lane < odd) sum[lane].set_product(value[lane], factor[lane]);
+  for (int k = odd; k < length; k += lanes) {
+    __builtin_prefetch(value + k + 4096 / sizeof(V));
+#pragma GCC unroll 8
+    for (int lane = 0; lane < lanes; ++lane) sum[lane].add_product(value[k + lane], factor[k + lane]);
+  }
+  (((sum[0] + sum[4]) + (sum[2] + sum[6])) + ((sum[1] + sum[5]) + (sum[3] + sum[7]))).store(result);
+}
+
+template <class V, int columns>
+void multiply_block_panel_tile(HostBlocks<V> a, const V* x, offset_t first, int count, V* result) {
+  const V* factor[most_gathered];
+  for (offset_t node = first / a.height, end = divide_up(first + count, a.height); node < end; ++node) {
+    int length = 0;
+    for (offset_t k = a.start[node]; k < a.start[node + 1]; ++k)
+      for (int j = 0; j < a.width; ++j) factor[length++] = x + (offset_t{a.column[k]} * a.width + j) * columns;
+    const V* value = a.value + a.start[node] * a.height * a.width;
+    for (offset_t row = node * a.height - first, last = row + a.height; row < last; ++row, value += length)
+      if (row >= 0 && row < count) dense_dots<V, columns>(value, factor, length, result + row * columns);
+  }
+}
+
 class PackedHostBlocks final : public Packed {
  public:
   PackedHostBlocks(const Structure& structure, Array values)
@@ -99,8 +134,10 @@ class PackedHostBlocks final : public Packed {
                                  blocks.height,
                                  blocks.width,
                                  structure_.cols()};
-      const auto loop = blocks.width <= 4 ? vectorised<&multiply_block_tile<V, 4>>()
+      auto loop = blocks.width <= 4 ? vectorised<&multiply_block_tile<V, 4>>()
                                           : vectorised<&multiply_block_tile<V, largest_block>>();
+      if (site.input.columns > 1)
+        loop = with_panel_columns(site.input.columns, []<int known>() { return vectorised<&multiply_block_panel_tile<V, known>>(); });
       leaf.tile = [matrix, loop, x = reinterpret_cast<const V*>(host_address(site.input))](
                       offset_t first, int count, void* result) {
         loop(matrix, x, first, count, static_cast<V*>(result));

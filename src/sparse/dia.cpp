@@ -2,8 +2,9 @@
 // stores no indices, and where the values are symmetric a product reads the lower half from the upper one.
 
 #include "device/cpu/simd.hpp"
+#include "expression/panel_row.hpp"
 #include "kernels/launch.hpp"
-#include "sparse/layout.hpp"
+#include "sparse/panel_product.hpp"
 
 #include <fmt/core.h>
 
@@ -78,6 +79,33 @@ void multiply_tile(std::span<const Band> bands, const V* packed, const V* x, off
   }
 }
 
+/// The same sums for a panel, whose columns take the SIMD lanes. A few rows go together, so that none waits for its last sum.
+template <class V, int columns>
+void multiply_panel_tile(std::span<const Band> bands, bool conjugated, const V* packed, const V* x, offset_t first, int count, V* result) {
+  const auto multiply_rows = [&]<int rows, bool checks_ends>(offset_t row) {
+    PanelRow<V, columns> sum[rows];
+    for (const Band& band : bands) {
+      if (checks_ends && (row < band.first || row >= band.end)) continue;
+#pragma GCC unroll 4
+      for (int k = 0; k < rows; ++k) {
+        const V stored = packed[band.value + row + k];
+        if (dialect::has_negative_zero(stored)) [[unlikely]] continue;
+        sum[k].add_product(conjugated && band.mirror ? dialect::conjugate(stored) : stored, x + (band.x + row + k) * columns);
+      }
+    }
+#pragma GCC unroll 4
+    for (int k = 0; k < rows; ++k) sum[k].store(result + (row - first + k) * columns);
+  };
+  const offset_t inner_first = bands.front().first, inner_end = std::min(bands.back().end, first + count);
+  for (offset_t row = first; row < first + count;) {
+    if (row >= inner_first && row + 4 <= inner_end) {
+      multiply_rows.template operator()<4, false>(std::exchange(row, row + 4));
+    } else {
+      multiply_rows.template operator()<1, true>(row++);
+    }
+  }
+}
+
 /// On a GPU, 8 threads share a longer row of the CSR arrays, or each warp's reads would flood the cache.
 int team_shift(const Structure& structure) {
   return structure.queue()->context().is_host() || structure.longest_row() < 12 ? 0 : 3;
@@ -142,7 +170,9 @@ class PackedDia final : public Packed {
   int parameter_bytes() const override { return usual_leaf_parameter_bytes + 4 * layout_.count(); }
 
   BoundLeaf bind(const LeafSite& site) const override {
-    return site.queue->context().is_host() ? on_host(site.input) : for_one_column(short_rows());
+    if (site.queue->context().is_host()) return on_host(site.input);
+    if (site.input.columns > 1) return bind_panel_product(*this, layout_.structure.rows(), {}, site);
+    return for_one_column(short_rows());
   }
 
   BoundLeaf short_rows() const override {
@@ -171,12 +201,18 @@ class PackedDia final : public Packed {
     BoundLeaf leaf;
     leaf.work = layout_.structure.entries() / 2;
     with_type(packed_.type, [&]<class V>() {
+      const V *packed = buffer_of<V>(packed_).data(), *input = reinterpret_cast<const V*>(host_address(x));
+      if (x.columns > 1) {
+        const auto loop = with_panel_columns(x.columns, []<int known>() { return vectorised<&multiply_panel_tile<V, known>>(); });
+        leaf.tile = [=, conjugated = lower_ == Lower::conjugated](offset_t first, int count, void* result) {
+          loop(bands, conjugated, packed, input, first, count, static_cast<V*>(result));
+        };
+        return;
+      }
       constexpr bool complex = dialect::is_complex_value<V>;
       const auto loop = lower_ == Lower::conjugated ? vectorised<&multiply_tile<V, complex>>()
                                                     : vectorised<&multiply_tile<V, false>>();
-      leaf.tile = [loop, bands, packed = buffer_of<V>(packed_).data(),
-                   input = reinterpret_cast<const V*>(host_address(x))](offset_t first, int count,
-                                                                        void* result) {
+      leaf.tile = [loop, bands, packed, input](offset_t first, int count, void* result) {
         loop(bands, packed, input, first, count, static_cast<V*>(result));
       };
     });

@@ -1,6 +1,7 @@
 #include "sparse/long_rows.hpp"
 
 #include "device/cpu/simd.hpp"
+#include "expression/panel_row.hpp"
 #include "kernels/launch.hpp"
 
 #include <fmt/core.h>
@@ -17,31 +18,34 @@ namespace {
 
 using dialect::piece_t;
 
-template <class V>
-V multiply_piece(int length, const index_t* column, const V* value, const V* x) {
+template <class V, int columns>
+void multiply_piece(int length, const index_t* column, const V* value, const V* x, V* result) {
   constexpr int lanes = 4;
-  V sum[lanes] = {};
+  PanelRow<V, columns> sum[lanes];
+  const auto add_to = [&](int lane, int k) { sum[lane].add_product(value[k], x + offset_t{column[k]} * columns); };
   int k = 0;
   for (; k + lanes <= length; k += lanes)
-    for (int lane = 0; lane < lanes; ++lane)
-      sum[lane] = dialect::mul_add(value[k + lane], x[column[k + lane]], sum[lane]);
-  for (; k < length; ++k) sum[0] = dialect::mul_add(value[k], x[column[k]], sum[0]);
-  return dialect::add(dialect::add(sum[0], sum[1]), dialect::add(sum[2], sum[3]));
+    for (int lane = 0; lane < lanes; ++lane) add_to(lane, k + lane);
+  for (; k < length; ++k) add_to(0, k);
+  ((sum[0] + sum[1]) + (sum[2] + sum[3])).store(result);
 }
 
 template <class V>
 Step host_products(const Buffer<piece_t>& pieces, const Buffer<piece_t>& joins, const index_t* column,
-                   const V* value, const V* x, V* sums) {
-  return [=, loop = vectorised<&multiply_piece<V>>()](Queue&) {
+                   const V* value, const V* x, int columns, V* sums) {
+  const auto loop = with_columns(columns, []<int known>() { return vectorised<&multiply_piece<V, known>>(); });
+  return [=](Queue&) {
     constexpr offset_t typical_length = 256;
     parallel_for_uneven(pieces.size(), 8, threads_for(pieces.size() * typical_length), [&](offset_t k) {
       const piece_t& piece = pieces.data()[k];
-      sums[piece.target] = loop(piece.length, column + piece.start, value + piece.start, x);
+      loop(piece.length, column + piece.start, value + piece.start, x, sums + offset_t{piece.target} * columns);
     });
     for (const piece_t& join : std::span(joins.data(), joins.size())) {
-      V sum{};
-      for (int k = 0; k < join.length; ++k) sum = dialect::add(sum, sums[join.start + k]);
-      sums[join.target] = sum;
+      for (int c = 0; c < columns; ++c) {
+        V sum{};
+        for (int k = 0; k < join.length; ++k) sum = dialect::add(sum, sums[(join.start + k) * columns + c]);
+        sums[offset_t{join.target} * columns + c] = sum;
+      }
     }
   };
 }
@@ -82,11 +86,11 @@ Array LongRows::bind(const LeafSite& site, const Array& values, Step& before) co
   if (!pieces_) return {};
   // The rows' results, then the pieces' sums, then x in hub order, aligned.
   const offset_t copy_at = divide_up(structure_.rows() + pieces_.size(), 32) * 32;
-  Array sums = site.scratch(copy_at + hubs_.original.size());
+  Array sums = site.scratch((copy_at + hubs_.original.size()) * site.input.columns);
   if (site.queue->context().is_host()) {
     before = with_type(values.type, [&]<class V>() {
       return host_products(pieces_, joins_, structure_.column().data(), buffer_of<V>(values).data(),
-                           reinterpret_cast<const V*>(host_address(site.input)), buffer_of<V>(sums).data());
+                           reinterpret_cast<const V*>(host_address(site.input)), site.input.columns, buffer_of<V>(sums).data());
     });
   } else {
     before = device_products(site, values, sums, slice(sums, copy_at, hubs_.original.size()));
@@ -112,6 +116,23 @@ Step LongRows::device_products(const LeafSite& site, const Array& values, const 
       *x.memory, x.offset);
   add("join_pieces", joins_, teams.team);
   return in_turn(std::move(steps));
+}
+
+void LongRows::add_panel_steps(const LeafSite& site, const Array& values, const std::string& defines, const Arguments& operands, std::vector<Step>& steps) const {
+  if (!pieces_) return;
+  Context& context = site.queue->context();
+  const int group = context.capabilities().tuning.half_group(), columns = site.input.columns;
+  // A thread's sums take many registers.
+  Module& kernels = module_for(context, "sparse/long_rows_piece sparse/panel_operands sparse/long_rows_panel", values.type, group_shape(group, size_of(values.type) < 16 ? 4 : 2) + defines);
+  const Array sums = make_array(site.queue, values.type, joins_.size() > 0 ? pieces_.size() * columns : 0);
+  const auto add = [&](const char* name, const Buffer<piece_t>& list, const auto&... more) {
+    if (list.size() == 0) return;
+    Arguments arguments = operands;
+    arguments.append(arguments_of(list.size(), list, *sums.memory, more...));
+    steps.push_back([sums, step = bind_early(kernels.kernel(name), divide_up(list.size() * columns, group), group, arguments)](Queue& queue) { step(queue); });
+  };
+  add("multiply_pieces", pieces_, structure_.column(), *values.memory);
+  add("join_pieces", joins_);
 }
 
 void LongRows::add_to_many(const QueuePtr& queue, const Array& values, int count,

@@ -17,12 +17,14 @@ class LongRows {
   /// Whether they hold most entries, at columns that lie far apart.
   bool are_scattered() const { return bool(hubs_.place); }
 
-  /// Sets `before`. Gives the array in which entry i will be the product of long row i: one with no
+  /// Sets `before`. Gives the array in which row i will be the product of long row i: one with no
   /// memory where there is no long row.
   Array bind(const LeafSite& site, const Array& values, Step& before) const;
   /// On a device that compiles: y += alpha times these rows' product with x. `operands` are the parameters of
   /// long_rows_many.kernel from `rows` on.
   void add_to_many(const QueuePtr& queue, const Array& values, int count, const Arguments& operands) const;
+  /// The same for the site's panel: the steps that overwrite those rows of y. `operands` are those of panel_operands.kernel.
+  void add_panel_steps(const LeafSite& site, const Array& values, const std::string& defines, const Arguments& operands, std::vector<Step>& steps) const;
 
  private:
   Step device_products(const LeafSite& site, const Array& values, const Array& sums, const Array& copy) const;

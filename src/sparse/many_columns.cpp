@@ -4,6 +4,7 @@
 #include "device/cpu/simd.hpp"
 #include "kernels/launch.hpp"
 #include "sparse/long_rows.hpp"
+#include "sparse/panel_product.hpp"
 
 #include <bit>
 
@@ -107,19 +108,10 @@ void on_device(V alpha, const Matrix& matrix, const Block& given, V beta, const 
               : 1;
   const int alignment = by_rows ? std::min(columns * item, 16) : item;
 
-  std::string parameters, names;
-  for (std::size_t k = 0; k < leaf.parameters.size(); ++k) {
-    parameters += fmt::format(", {} m{}", leaf.parameters[k], k);
-    names += fmt::format(", m{}", k);
-  }
   const int group = tuning.group_size;
-  const std::string defines = fmt::format(
-      "{}{}#define LEAF row_product\n#define LEAF_PARAMETERS {}\n#define LEAF_ARGUMENTS {}\n#define COLUMNS "
-      "{}\n"
-      "#define SPREAD {}\n#define ROW_ALIGNMENT {}\n#define WHOLE_X {:d}\n#define WHOLE_Y {:d}\n",
-      group_shape(group, columns * item > 16 ? 2 : 4), leaf.defines, parameters, names, columns, spread,
-      alignment, moves_whole(x, columns, alignment) && by_rows,
-      moves_whole(y, columns, alignment) && by_rows);
+  const std::string defines = group_shape(group, columns * item > 16 ? 2 : 4) +
+      row_function_defines(leaf, columns, alignment, moves_whole(x, columns, alignment) && by_rows) +
+      fmt::format("#define SPREAD {}\n#define WHOLE_Y {:d}\n", spread, moves_whole(y, columns, alignment) && by_rows);
   Module& kernels =
       module_for(queue->context(), fmt::format("sparse/many_columns {} sparse/many_product", leaf.file),
                  matrix.type(), defines);

@@ -83,22 +83,21 @@ bool fills_blocks(const Structure& given, const Structure& nodes) {
   return size > 1 && 3 * nodes.entries() * size * size <= 4 * given.entries();
 }
 
-class InGivenNumbering final : public ColumnwiseOperator {
+class InGivenNumbering final : public ShapedOperator {
  public:
   InGivenNumbering(OperatorPtr own, Buffer<index_t> place)
-      : ColumnwiseOperator(*own), own_(std::move(own)), place_(std::move(place)) {}
+      : ShapedOperator(*own), own_(std::move(own)), place_(std::move(place)) {}
 
   bool is_fixed() const override { return own_->is_fixed(); }
 
- private:
-  void append_one(Program& program, Mode mode, const Array& x, const Array& y) const override {
-    const Array own_x = program.temporary(own_x_, type(), width()),
-                own_y = program.temporary(own_y_, type(), height());
+  void append(Program& program, Mode mode, const Array& x, const Array& y) const override {
+    const Array own_x = program.temporary_like(own_x_, x), own_y = program.temporary_like(own_y_, y);
     program.assign(at_positions(own_x, as_array(place_)), x);
-    own_->append_column(program, mode, own_x, own_y);
+    own_->append(program, mode, own_x, own_y);
     program.assign(y, at_positions(own_y, as_array(place_)));
   }
 
+ private:
   OperatorPtr own_;
   Buffer<index_t> place_;
   ScratchSlot own_x_, own_y_;

@@ -4,6 +4,7 @@
 #include "kernels/launch.hpp"
 #include "kernels/scan.hpp"
 #include "sparse/long_rows.hpp"
+#include "sparse/panel_product.hpp"
 
 #include <fmt/core.h>
 
@@ -87,6 +88,7 @@ class PackedDeviceSell final : public Packed {
   }
 
   BoundLeaf bind(const LeafSite& site) const override {
+    if (site.input.columns > 1) return bind_panel_product(*this, layout_.structure.rows(), values_, site);
     Step before;
     BoundLeaf leaf = for_one_column(row_function(layout_.long_rows.bind(site, values_, before)));
     leaf.before = std::move(before);

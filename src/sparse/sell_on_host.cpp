@@ -5,6 +5,7 @@
 // for the whole tile.
 
 #include "device/cpu/simd.hpp"
+#include "expression/panel_row.hpp"
 #include "kernels/launch.hpp"
 #include "sparse/long_rows.hpp"
 
@@ -40,17 +41,17 @@ void for_each_stored(const Row* rows, int count, const Visit& visit) {
 }
 
 /// 10 bytes an entry in double precision, or 12 in a wide tile, and 4 a row.
-template <class V, class Distance>
+template <class V, class Distance, int columns>
 void multiply_tile(const Row* rows, int count, const void* distances, const V* value, const V* x, V* result) {
   constexpr int ahead = 512;
   const auto* distance = static_cast<const Distance*>(distances);
   for (int first = 0; first < count; first += lanes) {
     const Row* chunk = rows + first;
-    V sum[lanes] = {};
+    PanelRow<V, columns> sum[lanes];
     const V* factor[lanes] = {x, x, x, x};
     const auto add_next = [&](int lane) {
-      factor[lane] += *distance++;
-      sum[lane] = dialect::mul_add(*value++, *factor[lane], sum[lane]);
+      factor[lane] += offset_t{*distance++} * columns;
+      sum[lane].add_product(*value++, factor[lane]);
     };
     const int shared = chunk[lanes - 1].length;
     for (int k = 0; k < shared; ++k) {
@@ -66,7 +67,7 @@ void multiply_tile(const Row* rows, int count, const void* distances, const V* v
     }
 #pragma GCC unroll 4
     for (int lane = 0; lane < lanes; ++lane)
-      if (first + lane < count) result[chunk[lane].place] = sum[lane];
+      if (first + lane < count) sum[lane].store(result + chunk[lane].place * columns);
   }
 }
 
@@ -174,8 +175,11 @@ class PackedHostSell final : public Packed {
     leaf.work = packed_.size();
     leaf.uneven =
         layout_.structure.longest_row() > 4 * (1 + leaf.work / std::max(layout_.structure.rows(), 1));
-    leaf.tile = [this, narrow = vectorised<&multiply_tile<V, u16>>(),
-                 wide = vectorised<&multiply_tile<V, u32>>(),
+    const int columns = site.input.columns;
+    const auto loops = with_columns(columns, []<int known>() {
+      return std::pair(vectorised<&multiply_tile<V, u16, known>>(), vectorised<&multiply_tile<V, u32, known>>());
+    });
+    leaf.tile = [this, columns, narrow = loops.first, wide = loops.second,
                  x = reinterpret_cast<const V*>(host_address(site.input)),
                  long_sums = sums.memory ? buffer_of<V>(sums).data() : nullptr](offset_t first, int count,
                                                                                 void* out) {
@@ -184,15 +188,15 @@ class PackedHostSell final : public Packed {
       // Where the columns advance with the rows, the next tile reads new parts of x in no order that the
       // processor could foresee.
       const index_t next_reach = (&tile)[1].reach;
-
-      for (index_t j = std::max(tile.reach, next_reach - 2 * tile_size); j < next_reach; j += 64 / sizeof(V))
+      const offset_t unread = std::max(tile.reach, next_reach - 2 * tile_size);
+      for (offset_t j = unread * columns; j < offset_t{next_reach} * columns; j += 64 / sizeof(V))
         __builtin_prefetch(x + j);
       (tile.wide ? wide : narrow)(layout_.rows.data() + first, count,
                                   layout_.distances.data() + tile.distance_start, packed_.data() + tile.start,
-                                  x + tile.base, result);
+                                  x + offset_t{tile.base} * columns, result);
       const offset_t* start = layout_.structure.row_start().data() + first;
       for (int i = 0; tile.has_long && i < count; ++i)
-        if (start[i + 1] - start[i] > longest_short) result[i] = long_sums[first + i];
+        if (start[i + 1] - start[i] > longest_short) std::copy_n(long_sums + (first + i) * columns, columns, result + i * columns);
     };
     return leaf;
   }

@@ -64,14 +64,14 @@ Block make_block(const QueuePtr& queue, Type type, offset_t rows, offset_t cols,
   return {make_array(queue, type, dense_size(rows, cols)), rows, cols, order};
 }
 
-Block as_block(const Array& column) {
-  assert(!column.places && column.stride > 0);
-  const offset_t span = column.size == 0 ? 0 : (column.size - 1) * column.stride + 1;
-  Block block{{column.memory, column.type, false, column.offset, span}, column.size, 1};
-  block.row_split = column.split;
-  if (column.stride > 1) {
+Block as_block(const Array& columns) {
+  assert(!columns.places && columns.stride > 0 && columns.pitch <= 1);
+  const offset_t span = columns.size == 0 ? 0 : (columns.size - 1) * columns.stride + columns.columns;
+  Block block{{columns.memory, columns.type, false, columns.offset, span}, columns.size, columns.columns};
+  block.row_split = columns.split;
+  if (columns.stride > 1) {
     block.order = Order::row_major;
-    block.pitch = column.stride;
+    block.pitch = columns.stride;
   }
   return block;
 }

@@ -21,8 +21,8 @@ inline offset_t column_step(const Block& block) {
 offset_t dense_size(offset_t rows, offset_t cols);
 /// Not initialised, with no gaps between its lines.
 Block make_block(const QueuePtr& queue, Type type, offset_t rows, offset_t cols, Order order);
-/// A vector with a positive stride and no list of positions, as a block of one column.
-Block as_block(const Array& column);
+/// A vector with a positive stride and no list of positions, or an interleaved panel, as a block.
+Block as_block(const Array& columns);
 /// For one shape. The target has no gaps.
 void copy_block(const Block& target, const Block& source);
 /// The block itself where it has that order, no gaps and no conjugation, else such a copy.

@@ -49,18 +49,59 @@ Division for_rows(const Block& block, int group, offset_t resident) {
           team};
 }
 
+/// The launches of dense_product.kernel for one product.
+class DenseLaunches {
+ public:
+  DenseLaunches(const Block& block, const LeafSite& site, const Division& division)
+      : site_(site),
+        rows_(block.rows),
+        kernels_(module_for(site.queue->context(), "kernels/team vector/dense_product", block.values.type,
+                            fmt::format("#define CONJUGATED {:d}\n#define TEAM {}\n#define LINES {}\n#define PANEL {:d}\n",
+                                        block.conjugated, division.team, division.lines, site.input.columns > 1))) {}
+
+  /// With that many groups for each column.
+  void add(const char* name, offset_t groups, offset_t inner, offset_t part, const Array& a, offset_t pitch, const Array& out, auto... more) {
+    const Array& x = site_.input;
+    const StopFlag stop = stop_flag(site_.queue, site_.stop, a.type);
+    Arguments arguments =
+        arguments_for({"vector/dense_product", "PARAMETERS"}, arg<"results">(rows_), arg<"inner">(inner),
+                      arg<"part_size">(part), arg<"a">(*a.memory), arg<"a_at">(a.offset), arg<"pitch">(pitch),
+                      arg<"x">(*x.memory), arg<"x_at">(x.offset), arg<"out">(*out.memory),
+                      arg<"out_at">(out.offset), arg<"stop">(stop.memory), arg<"stop_at">(stop.offset));
+    if (x.columns > 1) arguments.append(arguments_of(static_cast<u32>(groups), x.stride, a.pitch, x.pitch, out.pitch, stop.pitch));
+    arguments.append(arguments_of(more...));
+    const int group = site_.queue->context().capabilities().tuning.group_size;
+    if (groups > 0) steps_.push_back(bind_early(kernels_.kernel(name), groups * x.columns, group, std::move(arguments)));
+  }
+
+  Step all() { return in_turn(std::move(steps_)); }
+
+ private:
+  const LeafSite& site_;
+  offset_t rows_;
+  Module& kernels_;
+  std::vector<Step> steps_;
+};
+
 }  // namespace
 
 BoundLeaf dense_on_device(const Block& block, const LeafSite& site) {
-  Context& context = site.queue->context();
-  const Capabilities& can = context.capabilities();
-  const int group = can.tuning.group_size;
+  const Capabilities& can = site.queue->context().capabilities();
+  const int group = can.tuning.group_size, columns = site.input.columns;
   const offset_t rows = block.rows, cols = block.cols,
                  resident = offset_t{can.compute_units} * can.tuning.groups_per_unit;
-  const bool by_columns = block.order == Order::column_major;
+  const bool by_columns = block.order == Order::column_major, is_panel = columns > 1;
+  const auto workspace_of = [&](offset_t size) { return as_panel(site.scratch(size * columns), columns, Order::column_major); };
   BoundLeaf leaf;
   if (cols == 0 || (by_columns && (cols <= 32 || (rows >= resident * group / 2 && cols <= largest_index)))) {
-    read_rows(leaf, block, false);
+    if (!is_panel) {
+      read_rows(leaf, block, false);
+      return leaf;
+    }
+    leaf.entries = workspace_of(rows);
+    DenseLaunches launches(block, site, {});
+    launches.add("sum_along_rows", divide_up(rows, group), cols, cols, block.values, block.pitch, leaf.entries, 1);
+    leaf.before = launches.all();
     return leaf;
   }
 
@@ -68,43 +109,33 @@ BoundLeaf dense_on_device(const Block& block, const LeafSite& site) {
   const offset_t size = division.part_size;
   const offset_t parts = divide_up(cols, size);
 
-  // The sums of a few parts are left to the pass, unless that would do nothing else.
-  leaf.stores_result = site.result.memory != nullptr;
-  const bool adds_parts = parts > (leaf.stores_result ? 1 : 16);
-  const Array workspace = parts > 1 || !leaf.stores_result ? site.scratch((parts + 1) * rows) : Array{};
+  // The sums of a few parts are left to the pass.
+  const bool adds_parts = parts > 16, has_few_parts = parts > 1 && !adds_parts;
+  leaf.stores_result = site.result.memory && !is_panel && !has_few_parts;
+  const Array workspace = parts > 1 || !leaf.stores_result ? workspace_of((parts + 1) * rows) : Array{};
   const Array partial = workspace.memory ? slice(workspace, 0, parts * rows) : site.result;
   const Array total = leaf.stores_result ? site.result : slice(workspace, parts * rows, rows);
-  if (!leaf.stores_result)
-    read_rows(leaf, {adds_parts ? total : partial, rows, adds_parts ? 1 : parts}, true);
 
-  Module& kernels = module_for(context, "kernels/team vector/dense_product", block.values.type,
-                               fmt::format("#define CONJUGATED {:d}\n#define TEAM {}\n#define LINES {}\n",
-                                           block.conjugated, division.team, division.lines));
-  std::vector<Step> steps;
-  const auto add = [&](const char* name, offset_t count, offset_t inner, offset_t part, const Array& a,
-                       offset_t pitch, const Array& out, auto... more) {
-    const StopFlag stop = stop_flag(site.queue, site.stop, a.type);
-    Arguments arguments =
-        arguments_for({"vector/dense_product", "PARAMETERS"}, arg<"results">(rows), arg<"inner">(inner),
-                      arg<"part_size">(part), arg<"a">(*a.memory), arg<"a_at">(a.offset), arg<"pitch">(pitch),
-                      arg<"x">(*site.input.memory), arg<"x_at">(site.input.offset), arg<"out">(*out.memory),
-                      arg<"out_at">(out.offset), arg<"stop">(stop.memory), arg<"stop_at">(stop.offset));
-    arguments.append(arguments_of(more...));
-    steps.push_back(bind_early(kernels.kernel(name), count, group, std::move(arguments)));
-  };
+  DenseLaunches launches(block, site, division);
   const offset_t groups = divide_up(division.threads * parts, group);
   if (by_columns) {
-    add("combine_lines", groups, cols, size, block.values, block.pitch, partial, division.width);
+    launches.add("combine_lines", groups, cols, size, block.values, block.pitch, partial, division.width);
   } else {
-    add("dot_lines", groups, cols, size, block.values, block.pitch, partial);
+    launches.add("dot_lines", groups, cols, size, block.values, block.pitch, partial);
   }
   if (adds_parts) {
     // Narrow enough that a thread has one batch of loads, where a group can do that.
     const int narrow = static_cast<int>(
         std::clamp<u64>(std::bit_floor<u64>(8 * group / parts), std::min(2, group), std::min(32, group)));
-    add("add_parts", divide_up(rows, narrow), parts, parts, partial, rows, total, narrow);
+    launches.add("add_parts", divide_up(rows, narrow), parts, parts, partial, rows, total, narrow);
   }
-  leaf.before = in_turn(std::move(steps));
+  if (is_panel) {
+    if (has_few_parts) launches.add("sum_along_rows", divide_up(rows, group), parts, parts, partial, rows, total, 0);
+    leaf.entries = parts > 1 ? total : partial;
+  } else if (!leaf.stores_result) {
+    read_rows(leaf, {adds_parts ? total : partial, rows, adds_parts ? 1 : parts}, true);
+  }
+  leaf.before = launches.all();
   return leaf;
 }
 

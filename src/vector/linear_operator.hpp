@@ -19,11 +19,12 @@ class LinearOperator {
 
   /// The product as a formula that can share a pass with others, or an empty Term where it has none.
   virtual Term formula(Mode, const Term& /*x*/) const { return {}; }
-  /// Adds Y = A X to the program, for blocks of columns that do not overlap. An operator with no formula
-  /// overrides it, or is a ColumnwiseOperator.
-  virtual void append(Program& program, Mode mode, const Block& x, const Block& y) const;
-  /// The same for one column.
-  void append_column(Program& program, Mode mode, const Array& x, const Array& y) const;
+  /// Adds y = A x to the program. They do not overlap, and are vectors with a positive stride, or interleaved panels. An operator with no formula overrides it.
+  virtual void append(Program& program, Mode mode, const Array& x, const Array& y) const {
+    program.assign(y, formula(mode, x));
+  }
+  /// y = A x now, for vectors with any stride.
+  void apply(Mode mode, const Array& x, const Array& y) const;
   /// Y = A X now, for blocks of the right shapes that do not overlap.
   virtual void apply_many(Mode mode, const Block& x, const Block& y) const;
   /// Whether it is one fixed linear map, unlike an inner iteration.
@@ -53,27 +54,22 @@ class ShapedOperator : public LinearOperator {
   Extent rows_, cols_;
 };
 
-/// An operator that takes the columns of a block one at a time.
-class ColumnwiseOperator : public ShapedOperator {
+/// An operator that involves the host, and takes a block of any shape.
+class BlockFunction final : public ShapedOperator {
  public:
-  using ShapedOperator::ShapedOperator;
+  using Function = std::function<void(Mode, const Block& x, const Block& y)>;
 
-  void append(Program& program, Mode mode, const Block& x, const Block& y) const final;
+  BlockFunction(const LinearOperator& like, Function function) : ShapedOperator(like), function_(std::move(function)) {}
+
+  /// The function gets only the columns that have not stopped.
+  void append(Program& program, Mode mode, const Array& x, const Array& y) const override;
+  void apply_many(Mode mode, const Block& x, const Block& y) const override;
+  /// So that GMRES keeps each result, and does not trust two calls to agree.
+  bool is_fixed() const override { return false; }
 
  private:
-  /// Adds y = A x to the program.
-  virtual void append_one(Program& program, Mode mode, const Array& x, const Array& y) const = 0;
+  Function function_;
 };
-
-/// Calls add(x, y) for each pair of columns, to add its statements. Columns share no pass, so the same
-/// kernels serve any number of them.
-template <class Add>
-void for_each_column(Program& program, const Block& x, const Block& y, const Add& add) {
-  for (offset_t j = 0; j < x.cols; ++j) {
-    if (j > 0) program.end_pass();
-    add(column_of(x, j), column_of(y, j));
-  }
-}
 
 /// A square operator as one on distributed vectors. It is applied to this rank's parts alone, or else to the
 /// vectors themselves.
@@ -86,14 +82,14 @@ struct Applied {
 
   /// y = A x.
   void into(Program& program, const Array& x, const Array& y) const {
-    op->append_column(program, mode, x, y);
+    op->append(program, mode, x, y);
   }
 
   /// A x for use in the statements that follow: a formula, or else `spare`, which is made where needed.
   Term operator()(Program& program, const Array& x, Array& spare) const {
     // Each use of a formula would send its own messages.
     if (Term formula = op->formula(mode, x); formula && !needs_ranks(formula)) return formula;
-    if (!spare.memory) spare = make_array(program.queue(), x.type, extent_of(x));
+    if (!spare.memory) spare = make_array_like(program.queue(), x);
     into(program, x, spare);
     return spare;
   }
@@ -101,7 +97,7 @@ struct Applied {
   /// A x in memory: x itself for the identity, or else `spare`.
   Array in_memory(Program& program, const Array& x, Array& spare) const {
     if (const Term formula = op->formula(mode, x); formula && formula->op == Op::array) return formula->array;
-    if (!spare.memory) spare = make_array(program.queue(), x.type, extent_of(x));
+    if (!spare.memory) spare = make_array_like(program.queue(), x);
     into(program, x, spare);
     return spare;
   }

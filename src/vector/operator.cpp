@@ -2,25 +2,59 @@
 
 #include "core/error.hpp"
 #include "vector/linear_operator.hpp"
+#include "vector/panel.hpp"
 
 namespace spargo {
 namespace detail {
 namespace {
 
-class Callback final : public ColumnwiseOperator {
+void check_operands(const LinearOperator& op, Mode mode, const Array& x, Array& y, bool y_is_view) {
+  const auto [inputs, split] = mode == Mode::plain ? op.width() : op.height();
+  check_same_split(split, x.split);
+  if (x.size != inputs) fail("the operator takes a vector of length {}, and x has length {}", inputs, x.size);
+  check_same_device(*op.queue(), *queue_of(x));
+  fit_result(y, y_is_view, op.queue(), mode == Mode::plain ? op.height() : op.width(), "y");
+}
+
+void check_first_columns(const LinearOperator& op, Mode mode, const Block& x, const Block& y) {
+  if (x.cols == 0) return;
+  Array first_result = column_of(y, 0);
+  check_operands(op, mode, column_of(x, 0), first_result, true);
+}
+
+class Callback final : public ShapedOperator {
  public:
   using Function = std::function<void(const Array& x, const Array& y)>;
 
   Callback(const QueuePtr& queue, Type type, offset_t rows, offset_t cols, std::array<Function, 3> functions)
-      : ColumnwiseOperator(queue, type, rows, cols), functions_(std::move(functions)) {
+      : ShapedOperator(queue, type, rows, cols), functions_(std::move(functions)) {
     if (rows < 0 || cols < 0) fail("an operator cannot be {} x {}", rows, cols);
     if (!function(Mode::plain)) fail("an operator needs a function");
   }
 
   bool is_fixed() const override { return false; }
 
+  /// The functions get the columns of a panel one at a time, and contiguous.
+  void append(Program& program, Mode mode, const Array& x, const Array& y) const override {
+    if (x.columns == 1) return append_one(program, mode, x, y);
+    const Array in = make_array(program.queue(), x.type, extent_of(x)), out = make_array(program.queue(), y.type, extent_of(y));
+    const Array stop = program.stop();
+    for (int column = 0; column < x.columns; ++column) {
+      program.stop_on(column_of(stop, column));
+      program.assign(in, column_of(x, column));
+      append_one(program, mode, in, out);
+      program.assign(column_of(y, column), out);
+    }
+    program.stop_on(stop);
+  }
+
+  void apply_many(Mode mode, const Block& x, const Block& y) const override {
+    check_first_columns(*this, mode, x, y);
+    for (offset_t j = 0; j < x.cols; ++j) apply(mode, column_of(x, j), column_of(y, j));
+  }
+
  private:
-  void append_one(Program& program, Mode mode, const Array& x, const Array& y) const override {
+  void append_one(Program& program, Mode mode, const Array& x, const Array& y) const {
     const Mode other = mode == Mode::adjoint ? Mode::transposed : Mode::adjoint;
     if (function(mode) || (function(other) && !is_complex(type())))
       return program.call([apply = function(function(mode) ? mode : other), x, y] { apply(x, y); });
@@ -45,18 +79,15 @@ class OverRanks final : public ShapedOperator {
         takes_parts_(takes_parts),
         is_fixed_(!on_any_rank(split, !op_->is_fixed())) {}
 
-  void append(Program& program, Mode mode, const Block& x, const Block& y) const override {
-    check_same_split(height().split, x.row_split);
+  void append(Program& program, Mode mode, const Array& x, const Array& y) const override {
+    check_same_split(height().split, x.split);
     op_->append(program, mode, as_taken(x), as_taken(y));
   }
 
   bool is_fixed() const override { return is_fixed_; }
 
  private:
-  Block as_taken(Block block) const {
-    if (takes_parts_) block.row_split = nullptr;
-    return block;
-  }
+  Array as_taken(const Array& array) const { return takes_parts_ ? own_part(array) : array; }
 
   OperatorPtr op_;
   bool takes_parts_, is_fixed_;
@@ -73,55 +104,59 @@ Callback::Function on_arrays(typename Operator<T>::Function function) {
       };
 }
 
-void check_operands(const LinearOperator& op, Mode mode, const Array& x, Array& y, bool y_is_view) {
-  const auto [inputs, split] = mode == Mode::plain ? op.width() : op.height();
-  check_same_split(split, x.split);
-  if (x.size != inputs) fail("the operator takes a vector of length {}, and x has length {}", inputs, x.size);
-  check_same_device(*op.queue(), *queue_of(x));
-  fit_result(y, y_is_view, op.queue(), mode == Mode::plain ? op.height() : op.width(), "y");
-}
-
 }  // namespace
 
 void apply_now(const LinearOperator& op, Mode mode, Array x, Array& y, bool y_is_view) {
   check_operands(op, mode, x, y, y_is_view);
   if (overlap(x, y)) x = evaluated(queue_of(y), x);
+  op.apply(mode, x, y);
+}
+
+void LinearOperator::apply(Mode mode, const Array& x, const Array& y) const {
   Program program(queue_of(y));
-  op.append_column(program, mode, x, y);
+  if (x.stride > 0 && y.stride > 0) {
+    append(program, mode, x, y);
+  } else {
+    const Array input = make_array_like(program.queue(), x), result = make_array_like(program.queue(), y);
+    program.assign(input, x);
+    append(program, mode, input, result);
+    program.assign(y, result);
+  }
   program.run();
 }
 
-void LinearOperator::append_column(Program& program, Mode mode, const Array& x, const Array& y) const {
-  if (x.stride > 0 && y.stride > 0) return append(program, mode, as_block(x), as_block(y));
-  // A block cannot run backwards through memory, so such a view goes through copies.
-  const Array input = make_array(program.queue(), x.type, extent_of(x));
-  const Array result = make_array(program.queue(), y.type, extent_of(y));
-  program.assign(input, x);
-  append(program, mode, as_block(input), as_block(result));
-  program.assign(y, result);
-}
-
-void LinearOperator::append(Program& program, Mode mode, const Block& x, const Block& y) const {
-  for_each_column(program, x, y,
-                  [&](const Array& in, const Array& out) { program.assign(out, formula(mode, in)); });
-}
-
-void ColumnwiseOperator::append(Program& program, Mode mode, const Block& x, const Block& y) const {
-  for_each_column(program, x, y,
-                  [&](const Array& in, const Array& out) { append_one(program, mode, in, out); });
-}
-
 void LinearOperator::apply_many(Mode mode, const Block& x, const Block& y) const {
-  if (x.cols == 0) return;
-  Array first_result = column_of(y, 0);
-  check_operands(*this, mode, column_of(x, 0), first_result, true);
-  constexpr offset_t panel_width = 32;  // This bounds the length of a program.
-  for (offset_t first = 0; first < x.cols; first += panel_width) {
-    const offset_t count = std::min(panel_width, x.cols - first);
-    Program program(queue_of(y.values));
-    append(program, mode, columns_of(x, first, count), columns_of(y, first, count));
-    program.run();
-  }
+  check_first_columns(*this, mode, x, y);
+  for_each_panel(x.cols, most_columns(queue()->context()), [&](offset_t first, int count) {
+    if (count == 1) return apply(mode, column_of(x, first), column_of(y, first));
+    const std::vector<Array> results = separate_columns(columns_of(y, first, count));
+    const Array in = interleaved(separate_columns(columns_of(x, first, count)), panel_for(count));
+    const Array out = make_array(queue_of(y.values), type(), extent_of(results[0]), in.columns);
+    apply(mode, in, out);
+    scatter_columns(results, out);
+  });
+}
+
+void BlockFunction::append(Program& program, Mode mode, const Array& x, const Array& y) const {
+  program.call([function = function_, mode, x, y, stop = program.stop()] {
+    if (x.columns == 1) return function(mode, as_block(x), as_block(y));
+    const std::vector<int> running = running_columns(stop, x.columns);
+    if (std::ssize(running) == x.columns) return function(mode, as_block(x), as_block(y));
+    const auto block_like = [&](const Array& panel) {
+      Block block = make_block(queue_of(panel), panel.type, panel.size, std::ssize(running), Order::column_major);
+      block.row_split = panel.split;
+      return block;
+    };
+    const Block in = block_like(x), out = block_like(y);
+    for (offset_t j = 0; j < in.cols; ++j) evaluate(column_of(in, j), column_of(x, running[j]));
+    function(mode, in, out);
+    for (offset_t j = 0; j < in.cols; ++j) evaluate(column_of(y, running[j]), column_of(out, j));
+  });
+}
+
+void BlockFunction::apply_many(Mode mode, const Block& x, const Block& y) const {
+  check_first_columns(*this, mode, x, y);
+  if (x.cols > 0) function_(mode, x, y);
 }
 
 OperatorPtr over_ranks(OperatorPtr op, const SplitPtr& split, bool takes_parts) {

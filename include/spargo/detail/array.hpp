@@ -27,6 +27,9 @@ struct Array {
   std::shared_ptr<const Places> places = nullptr;
   /// Where given, these are one rank's entries of a longer vector.
   SplitPtr split = nullptr;
+  /// With more than one it is a panel: so many vectors or scalars, each `pitch` after the one before.
+  int columns = 1;
+  std::int64_t pitch = 0;
 };
 
 /// Opens the public classes to the library.

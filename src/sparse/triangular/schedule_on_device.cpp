@@ -25,7 +25,7 @@ namespace {
 using dialect::level_slice_t, dialect::LevelSliceKernels;
 
 constexpr int warp = 32;
-constexpr offset_t most_columns = 8;  // Of one launch.
+constexpr offset_t columns_in_launch = 8;
 
 constexpr std::string_view solve_files =
     "sparse/triangular/level_slice sparse/triangular/solve sparse/triangular/solve_sync_free";
@@ -34,6 +34,11 @@ constexpr std::string_view solve_files =
 constexpr ScratchSlot while_solving;
 
 void* handle(const Array& array) { return array.memory ? array.memory->handle() : nullptr; }
+
+/// A launch has one flag for all its columns, so it takes none from a panel.
+StopFlag stop_of(const Program& program, Type type) {
+  return stop_flag(program.queue(), program.stop().columns == 1 ? program.stop() : Array{}, type);
+}
 
 /// The levels of one launch.
 struct Stretch {
@@ -100,10 +105,10 @@ class DeviceSchedule final : public Schedule {
   Step bind(Program& program, const PackedTriangle& triangle, const Block& b, const Block& x) const override {
     // Launches on one queue never overlap, so there they can share the triangle's own workspace.
     const bool alternates = is_sync_free_ && x.cols == 1 && program.queue() == queue();
-    const offset_t most = std::min(most_columns, x.cols);
+    const offset_t most = std::min(columns_in_launch, x.cols);
     const Array& solved =
-        alternates ? triangle.solved : program.temporary(while_solving, x.values.type, of_.rows * most);
-    const StopFlag stop = stop_flag(program.queue(), program.stop(), solved.type);
+        alternates ? triangle.solved : program.temporary(while_solving, x.values.type, of_.rows * most, 1);
+    const StopFlag stop = stop_of(program, solved.type);
     std::vector<Step> steps;
     for (offset_t first = 0; first < x.cols; first += most) {
       const int columns = static_cast<int>(std::min(most, x.cols - first));
@@ -120,7 +125,7 @@ class DeviceSchedule final : public Schedule {
         steps.push_back(by_levels(triangle.kernels->kernel("solve_levels"), columns, arguments, true));
         continue;
       }
-      const Array& ticket = alternates ? triangle.ticket : program.temporary(while_solving, Type::u64, 1);
+      const Array& ticket = alternates ? triangle.ticket : program.temporary(while_solving, Type::u64, 1, 1);
       if (!alternates) steps.push_back(unsetting(triangle, program, solved, ticket));
       arguments.append(arguments_for({solve_files, "solve_sync_free"}, arg<"count">(slices_.size()),
                                      arg<"entries">(from_.size()), arg<"gates">(gates_),
@@ -199,7 +204,7 @@ class DeviceSchedule final : public Schedule {
 
   Step unsetting(const PackedTriangle& triangle, const Program& program, const Array& solved,
                  const Array& ticket) const {
-    const StopFlag stop = stop_flag(program.queue(), program.stop(), solved.type);
+    const StopFlag stop = stop_of(program, solved.type);
     Arguments arguments = arguments_of(solved.size, handle(solved), handle(ticket), stop.memory, stop.offset);
     return bind_early(triangle.kernels->kernel("unset_unknowns"), groups_for(context(), solved.size / 8),
                       can().tuning.group_size, std::move(arguments));

@@ -3,8 +3,11 @@
 // takes rows from a few of them in turn, so that it need not wait for each division.
 
 #include "device/cpu/simd.hpp"
+#include "expression/panel_row.hpp"
 #include "kernels/launch.hpp"
 #include "sparse/triangular/schedule.hpp"
+
+#include <numeric>
 
 namespace spargo::detail {
 namespace {
@@ -66,32 +69,36 @@ struct Sweep {
   offset_t b_step, x_step;
 };
 
-/// Gives the entry after its last. Long rows have four sums, so that none waits for the step before.
-template <class V, bool long_rows>
+/// For that many neighbouring columns. Gives the entry after its last. Long rows have four sums, so that none waits for the step before.
+template <class V, bool long_rows, int columns>
 offset_t solve_places(Sweep<V> sweep, index_t first, index_t last, offset_t k) {
   constexpr int ahead = 256;
+  using Row = PanelRow<V, columns>;
 
-  const auto take = [&](offset_t entry, V sum) {
-    return mul_add(negate(sweep.value[entry]), sweep.x[sweep.from[entry] * sweep.x_step], sum);
+  const auto take = [&](offset_t entry, Row& sum) {
+    sum.add_product(negate(sweep.value[entry]), sweep.x + sweep.from[entry] * sweep.x_step);
   };
   for (index_t place = first; place < last; ++place) {
     const index_t row = sweep.order[place];
     const offset_t end = k + sweep.length[place];
-    V sum = sweep.b[row * sweep.b_step];
+    Row sum;
+    sum.load(sweep.b + row * sweep.b_step);
     if constexpr (long_rows) {
-      V more[3] = {};
+      Row more[3];
       for (; end - k > 4; k += 4) {
         __builtin_prefetch(sweep.value + k + ahead);
         __builtin_prefetch(sweep.from + k + ahead);
-        sum = take(k, sum);
-        for (int j = 0; j < 3; ++j) more[j] = take(k + 1 + j, more[j]);
+        take(k, sum);
+#pragma GCC unroll 3
+        for (int j = 0; j < 3; ++j) take(k + 1 + j, more[j]);
       }
-      sum = add(add(sum, more[0]), add(more[1], more[2]));
+      sum = (sum + more[0]) + (more[1] + more[2]);
     }
     __builtin_prefetch(sweep.value + k + ahead);
     __builtin_prefetch(sweep.from + k + ahead);
-    for (; k < end; ++k) sum = take(k, sum);
-    sweep.x[row * sweep.x_step] = sweep.diagonal ? divide(sum, sweep.diagonal[place]) : sum;
+    for (; k < end; ++k) take(k, sum);
+    if (sweep.diagonal) sum.divide_by(sweep.diagonal[place]);
+    sum.store(sweep.x + row * sweep.x_step);
   }
   return k;
 }
@@ -163,17 +170,21 @@ class HostSchedule final : public Schedule {
                            data(x.values),
                            row_step(b),
                            row_step(x)};
-      return [this, sweep, columns = x.cols, b_pitch = column_step(b), x_pitch = column_step(x)](Queue&) {
-        const auto solve =
-            has_long_rows() ? vectorised<&solve_places<V, true>>() : vectorised<&solve_places<V, false>>();
+      // Columns that lie side by side share SIMD lanes.
+      const offset_t b_pitch = column_step(b), x_pitch = column_step(x);
+      const int lanes = b_pitch == 1 && x_pitch == 1 ? static_cast<int>(std::gcd(x.cols, most_host_columns)) : 1;
+      const auto solve = with_columns(lanes, [&]<int known>() {
+        return has_long_rows() ? vectorised<&solve_places<V, true, known>>() : vectorised<&solve_places<V, false, known>>();
+      });
+      return [=, this, columns = x.cols](Queue&) {
         // A piece of the matrix stays in the cache for all columns.
-        const offset_t piece = columns > 1 ? 128 : largest_index;
+        const offset_t piece = columns > lanes ? 128 : largest_index;
         in_order([&](const Task& task, index_t last) {
           offset_t entry = task.entry, next = entry;
           for (index_t first = task.place, end = first; first < last; first = end, entry = next) {
             end = static_cast<index_t>(std::min<offset_t>(first + piece, last));
             Sweep<V> one = sweep;
-            for (offset_t column = 0; column < columns; ++column) {
+            for (offset_t column = 0; column < columns; column += lanes) {
               one.b = sweep.b + column * b_pitch;
               one.x = sweep.x + column * x_pitch;
               next = solve(one, first, end, entry);

@@ -22,7 +22,11 @@ const Triangular::Ready& Triangular::in_mode(Mode mode) const {
   });
 }
 
-void Triangular::append(Program& program, Mode mode, const Block& x, const Block& y) const {
+void Triangular::append(Program& program, Mode mode, const Array& x, const Array& y) const {
+  append_block(program, mode, as_block(x), as_block(y));
+}
+
+void Triangular::append_block(Program& program, Mode mode, const Block& x, const Block& y) const {
   if (y.values.size == 0) return;
   const Ready& ready = in_mode(mode);
   program.launch([self = shared_from_this(), x, y,
@@ -32,7 +36,7 @@ void Triangular::append(Program& program, Mode mode, const Block& x, const Block
 
 void Triangular::apply_many(Mode mode, const Block& x, const Block& y) const {
   Program program(queue_of(y.values));
-  append(program, mode, x, y);
+  append_block(program, mode, x, y);
   program.run();
 }
 

@@ -11,7 +11,7 @@ class Triangular final : public ShapedOperator, public std::enable_shared_from_t
   /// The diagonal has no zero, is on the matrix's queue and never changes; with no memory it is all ones.
   Triangular(MatrixPtr matrix, Triangle triangle, Array diagonal);
 
-  void append(Program& program, Mode mode, const Block& x, const Block& y) const override;
+  void append(Program& program, Mode mode, const Array& x, const Array& y) const override;
   void apply_many(Mode mode, const Block& x, const Block& y) const override;
 
   const MatrixPtr& matrix() const { return matrix_; }
@@ -25,6 +25,7 @@ class Triangular final : public ShapedOperator, public std::enable_shared_from_t
     PackedTriangle packed;
   };
 
+  void append_block(Program& program, Mode mode, const Block& x, const Block& y) const;
   /// Made at first use, and kept.
   const Ready& in_mode(Mode mode) const;
 

@@ -67,9 +67,7 @@ void TriangularSolver<T>::solve(const Vector<T>& b, Vector<T>& x, Mode mode) con
   detail::Array side = Access::inner(b), &answer = Access::inner(x);
   fit_result(answer, Access::is_view(x), inner_->queue(), side.size, "x");
   if (!same(side, answer) && overlap(side, answer)) side = evaluated(queue_of(answer), side);
-  detail::Program program(queue_of(answer));
-  inner_->append_column(program, mode, side, answer);
-  program.run();
+  inner_->apply(mode, side, answer);
 }
 
 template <Value T>
