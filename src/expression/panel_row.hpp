@@ -5,6 +5,9 @@
 #include "expression/leaf.hpp"
 #include "kernels/dialect.hpp"
 
+#include <algorithm>
+#include <utility>
+
 namespace spargo::detail {
 
 /// Calls work<columns>(), for more than one.
@@ -22,40 +25,77 @@ auto with_columns(int columns, const Work& work) {
   return columns == 1 ? work.template operator()<1>() : with_panel_columns(columns, work);
 }
 
-/// A sum for each column.
-template <class V, int columns>
-struct PanelRow {
-  V of[columns] = {};
+template <class V, int lanes>
+struct SimdOf {
+  using Register [[gnu::vector_size(lanes * sizeof(V))]] = V;
+  using InMemory [[gnu::vector_size(lanes * sizeof(V)), gnu::aligned(sizeof(V)), gnu::may_alias]] = V;
+};
 
-  template <class Body>
-  static void for_each_column(const Body& body) {
-    if constexpr (columns == 1) {
-      body(0);
-    } else {
-#pragma omp simd
-      for (int c = 0; c < columns; ++c) body(c);
-    }
+template <class V>
+struct SimdOf<V, 1> {
+  using Register = V;
+  using InMemory = V;
+};
+
+/// A sum for each column. Each is rounded as the dialect's functions would round it.
+template <class V, int columns>
+class PanelRow {
+ public:
+  PanelRow() {
+    for_each_part([&](int p) { parts_[p] = Part{}; });
   }
 
   void load(const V* row) {
-    for_each_column([&](int c) { of[c] = row[c]; });
+    for_each_part([&](int p) { parts_[p] = parts_in(row)[p]; });
   }
   void store(V* row) const {
-    for_each_column([&](int c) { row[c] = of[c]; });
+    for_each_part([&](int p) { reinterpret_cast<PartInMemory*>(row)[p] = parts_[p]; });
   }
   void set_product(V entry, const V* row) {
-    for_each_column([&](int c) { of[c] = dialect::mul(entry, row[c]); });
+    update_with(row, [entry](V, V factor) { return dialect::mul(entry, factor); });
   }
   void add_product(V entry, const V* row) {
-    for_each_column([&](int c) { of[c] = dialect::mul_add(entry, row[c], of[c]); });
+    update_with(row, [entry](V sum, V factor) { return dialect::mul_add(entry, factor, sum); });
   }
   void divide_by(V divisor) {
-    for_each_column([&](int c) { of[c] = dialect::divide(of[c], divisor); });
+    for_each_part([&](int p) { update(parts_[p], parts_[p], [divisor](V sum, V) { return dialect::divide(sum, divisor); }); });
   }
-  friend PanelRow operator+(PanelRow a, const PanelRow& b) {
-    for_each_column([&](int c) { a.of[c] = dialect::add(a.of[c], b.of[c]); });
-    return a;
+  PanelRow& operator+=(const PanelRow& other) {
+    for_each_part([&](int p) { update(parts_[p], other.parts_[p], [](V a, V b) { return dialect::add(a, b); }); });
+    return *this;
   }
+
+ private:
+  // The compiler leaves an array of numbers in memory between two loops, but keeps a vector type in a register.
+  static constexpr int lanes = dialect::is_complex_value<V> ? 1 : std::min<int>(columns, 32 / sizeof(V));
+  using Part = typename SimdOf<V, lanes>::Register;
+  using PartInMemory = typename SimdOf<V, lanes>::InMemory;
+
+  static const PartInMemory* parts_in(const V* row) { return reinterpret_cast<const PartInMemory*>(row); }
+
+  template <class Body>
+  static void for_each_part(const Body& body) {
+    [&]<int... p>(std::integer_sequence<int, p...>) { (body(p), ...); }(std::make_integer_sequence<int, columns / lanes>());
+  }
+
+  template <class Function>
+  static void update(Part& own, const Part& other, const Function& function) {
+    if constexpr (lanes == 1) {
+      own = function(own, other);
+    } else {
+      [&]<int... k>(std::integer_sequence<int, k...>) { own = Part{function(own[k], other[k])...}; }(std::make_integer_sequence<int, lanes>());
+    }
+  }
+
+  template <class Function>
+  void update_with(const V* row, const Function& function) {
+    for_each_part([&](int p) {
+      const Part other = parts_in(row)[p];
+      update(parts_[p], other, function);
+    });
+  }
+
+  Part parts_[columns / lanes];
 };
 
 }  // namespace spargo::detail

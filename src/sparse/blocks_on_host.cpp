@@ -95,16 +95,21 @@ void dense_dots(const V* value, const V* const* factor, int length, V* result) {
 #pragma GCC unroll 8
     for (int lane = 0; lane < lanes; ++lane) sum[lane].add_product(value[k + lane], factor[k + lane]);
   }
-  (((sum[0] + sum[4]) + (sum[2] + sum[6])) + ((sum[1] + sum[5]) + (sum[3] + sum[7]))).store(result);
+  #pragma GCC unroll 4
+  for (int lane = 0; lane < lanes / 2; ++lane) sum[lane] += sum[lane + 4];
+  ((sum[0] += sum[2]) += (sum[1] += sum[3])).store(result);
 }
 
-template <class V, int columns>
+template <class V, int columns, int copied>
 void multiply_block_panel_tile(HostBlocks<V> a, const V* x, offset_t first, int count, V* result) {
-  const V* factor[most_gathered];
+  const V* factor[most_gathered + copied];
   for (offset_t node = first / a.height, end = divide_up(first + count, a.height); node < end; ++node) {
     int length = 0;
-    for (offset_t k = a.start[node]; k < a.start[node + 1]; ++k)
-      for (int j = 0; j < a.width; ++j) factor[length++] = x + (offset_t{a.column[k]} * a.width + j) * columns;
+    for (offset_t k = a.start[node], last = a.start[node + 1]; k < last; ++k, length += a.width) {
+      const V* of_block = x + offset_t{a.column[k]} * a.width * columns;
+#pragma omp simd
+      for (int j = 0; j < copied; ++j) factor[length + j] = of_block + j * columns;
+    }
     const V* value = a.value + a.start[node] * a.height * a.width;
     for (offset_t row = node * a.height - first, last = row + a.height; row < last; ++row, value += length)
       if (row >= 0 && row < count) dense_dots<V, columns>(value, factor, length, result + row * columns);
@@ -137,7 +142,7 @@ class PackedHostBlocks final : public Packed {
       auto loop = blocks.width <= 4 ? vectorised<&multiply_block_tile<V, 4>>()
                                           : vectorised<&multiply_block_tile<V, largest_block>>();
       if (site.input.columns > 1)
-        loop = with_panel_columns(site.input.columns, []<int known>() { return vectorised<&multiply_block_panel_tile<V, known>>(); });
+        loop = with_panel_columns(site.input.columns, [&]<int known>() { return blocks.width <= 4 ? vectorised<&multiply_block_panel_tile<V, known, 4>>() : vectorised<&multiply_block_panel_tile<V, known, largest_block>>(); });
       leaf.tile = [matrix, loop, x = reinterpret_cast<const V*>(host_address(site.input))](
                       offset_t first, int count, void* result) {
         loop(matrix, x, first, count, static_cast<V*>(result));

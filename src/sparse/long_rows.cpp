@@ -27,7 +27,7 @@ void multiply_piece(int length, const index_t* column, const V* value, const V* 
   for (; k + lanes <= length; k += lanes)
     for (int lane = 0; lane < lanes; ++lane) add_to(lane, k + lane);
   for (; k < length; ++k) add_to(0, k);
-  ((sum[0] + sum[1]) + (sum[2] + sum[3])).store(result);
+  ((sum[0] += sum[1]) += (sum[2] += sum[3])).store(result);
 }
 
 template <class V>

@@ -92,7 +92,7 @@ offset_t solve_places(Sweep<V> sweep, index_t first, index_t last, offset_t k) {
 #pragma GCC unroll 3
         for (int j = 0; j < 3; ++j) take(k + 1 + j, more[j]);
       }
-      sum = (sum + more[0]) + (more[1] + more[2]);
+      (sum += more[0]) += (more[1] += more[2]);
     }
     __builtin_prefetch(sweep.value + k + ahead);
     __builtin_prefetch(sweep.from + k + ahead);
