@@ -179,8 +179,33 @@ def iterations(bench: Bench) -> None:
         print(f"{name:12}{precond:6}{seconds:9.3g} s, {counts}{target}", flush=True)
 
 
+def columns(bench: Bench) -> None:
+    """32 random columns together, against a solve for each with the same multigrid set-up."""
+    given, ratios = bench.arguments, []
+    given.names = given.names or ["heat3d", "beam", "reservoir"]
+    for name, system in bench.each_system():
+        B = np.random.default_rng(given.seed).standard_normal((system.A.shape[0], 32))
+        block, each = bench.put(B), [bench.put(column.copy()) for column in B.T]
+        solver = spargo.Solver(bench.put(system.A), device=given.device, precond="amg", rtol=RTOL)
+        together = apart = np.inf
+        for _ in range(given.rounds + 1):
+            seconds, (X, report) = bench.timed(solver.solve, block)
+            together = min(together, seconds)
+            apart = min(apart, sum(bench.timed(solver.solve, b)[0] for b in each))
+        for j in range(32):
+            bench.check(system.A, X[:, j], B[:, j])
+        ratios.append(apart / together)
+        counts = [column.iterations for column in report.columns]
+        print(
+            f"{name:12}{system.A.shape[0]:8} rows {together:8.3g} s together, {apart:8.3g} s apart",
+            f"({ratios[-1]:.2f}x), {min(counts)} to {max(counts)} iterations",
+            flush=True,
+        )
+    summarise({"columns": ratios}, {"columns": "2.5; on a GPU at 100,000 rows, 5"})
+
+
 def main() -> None:
-    suites = {suite.__name__: suite for suite in (race, plans, iterations)}
+    suites = {suite.__name__: suite for suite in (race, plans, iterations, columns)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suite", choices=suites)
     parser.add_argument("names", nargs="*", help=f"by default all of {', '.join(SYSTEMS)}")

@@ -56,6 +56,8 @@ class Pullback {
 
   /// From ∂loss/∂x, by one solve.
   Gradient<T> gradient(const Vector<T>& of_x) const;
+  /// For many losses, from a column for each. Their solves go together.
+  std::vector<Gradient<T>> gradients(const DenseMatrix<T>& of_x) const;
 
  private:
   std::shared_ptr<const detail::PullbackState> inner_;

@@ -6,6 +6,31 @@
 #include "solver/solver.hpp"
 
 namespace spargo::api {
+namespace {
+
+/// For a real matrix and complex columns, whose real and imaginary parts are then columns of their own.
+std::vector<Report> solve_parts(const detail::Setup& setup, Mode mode, const Array& b, const Array& x) {
+  const detail::LinearOperator& matrix = *setup.matrix().given();
+  check_all_finite(block_in(b), "b");
+  check_all_finite(block_in(x), "the first guess");
+  const auto parts_as_block = [&](const Array& array) {
+    const detail::Block parts = make_block(matrix.queue(), matrix.type(), vector_in(array).size,
+                                           2 * offset_t{array.columns()}, Order::column_major);
+    for (offset_t k = 0; k < parts.cols; ++k)
+      evaluate(column_of(parts, k), parts_in(matrix.type(), array, static_cast<int>(k / 2))[k % 2]);
+    return parts;
+  };
+  const detail::Block unknowns = parts_as_block(x);
+  const std::vector<Report> of_parts = checked_solve(setup, mode, parts_as_block(b), unknowns);
+  std::vector<Report> reports;
+  for (offset_t k = 0; k < unknowns.cols; ++k) {
+    evaluate(parts_in(matrix.type(), x, static_cast<int>(k / 2))[k % 2], column_of(unknowns, k));
+    if (k % 2 == 1) reports.push_back(summary_of({of_parts[k - 1], of_parts[k]}));
+  }
+  return reports;
+}
+
+}  // namespace
 
 Solver::Solver(const Operator& matrix, const std::optional<Operator>& preconditioner, const Options& options,
                Rows rows)
@@ -33,16 +58,13 @@ std::vector<Report> Solver::solve(const Array& given, const Array& result, const
   }
 
   std::vector<Report> reports;
-  if (b.type() == matrix.type() && b.columns() > 1) {
-    reports = checked_solve(*setup_, mode, block_in(b), block_in(x));
+  if (b.type() != matrix.type()) {
+    reports = solve_parts(*setup_, mode, b, x);
+  } else if (b.columns() == 1) {
+    detail::Array unknown = vector_in(x);
+    reports = {checked_solve(*setup_, mode, vector_in(b), unknown, true)};
   } else {
-    for (int j = 0; j < b.columns(); ++j) {
-      std::vector<detail::Array> in = parts_in(matrix.type(), b, j), out = parts_in(matrix.type(), x, j);
-      std::vector<Report> parts;
-      for (std::size_t part = 0; part < in.size(); ++part)
-        parts.push_back(checked_solve(*setup_, mode, in[part], out[part], true));
-      reports.push_back(summary_of(parts));
-    }
+    reports = checked_solve(*setup_, mode, block_in(b), block_in(x));
   }
   result.copy_from(x);
   return reports;

@@ -65,7 +65,8 @@ Array as_panel(const Array& entries, int columns, Order order) {
 
 Array entries_of(const Array& panel) {
   assert(is_contiguous(panel));
-  return {.memory = panel.memory, .type = panel.type, .offset = panel.offset, .size = panel.size * panel.columns};
+  return {
+      .memory = panel.memory, .type = panel.type, .offset = panel.offset, .size = panel.size * panel.columns};
 }
 
 Array column_of(const Array& panel, int column) {
@@ -94,15 +95,18 @@ Array slice(const Array& array, offset_t first, offset_t size, offset_t stride) 
       (size > 0 && (first == array.size || last < 0 || last >= array.size)))
     fail("a vector of length {} does not have {} entries from position {}{}", array.size, size, first,
          stride == 1 ? "" : fmt::format(" with stride {}", stride));
-  return {array.memory, array.type,
-          false,        array.offset + (size > 0 ? first * array.stride : 0),
-          size,         size > 1 ? stride * array.stride : array.columns, nullptr, nullptr, array.columns, array.pitch};
+  return {array.memory,  array.type,
+          false,         array.offset + (size > 0 ? first * array.stride : 0),
+          size,          size > 1 ? stride * array.stride : array.columns,
+          nullptr,       nullptr,
+          array.columns, array.pitch};
 }
 
 Array element(const Array& array, offset_t position) {
   if (position < 0 || position >= array.size)
     fail("a vector of length {} has no entry at position {}", array.size, position);
-  return {array.memory, array.type, true, array.offset + position * array.stride, 1, 1, nullptr, nullptr, array.columns, array.pitch};
+  return {array.memory, array.type,    true,       array.offset + position * array.stride, 1, 1, nullptr,
+          nullptr,      array.columns, array.pitch};
 }
 
 Array at_positions(const Array& array, const Array& positions) {
@@ -121,7 +125,8 @@ bool overlap(const Array& a, const Array& b) {
   if (!one_handle && !has_pointers) return false;
   // Such as two columns of a row-major matrix.
   const bool are_vectors = a.columns == 1 && b.columns == 1;
-  if (one_handle && are_vectors && a.type == b.type && a.stride == b.stride && (a.offset - b.offset) % a.stride != 0)
+  if (one_handle && are_vectors && a.type == b.type && a.stride == b.stride &&
+      (a.offset - b.offset) % a.stride != 0)
     return false;
   const auto [a_first, a_end] = reach(a, has_pointers);
   const auto [b_first, b_end] = reach(b, has_pointers);

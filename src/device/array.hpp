@@ -60,7 +60,8 @@ bool overlap(const Array& a, const Array& b);
 
 inline bool same(const Array& a, const Array& b) {
   return a.memory == b.memory && a.offset == b.offset && a.size == b.size && a.scalar == b.scalar &&
-         a.stride == b.stride && a.places == b.places && a.type == b.type && a.columns == b.columns && a.pitch == b.pitch;
+         a.stride == b.stride && a.places == b.places && a.type == b.type && a.columns == b.columns &&
+         a.pitch == b.pitch;
 }
 
 /// Only on a device that has pointers.

@@ -205,16 +205,15 @@ double counted_multiplications(const Matrix& matrix, const FactorSettings& setti
 }
 
 OperatorPtr inverse_by(const FactorisationPtr& factors, IfUnsolved if_unsolved) {
-  return std::make_shared<BlockFunction>(
-      *factors->matrix(), [=](Mode mode, const Block& b, const Block& x) {
-        if (factors->solve(mode, b, x, true) >= 0 && if_unsolved == IfUnsolved::warn)
-          warn("The factors found no solution for the result of inverse(), so that may be wrong.");
-      });
+  return std::make_shared<BlockFunction>(*factors->matrix(), [=](Mode mode, const Block& b, const Block& x) {
+    if (factors->solve(mode, b, x, true) >= 0 && if_unsolved == IfUnsolved::warn)
+      warn("The factors found no solution for the result of inverse(), so that may be wrong.");
+  });
 }
 
 OperatorPtr rough_inverse_by(const FactorisationPtr& factors) {
   return std::make_shared<BlockFunction>(*factors->matrix(),
-                                            std::bind_front(&Factorisation::solve_once, factors));
+                                         std::bind_front(&Factorisation::solve_once, factors));
 }
 
 OptionList direct_options(DirectOptions& options) {

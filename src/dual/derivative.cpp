@@ -98,6 +98,20 @@ Term gradient_on(const Structure& structure, const Array& lambda, const Array& x
          conj(at_positions(x, as_array(structure.column())));
 }
 
+std::vector<Adjoint> solve_adjoints(const Setup& setup, const Block& of_x) {
+  const LinearOperator& matrix = *setup.matrix().given();
+  Block lambdas{constant_array(matrix.queue(), matrix.type(), dense_size(of_x.rows, of_x.cols), 0), of_x.rows,
+                of_x.cols};
+  lambdas.row_split = setup.split();
+  std::vector<Adjoint> adjoints;
+  for (Report& report : solve(setup, Mode::adjoint, of_x, lambdas)) {
+    warn_if_failed(setup, report, "a gradient");
+    adjoints.push_back(
+        {evaluated(matrix.queue(), column_of(lambdas, std::ssize(adjoints))), std::move(report)});
+  }
+  return adjoints;
+}
+
 DualReport solve_forward(const Setup& setup, int count,
                          const std::function<DualTerm(const DualTerm& x)>& times, const DualArray& b,
                          DualArray& x) {
@@ -114,6 +128,43 @@ DualReport solve_forward(const Setup& setup, int count,
   });
 }
 
+namespace {
+
+std::vector<Adjoint> solve_adjoints(const Triangular& triangular, const Block& of_x) {
+  const QueuePtr& queue = triangular.queue();
+  const Block lambdas = make_block(queue, triangular.type(), of_x.rows, of_x.cols, of_x.order);
+  triangular.apply_many(Mode::adjoint, of_x, lambdas);
+  Report report;
+  report.reason = Reason::converged;
+  report.method = Method::direct;
+  report.precond = Precond::none;
+  report.device = queue->context().info().name;
+  std::vector<Adjoint> adjoints(of_x.cols);
+  for (offset_t j = 0; j < of_x.cols; ++j) adjoints[j] = {evaluated(queue, column_of(lambdas, j)), report};
+  return adjoints;
+}
+
+template <Value T>
+std::vector<Gradient<T>> gradients_of(const PullbackState& state, const Block& of_x) {
+  const auto& [assembly, x, setup, triangular, diagonal_apart] = state;
+  if (of_x.rows != x.size) fail("the gradient for x has length {}, and x has length {}", of_x.rows, x.size);
+  const QueuePtr& queue = queue_of(x);
+  check_same_device(*queue, *queue_of(of_x.values));
+  std::vector<Gradient<T>> gradients;
+  for (const auto& [lambda, report] :
+       setup ? detail::solve_adjoints(*setup, of_x) : solve_adjoints(*triangular, of_x)) {
+    const Term all = gradient_on(*assembly->structure, lambda, x);
+    const Array values = evaluated(queue, setup ? all : where(is_read(*triangular, diagonal_apart), all, 0));
+    Gradient<T>& gradient = gradients.emplace_back();
+    gradient.b = Access::make<Vector<T>>(lambda, false);
+    gradient.values = Access::make<Vector<T>>(in_given_order(*assembly, values), false);
+    if (diagonal_apart) gradient.diagonal = Access::make<Expression<T>>(-lambda * conj(x));
+    gradient.report = report;
+  }
+  return gradients;
+}
+
+}  // namespace
 }  // namespace detail
 
 using detail::Access;
@@ -160,30 +211,13 @@ Pullback<T>::Pullback(const TriangularSolver<T>& solver, const Pattern& pattern,
 
 template <Value T>
 Gradient<T> Pullback<T>::gradient(const Vector<T>& of_x) const {
-  using namespace detail;
-  const auto& [assembly, x, setup, triangular, diagonal_apart] = *inner_;
-  if (of_x.size() != x.size)
-    fail("the gradient for x has length {}, and x has length {}", of_x.size(), x.size);
-  const QueuePtr& queue = queue_of(x);
-  Gradient<T> result;
-  result.b = Vector<T>(device_of(x), x.size);
-  const Array& lambda = Access::inner(result.b);
-  check_same_device(*queue, *queue_of(Access::inner(of_x)));
-  if (setup) {
-    result.report = detail::solve(*setup, Mode::adjoint, Access::inner(of_x), lambda);
-    warn_if_failed(*setup, result.report, "a gradient");
-  } else {
-    Access::make<Operator<T>>(OperatorPtr(triangular)).apply(of_x, result.b, Mode::adjoint);
-    result.report.reason = Reason::converged;
-    result.report.method = Method::direct;
-    result.report.precond = Precond::none;
-    result.report.device = queue->context().info().name;
-  }
-  const Term all = gradient_on(*assembly->structure, lambda, x);
-  const Array values = evaluated(queue, setup ? all : where(is_read(*triangular, diagonal_apart), all, 0));
-  result.values = Access::make<Vector<T>>(in_given_order(*assembly, values), false);
-  if (diagonal_apart) result.diagonal = Access::make<Expression<T>>(-lambda * conj(x));
-  return result;
+  const detail::Array& given = Access::inner(of_x);
+  return std::move(detail::gradients_of<T>(*inner_, as_block(contiguous_on(queue_of(given), given))).front());
+}
+
+template <Value T>
+std::vector<Gradient<T>> Pullback<T>::gradients(const DenseMatrix<T>& of_x) const {
+  return detail::gradients_of<T>(*inner_, Access::inner(of_x));
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type.

@@ -12,7 +12,9 @@ bool sums_over_ranks(const Node& node) {
   return node.op == Op::leaf && !node.split && has_company(node.operands[0]->split);
 }
 
-bool crosses(const Node& node) { return sums_over_ranks(node) || (node.op == Op::leaf && node.leaf->halo(node.columns)); }
+bool crosses(const Node& node) {
+  return sums_over_ranks(node) || (node.op == Op::leaf && node.leaf->halo(node.columns));
+}
 
 bool reads(const Term& term, const Array& array) {
   if (term->op == Op::array) return overlap(term->array, array);
@@ -90,7 +92,9 @@ bool Program::add_across_ranks(Statement& statement) {
     return true;
   if (!leaves.empty()) statement.value = with_stored_leaves(statement.value);
   if (!reduces || !statement.value->split) return false;
-  for (Statement& part : totals_for(statement.value->split, offset_t{16} * statement.target.columns).defer(statement)) append(std::move(part));
+  for (Statement& part :
+       totals_for(statement.value->split, offset_t{16} * statement.target.columns).defer(statement))
+    append(std::move(part));
   return true;
 }
 

@@ -61,7 +61,8 @@ Launches for_vectors(const Pass& pass, const Signature& signature, const QueuePt
   const Grid grid = grid_for(pass, signature, can);
   const bool has_partial_sums = signature.reduces && grid.groups > 1;
   void* partial = has_partial_sums ? room_for_sums(grid.groups, queue, scratch) : nullptr;
-  Launches launches{grid, std::nullopt, arguments_of(pass.size, static_cast<int>(grid.groups), partial, queue->zeros())};
+  Launches launches{grid, std::nullopt,
+                    arguments_of(pass.size, static_cast<int>(grid.groups), partial, queue->zeros())};
   if (has_partial_sums && !can.last_group_sees_all) launches.finish = {1, signature.group_size};
   return launches;
 }
@@ -71,17 +72,24 @@ int columns_side_by_side(const Pass& pass, const Signature& signature) {
   if (signature.reduces) return std::min(pass.columns, signature.group_size / 32);
   // With a few rows of a few columns, a warp reads whole sectors in both orders.
   const auto is_by_columns = [](const Array* array) { return array->pitch > 1; };
-  return std::min({pass.columns, signature.group_size, std::ranges::any_of(signature.arrays, is_by_columns) ? 4 : 32});
+  return std::min(
+      {pass.columns, signature.group_size, std::ranges::any_of(signature.arrays, is_by_columns) ? 4 : 32});
 }
 
 Launches for_panels(const Pass& pass, const Signature& signature, const QueuePtr& queue, Scratch& scratch) {
-  const int size = signature.group_size, near = columns_side_by_side(pass, signature), bands = pass.columns / near;
+  const int size = signature.group_size, near = columns_side_by_side(pass, signature),
+            bands = pass.columns / near;
   // Those that one column would have alone.
   const offset_t groups = grid_for(pass, signature, queue->context().capabilities()).groups;
-  void* partial = signature.reduces ? room_for_sums(groups * size / 32 * pass.columns, queue, scratch) : nullptr;
+  void* partial =
+      signature.reduces ? room_for_sums(groups * size / 32 * pass.columns, queue, scratch) : nullptr;
   const auto bits = [](int power) { return std::countr_zero(static_cast<unsigned>(power)); };
-  Launches launches{.arguments = arguments_of(pass.size, static_cast<int>(groups), partial, bits(near), bits(bands))};
-  const offset_t stretches = signature.reduces ? groups * near : std::min(divide_up(pass.size * near, offset_t{size} * signature.depth), most_groups);
+  Launches launches{.arguments =
+                        arguments_of(pass.size, static_cast<int>(groups), partial, bits(near), bits(bands))};
+  const offset_t stretches =
+      signature.reduces
+          ? groups * near
+          : std::min(divide_up(pass.size * near, offset_t{size} * signature.depth), most_groups);
   if (!pass.sweep.empty()) launches.sweep = {stretches * bands, size, true};
   if (signature.reduces || !pass.scalars.empty()) launches.finish = {pass.columns, size, true};
   return launches;
@@ -134,8 +142,8 @@ std::size_t Signature::index_of(const Array& array) const {
 void Signature::add(const Array& array) {
   const std::size_t index = index_of(array);
   if (index == arrays.size()) arrays.push_back(&array);
-  append(key, static_cast<std::uint16_t>(index), array.type, array.scalar, array.stride == 1, array.pitch > 0, array.pitch > 1,
-         bool(array.places));
+  append(key, static_cast<std::uint16_t>(index), array.type, array.scalar, array.stride == 1, array.pitch > 0,
+         array.pitch > 1, bool(array.places));
   if (array.places) add(array.places->positions);
 }
 
@@ -155,7 +163,8 @@ std::variant<Step, std::future<Step>> device_step(const Pass& pass, const QueueP
   add_operands(pass, signature, launches.arguments);
 
   const bool is_compiled = context.has_module(signature.key);
-  auto make_step = [&pass, &context, signature = std::move(signature), launches = std::move(launches)]() mutable -> Step {
+  auto make_step = [&pass, &context, signature = std::move(signature),
+                    launches = std::move(launches)]() mutable -> Step {
     Module& module =
         module_for(context, signature.key, "pass", [&] { return generate_source(pass, signature); });
     const Kernel* sweep = launches.sweep ? &module.kernel("pass") : nullptr;

@@ -11,8 +11,8 @@ namespace spargo::detail {
 /// The entries that the host takes at a time. Every tile starts at a multiple of it.
 inline constexpr int tile_size = 512;
 
-/// Of a panel on the host, where a row of floats then fills a SIMD register.
-inline constexpr int most_host_columns = 8;
+/// Of a panel on the host, where a row of floats then fills a cache line.
+inline constexpr int most_host_columns = 16;
 
 inline constexpr int usual_leaf_parameter_bytes = 64;
 
@@ -20,10 +20,11 @@ inline constexpr int usual_leaf_parameter_bytes = 64;
 struct LeafSite {
   QueuePtr queue;
   Array input;  ///< A vector or a panel. It is contiguous, unless the leaf takes any panel.
-  Array stop;  ///< Where it has memory: work may be skipped once this is not zero.
+  Array stop;   ///< Where it has memory: work may be skipped once this is not zero.
   /// Where it has memory: the pass only stores the leaf's entries there, which `before` may do instead.
   Array result;
-  /// Workspace of the leaf's type, which no one else uses from `before` to the end of the pass. Ask only once.
+  /// Workspace of the leaf's type, which no one else uses from `before` to the end of the pass. Ask only
+  /// once.
   std::function<Array(offset_t size)> scratch;
 };
 
@@ -46,7 +47,8 @@ struct BoundLeaf {
   bool stores_result = false;  ///< Whether `before` fills the site's result, so that no pass is needed.
   bool uneven = false;         ///< Whether entries differ much in their work.
 
-  /// Where it has memory, `before` leaves the entries there for the pass to read. A device that compiles takes a panel's only in this way.
+  /// Where it has memory, `before` leaves the entries there for the pass to read. A device that compiles
+  /// takes a panel's only in this way.
   Array entries;
 
   // For a device that compiles. The kernel file, after `defines`, must define

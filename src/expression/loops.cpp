@@ -5,6 +5,7 @@
 #include "expression/panel_row.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #ifdef __x86_64__
 #include <emmintrin.h>
@@ -162,8 +163,11 @@ void move(const Array& array, offset_t first, int count, void* tile) {
     V* far = entries + (places ? places[row] : row) * stride;
     if (fetches && pitch == 0) {
       std::fill_n(near, columns, V(*far));
+    } else if (columns > 1 && pitch == 1) {
+      std::memcpy(fetches ? near : far, fetches ? far : near, columns * sizeof(V));
     } else {
-      for (int c = 0; c < columns; ++c) (fetches ? near[c] : far[c * pitch]) = fetches ? far[c * pitch] : near[c];
+      for (int c = 0; c < columns; ++c)
+        (fetches ? near[c] : far[c * pitch]) = fetches ? far[c * pitch] : near[c];
     }
   }
 }
@@ -172,7 +176,8 @@ template <bool fetches>
 MoveLoop move_loop(const Array& array, int columns) {
   return with_element_type(array.type, [&]<class V>() {
     return with_columns(columns, [&]<int known>() -> MoveLoop {
-      return array.places && array.places->positions.type == Type::i32 ? move<V, i32, fetches, known> : move<V, offset_t, fetches, known>;
+      return array.places && array.places->positions.type == Type::i32 ? move<V, i32, fetches, known>
+                                                                       : move<V, offset_t, fetches, known>;
     });
   });
 }

@@ -30,7 +30,8 @@ inline constexpr int most_terms = 3;
 /// For float and double.
 CombinationLoop combination_loop(Type type, int terms, bool past_caches);
 
-/// Moves the entries from `first` on between a tile and an array that is not contiguous. In a pass with several columns, both numbers count interleaved entries.
+/// Moves the entries from `first` on between a tile and an array that is not contiguous. In a pass with
+/// several columns, both numbers count interleaved entries.
 using MoveLoop = void (*)(const Array& array, offset_t first, int count, void* tile);
 
 MoveLoop fetch_loop(const Array& array, int columns);

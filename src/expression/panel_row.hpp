@@ -13,8 +13,9 @@ namespace spargo::detail {
 /// Calls work<columns>(), for more than one.
 template <class Work>
 auto with_panel_columns(int columns, const Work& work) {
-  static_assert(most_host_columns == 8);
-  assert(columns == 2 || columns == 4 || columns == 8);
+  static_assert(most_host_columns == 16);
+  assert(columns == 2 || columns == 4 || columns == 8 || columns == 16);
+  if (columns == 16) return work.template operator()<16>();
   if (columns == 8) return work.template operator()<8>();
   return columns == 4 ? work.template operator()<4>() : work.template operator()<2>();
 }
@@ -58,15 +59,19 @@ class PanelRow {
     update_with(row, [entry](V sum, V factor) { return dialect::mul_add(entry, factor, sum); });
   }
   void divide_by(V divisor) {
-    for_each_part([&](int p) { update(parts_[p], parts_[p], [divisor](V sum, V) { return dialect::divide(sum, divisor); }); });
+    for_each_part([&](int p) {
+      update(parts_[p], parts_[p], [divisor](V sum, V) { return dialect::divide(sum, divisor); });
+    });
   }
   PanelRow& operator+=(const PanelRow& other) {
-    for_each_part([&](int p) { update(parts_[p], other.parts_[p], [](V a, V b) { return dialect::add(a, b); }); });
+    for_each_part(
+        [&](int p) { update(parts_[p], other.parts_[p], [](V a, V b) { return dialect::add(a, b); }); });
     return *this;
   }
 
  private:
-  // The compiler leaves an array of numbers in memory between two loops, but keeps a vector type in a register.
+  // The compiler leaves an array of numbers in memory between two loops, but keeps a vector type in a
+  // register.
   static constexpr int lanes = dialect::is_complex_value<V> ? 1 : std::min<int>(columns, 32 / sizeof(V));
   using Part = typename SimdOf<V, lanes>::Register;
   using PartInMemory = typename SimdOf<V, lanes>::InMemory;
@@ -75,7 +80,8 @@ class PanelRow {
 
   template <class Body>
   static void for_each_part(const Body& body) {
-    [&]<int... p>(std::integer_sequence<int, p...>) { (body(p), ...); }(std::make_integer_sequence<int, columns / lanes>());
+    [&]<int... p>(std::integer_sequence<int, p...>) { (body(p), ...); }
+    (std::make_integer_sequence<int, columns / lanes>());
   }
 
   template <class Function>
@@ -83,7 +89,8 @@ class PanelRow {
     if constexpr (lanes == 1) {
       own = function(own, other);
     } else {
-      [&]<int... k>(std::integer_sequence<int, k...>) { own = Part{function(own[k], other[k])...}; }(std::make_integer_sequence<int, lanes>());
+      [&]<int... k>(std::integer_sequence<int, k...>) { own = Part{function(own[k], other[k])...}; }
+      (std::make_integer_sequence<int, lanes>());
     }
   }
 

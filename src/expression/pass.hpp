@@ -40,9 +40,11 @@ struct Pass {
   std::vector<Statement> scalars = {};  ///< After the reductions have finished.
   Array stop = {};                      ///< Where it has memory: the pass does nothing unless this is zero.
   std::map<const Node*, BoundLeaf> leaves = {};
-  /// Of every target. A panel's `stop` may be one too, and then holds back each column on its own. A column gets the same bits as it would alone.
+  /// Of every target. A panel's `stop` may be one too, and then holds back each column on its own. A column
+  /// gets the same bits as it would alone.
   int columns = 1;
-  std::vector<Term> replaced = {};  ///< These keep alive the leaves whose entries the statements now read from memory.
+  std::vector<Term> replaced =
+      {};  ///< These keep alive the leaves whose entries the statements now read from memory.
 };
 
 /// The widest panel that the device's passes and products take.

@@ -104,7 +104,8 @@ int most_columns(const Context& context) {
 std::vector<int> running_columns(const Array& stop, int columns) {
   std::vector<std::complex<double>> flags(1);
   if (stop.memory)
-    flags = to_complex_host({stop.memory, stop.type, false, stop.offset, stop.columns, std::max<offset_t>(stop.pitch, 1)});
+    flags = to_complex_host(
+        {stop.memory, stop.type, false, stop.offset, stop.columns, std::max<offset_t>(stop.pitch, 1)});
   std::vector<int> running;
   for (int column = 0; column < columns; ++column)
     if (flags[flags.size() == 1 ? 0 : column] == 0.0) running.push_back(column);
@@ -132,14 +133,19 @@ void Program::note_queues(const Array& array) {
 }
 
 Array Program::stored(const Array& like, const Term& value) {
-  Array result =
-      like.scalar ? make_scalar(queue_, like.type, like.columns) : make_array_like(queue_, like);
+  Array result = like.scalar ? make_scalar(queue_, like.type, like.columns) : make_array_like(queue_, like);
   assign(result, value);
   return result;
 }
 
 Array Program::stored(const Term& value) {
-  return stored({.memory = nullptr, .type = value->type, .scalar = value->size == Node::uniform, .size = value->size, .split = value->split, .columns = value->columns}, value);
+  return stored({.memory = nullptr,
+                 .type = value->type,
+                 .scalar = value->size == Node::uniform,
+                 .size = value->size,
+                 .split = value->split,
+                 .columns = value->columns},
+                value);
 }
 
 // A leaf reads its input from contiguous memory, so any other input is stored first.
@@ -195,7 +201,8 @@ void Program::make_ready(Statement& statement) {
 
 void Program::append(Statement statement) {
   // On a device, a panel's product has a launch of its own, which can then write straight to the target.
-  const bool stands_alone = statement.target.columns > 1 && statement.value->op == Op::leaf && !statement.target.scalar && !queue_->context().is_host();
+  const bool stands_alone = statement.target.columns > 1 && statement.value->op == Op::leaf &&
+                            !statement.target.scalar && !queue_->context().is_host();
   if (stands_alone || !open_ || !can_join(*open_, statement) || !fits_one_kernel(open_, {&statement})) {
     open_ = &items_.emplace_back().pass;
     open_->stop = stop_;
@@ -325,8 +332,9 @@ void Program::replay(int times) {
 void evaluate(const Array& target, Term value) {
   const QueuePtr& queue = queue_of(target);
   // On short vectors a Program would cost more than the statement, and the host's queues need no ordering.
-  if (const Context& context = queue->context();
-      context.is_host() && target.columns == 1 && !value->has_leaf && !target.scalar && !disturbs(target, value)) {
+  if (const Context& context = queue->context(); context.is_host() && target.columns == 1 &&
+                                                 !value->has_leaf && !target.scalar &&
+                                                 !disturbs(target, value)) {
     if (value->queue) check_same_device(*queue, **value->queue);
     Statement statement{target, std::move(value)};
     simplify(statement);

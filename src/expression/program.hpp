@@ -14,7 +14,8 @@ namespace spargo::detail {
 /// pass over memory wherever that leaves their meaning unchanged, and reductions over ranks share a message.
 class Program {
  public:
-  /// Once the scalar `stop` is not zero, the statements that follow do nothing. For statements on panels it may have a flag for each column.
+  /// Once the scalar `stop` is not zero, the statements that follow do nothing. For statements on panels it
+  /// may have a flag for each column.
   explicit Program(QueuePtr queue, std::shared_ptr<Scratch> scratch = nullptr, Array stop = {});
 
   /// For a vector or a scalar. It acts as if the whole right side were read first.
@@ -28,7 +29,8 @@ class Program {
 
   /// Work that only launches kernels, on memory of those queues. It must be harmless after a stop.
   void launch(Step step, std::initializer_list<QueuePtr> operands = {});
-  /// Work that involves the host, such as a caller's function. The program is then never recorded. It runs until every column has stopped.
+  /// Work that involves the host, such as a caller's function. The program is then never recorded. It runs
+  /// until every column has stopped.
   void call(std::function<void()> function);
   /// Keeps what follows out of the current pass.
   void end_pass() { open_ = nullptr; }

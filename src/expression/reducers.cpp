@@ -130,7 +130,8 @@ void run_tile(int count, offset_t first, void* state, const void* a, const void*
       Kind::of_tile(count, first, static_cast<const V*>(a), static_cast<const V*>(b));
 }
 
-/// Leaves in `lane` the sums that merge_in_lanes would find down each column, of the values or of their squares. The parts of a complex value are columns of their own.
+/// Leaves in `lane` the sums that merge_in_lanes would find down each column, of the values or of their
+/// squares. The parts of a complex value are columns of their own.
 template <class V, bool squares>
 void add_up_columns(int rows, int columns, const V* values, RealOf<V>* lane) {
   using R = RealOf<V>;
@@ -141,7 +142,8 @@ void add_up_columns(int rows, int columns, const V* values, RealOf<V>* lane) {
   for (int first = 0; first < count; first += lanes) {
     const int length = std::min(lanes, count - first);
 #pragma omp simd
-    for (int k = 0; k < length; ++k) lane[k] += squares ? parts[first + k] * parts[first + k] : parts[first + k];
+    for (int k = 0; k < length; ++k)
+      lane[k] += squares ? parts[first + k] * parts[first + k] : parts[first + k];
   }
   for (int half = lanes / 2; half >= width; half /= 2)
     for (int k = 0; k < half; ++k) lane[k] += lane[k + half];

@@ -13,7 +13,8 @@ struct Reducer {
   void (*finish)(const void* states, offset_t tiles, offset_t length, void* result);
   /// The part of the tree that `tile` is given as a and b. It does the rest on the way.
   const Term* inputs[2];
-  /// For a sum or a norm: as `tile` for each column, from the interleaved values of the whole tree. The columns' states are `pitch` states apart.
+  /// For a sum or a norm: as `tile` for each column, from the interleaved values of the whole tree. The
+  /// columns' states are `pitch` states apart.
   void (*panel_tile)(int rows, int columns, void* state, offset_t pitch, const void* values) = nullptr;
 };
 

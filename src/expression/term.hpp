@@ -25,7 +25,7 @@ struct Node {
   int parts = 1;                      ///< Its tree's nodes, with a shared one counted at each use.
   bool has_leaf = false;              ///< Anywhere in its tree.
   offset_t size = uniform;            ///< Entries; `uniform` for one value that stands for all.
-  int columns = 1;  ///< Of its panels. An operand with one column stands for all.
+  int columns = 1;                    ///< Of its panels. An operand with one column stands for all.
   const QueuePtr* queue = nullptr;    ///< Of its first operand on a device, which the tree keeps alive.
   std::array<Term, 3> operands = {};  ///< Already converted to one type, but for choose's 32-bit truth.
   Array array = {};

@@ -54,10 +54,14 @@ class TileCodeWriter {
   bool is_panel() const { return pass_.columns > 1; }
 
   /// Whether its entries lie in memory just as the pass goes through them.
-  bool is_in_order(const Array& array) const { return is_contiguous(array) && array.columns == pass_.columns; }
+  bool is_in_order(const Array& array) const {
+    return is_contiguous(array) && array.columns == pass_.columns;
+  }
 
   Place for_all_strips(int first_tile, Type type) const {
-    return {.item_size = static_cast<int>(size_of(type)), .tile = first_tile, .wrap = pass_.columns * tile_size - 1};
+    return {.item_size = static_cast<int>(size_of(type)),
+            .tile = first_tile,
+            .wrap = pass_.columns * tile_size - 1};
   }
 
   int take_tiles(int count) { return std::exchange(code_.tiles, code_.tiles + count); }
@@ -78,12 +82,14 @@ class TileCodeWriter {
 
   /// Such a leaf is worked out once for the tile, at its first use or before all strips.
   bool is_kept_leaf(const Node& node) const {
-    return node.op == Op::leaf && (is_panel() || count_nodes([&](const Node& other) { return &other == &node; }) > 1);
+    return node.op == Op::leaf &&
+           (is_panel() || count_nodes([&](const Node& other) { return &other == &node; }) > 1);
   }
 
   /// Whether the node's values need no instruction where they are used.
   bool is_ready(const Node& node) const {
-    return node.size == Node::uniform || (node.op == Op::array && is_in_order(node.array)) || is_kept_leaf(node);
+    return node.size == Node::uniform || (node.op == Op::array && is_in_order(node.array)) ||
+           is_kept_leaf(node);
   }
 
   Place load(const Node& node) {
@@ -96,7 +102,8 @@ class TileCodeWriter {
     const bool is_leaf = node.op == Op::leaf;
     const auto known = std::ranges::find(code_.kept, &node, &std::pair<const Node*, int>::first);
     const bool is_new = known == code_.kept.end();
-    const int tile = is_new ? code_.kept.emplace_back(&node, take_tiles(is_leaf ? pass_.columns : 1)).second : known->second;
+    const int tile = is_new ? code_.kept.emplace_back(&node, take_tiles(is_leaf ? pass_.columns : 1)).second
+                            : known->second;
     if (!is_leaf) return {.tile = tile};
     const Place place = for_all_strips(tile, node.type);
     if (is_new) compute(node, place);
@@ -173,8 +180,8 @@ class TileCodeWriter {
   bool streams(const Array& target) const {
     const auto reads = [&](const Node& node) { return node.op == Op::array && overlap(node.array, target); };
     const auto writes = [&](const Statement& statement) { return overlap(statement.target, target); };
-    return target.size * target.columns * static_cast<offset_t>(size_of(target.type)) >= offset_t{tuning_.streaming_megabytes}
-                                                                            << 20 &&
+    return target.size * target.columns * static_cast<offset_t>(size_of(target.type)) >=
+               offset_t{tuning_.streaming_megabytes} << 20 &&
            count_nodes(reads) == 0 && std::count_if(sweep_.begin(), sweep_.end(), writes) == 1;
   }
 
@@ -222,7 +229,8 @@ class TileCodeWriter {
       emit({.reduction = number}, {reducer.inputs[0], reducer.inputs[1]});
     }
     const offset_t states = divide_up(pass_.size, tile_size) * pass_.columns;
-    code_.reductions.push_back({reducer, std::vector<std::byte>(states * reducer.state_size), &statement.target});
+    code_.reductions.push_back(
+        {reducer, std::vector<std::byte>(states * reducer.state_size), &statement.target});
   }
 
   TileCode& code_;

@@ -1,6 +1,7 @@
 #pragma once
 
-// A sweep as the loops that the host runs on each tile. A panel counts as one long vector of its interleaved entries, so a tile of its rows has as many strips of `tile_size` entries as it has columns.
+// A sweep as the loops that the host runs on each tile. A panel counts as one long vector of its interleaved
+// entries, so a tile of its rows has as many strips of `tile_size` entries as it has columns.
 
 #include "expression/loops.hpp"
 #include "expression/pass.hpp"

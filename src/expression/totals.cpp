@@ -46,8 +46,8 @@ std::vector<Statement> Totals::defer(const Statement& reduction) {
   const Reduction own = how == Reduction::argmax ? Reduction::max
                         : how == Reduction::mean ? Reduction::sum
                                                  : how;
-  Part& part =
-      parts_.emplace_back(Part{element(take(result_of(own, measured->type), 1, target.columns), 0), own, value->split});
+  Part& part = parts_.emplace_back(
+      Part{element(take(result_of(own, measured->type), 1, target.columns), 0), own, value->split});
   std::vector<Statement> statements = {{part.slot, measured, own}};
   Term result = part.slot;
   if (how == Reduction::mean) result = result / convert(value->split->total(), real_of(result->type));

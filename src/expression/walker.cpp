@@ -23,7 +23,8 @@ AnyValue uniform_value(const Node& node, int column) {
     std::memcpy(result.bytes, address_of(node.array, column), size_of(node.type));
   } else {
     AnyValue operands[3];
-    for (std::size_t i = 0; i < 3 && node.operands[i]; ++i) operands[i] = uniform_value(*node.operands[i], column);
+    for (std::size_t i = 0; i < 3 && node.operands[i]; ++i)
+      operands[i] = uniform_value(*node.operands[i], column);
     loop_of(node)(1, &result, &operands[0], &operands[1], &operands[2]);
   }
   return result;
@@ -46,7 +47,10 @@ bool is_stopped(const Pass& pass, int column) {
 class Walker {
  public:
   Walker(const Pass& pass, std::span<const Statement> sweep, const Tuning& tuning)
-      : pass_(pass), tuning_(tuning), code_(pass, sweep, tuning), tile_count_(divide_up(pass.size, tile_size)) {}
+      : pass_(pass),
+        tuning_(tuning),
+        code_(pass, sweep, tuning),
+        tile_count_(divide_up(pass.size, tile_size)) {}
 
   void run() {
     for (Instruction& step : code_.instructions) {
@@ -70,9 +74,11 @@ class Walker {
  private:
   void finish(int column) {
     for (const auto& [reducer, states, result] : code_.reductions)
-      reducer.finish(&states[column * tile_count_ * reducer.state_size], tile_count_, pass_.size, address_of(*result, column));
+      reducer.finish(&states[column * tile_count_ * reducer.state_size], tile_count_, pass_.size,
+                     address_of(*result, column));
     for (const Statement& statement : pass_.scalars)
-      std::memcpy(address_of(statement.target, column), uniform_value(*statement.value, column).bytes, size_of(statement.target.type));
+      std::memcpy(address_of(statement.target, column), uniform_value(*statement.value, column).bytes,
+                  size_of(statement.target.type));
   }
 
   /// Stores past the caches are not ordered with later ones until a fence.
@@ -83,7 +89,8 @@ class Walker {
   /// Tiles for that many threads, with the uniform values in the first thread's.
   Tile* own_tiles(int threads) const {
     thread_local std::vector<Tile> tiles;
-    if (const auto needed = static_cast<std::size_t>(std::max(code_.tiles, 1)) * threads; tiles.size() < needed)
+    if (const auto needed = static_cast<std::size_t>(std::max(code_.tiles, 1)) * threads;
+        tiles.size() < needed)
       tiles.resize(needed);
     fill_uniforms(tiles.data());
     return tiles.data();
@@ -130,13 +137,15 @@ class Walker {
   void run_tile(offset_t tile, Tile* tiles) {
     const offset_t first_row = tile * tile_size;
     const int rows = static_cast<int>(std::min<offset_t>(tile_size, pass_.size - first_row));
-    for (const Instruction& step : code_.panel_leaves) step.leaf->tile(first_row, rows, step.result.at(0, tiles));
+    for (const Instruction& step : code_.panel_leaves)
+      step.leaf->tile(first_row, rows, step.result.at(0, tiles));
     const int entries = rows * pass_.columns;
     for (int done = 0; done < entries; done += tile_size)
       run_strip(first_row * pass_.columns + done, std::min(tile_size, entries - done), tiles);
     for (const Instruction& step : code_.panel_reductions) {
       auto& [reducer, states, result] = code_.reductions[step.reduction];
-      reducer.panel_tile(rows, pass_.columns, &states[tile * reducer.state_size], tile_count_, step.operands[0].at(0, tiles));
+      reducer.panel_tile(rows, pass_.columns, &states[tile * reducer.state_size], tile_count_,
+                         step.operands[0].at(0, tiles));
     }
   }
 
@@ -172,7 +181,8 @@ class Walker {
 /// A pass that may have stopped, or have done so in some columns.
 class StoppableWalker {
  public:
-  StoppableWalker(const Pass& pass, const Tuning& tuning) : pass_(pass), tuning_(tuning), plain_(pass, pass.sweep, tuning) {}
+  StoppableWalker(const Pass& pass, const Tuning& tuning)
+      : pass_(pass), tuning_(tuning), plain_(pass, pass.sweep, tuning) {}
 
   void run() {
     int stopped = 0;

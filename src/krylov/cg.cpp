@@ -1,7 +1,8 @@
 // Conjugate gradients (Hestenes and Stiefel, 1952), for a Hermitian matrix that is positive or negative
 // definite. With a sparse matrix and Jacobi an iteration is three passes: the matrix, and 12 vectors.
 //
-// Conjugate orthogonal CG (van der Vorst and Melissen, 1990) has xᵀy in place of xᴴy, for a matrix and a preconditioner that equal their transposes. It minimises nothing, and may break down.
+// Conjugate orthogonal CG (van der Vorst and Melissen, 1990) has xᵀy in place of xᴴy, for a matrix and a
+// preconditioner that equal their transposes. It minimises nothing, and may break down.
 
 #include "krylov/short_recurrence.hpp"
 

@@ -136,13 +136,14 @@ FactorSettings factor_settings(const Options& options) {
 }
 
 MethodKind direct_method() {
-  return {.name = "direct",
-          .summary = "Cholesky, LDL or LU, for any matrix",
-          .only_precond = Precond::none,
-          .why_only = "factors the whole matrix",
-          .factorisation = complete_factors,
-          .most_vectors = [](const Options& options) { return gmres_vectors(restart_of_refinement(options)); },
-          .make = make_as<DirectSolve>};
+  return {
+      .name = "direct",
+      .summary = "Cholesky, LDL or LU, for any matrix",
+      .only_precond = Precond::none,
+      .why_only = "factors the whole matrix",
+      .factorisation = complete_factors,
+      .most_vectors = [](const Options& options) { return gmres_vectors(restart_of_refinement(options)); },
+      .make = make_as<DirectSolve>};
 }
 
 }  // namespace spargo::detail

@@ -48,9 +48,11 @@ class Gmres final : public KrylovMethod {
  private:
   Array small_vector(Type of, offset_t size) const { return make_array(queue_, of, size, columns()); }
 
-  /// Each vector starts a cache line. A panel's columns have nothing to share here, so they are not interleaved: each basis vector has one after the other.
+  /// Each vector starts a cache line. A panel's columns have nothing to share here, so they are not
+  /// interleaved: each basis vector has one after the other.
   Block allocate_basis(int count) const {
-    const offset_t length = std::max<offset_t>(divide_up(extent.size, 32), 1) * 32, pitch = length * columns();
+    const offset_t length = std::max<offset_t>(divide_up(extent.size, 32), 1) * 32,
+                   pitch = length * columns();
     Array values = make_array(queue_, type, pitch * count);
     if (columns() > 1) {
       values.size -= count > 0 ? pitch - length : 0;
@@ -62,7 +64,9 @@ class Gmres final : public KrylovMethod {
 
   Block enlarged(const Block& old, int count) const {
     Block larger = allocate_basis(count);
-    const auto start_of = [&](const Block& basis) -> Array { return {basis.values.memory, type, false, 0, old.pitch * old.cols}; };
+    const auto start_of = [&](const Block& basis) -> Array {
+      return {basis.values.memory, type, false, 0, old.pitch * old.cols};
+    };
     if (old.cols > 0) evaluate(start_of(larger), start_of(old));
     return larger;
   }
@@ -112,7 +116,8 @@ class Gmres final : public KrylovMethod {
     body.stop_on(stop);
   }
 
-  /// A fixed preconditioner of many passes is recorded once, for all steps, and so is any for a panel, which must be interleaved for it. It leads from `shared_v_` by `shared_z_` to `shared_w_`.
+  /// A fixed preconditioner of many passes is recorded once, for all steps, and so is any for a panel, which
+  /// must be interleaved for it. It leads from `shared_v_` by `shared_z_` to `shared_w_`.
   void record_shared_product() {
     if (columns() == 1 && (is_flexible_ || M.op->formula(M.mode, r))) return;
     shared_v_ = vector();
@@ -152,8 +157,9 @@ class Gmres final : public KrylovMethod {
 
     body.launch(with_type(type, [&]<class V>() {
       const auto tiny = static_cast<dialect::RealOf<V>>(4 * epsilon_of(type));
-      return bind_kernel(queue_->context(), SPARGO_KERNEL(dialect::GmresKernels<V>, rotate_column), columns(), columns(), j,
-                         tiny, entries_of(triangle_), entries_of(cosines_), entries_of(sines_), entries_of(g_), entries_of(step_));
+      return bind_kernel(queue_->context(), SPARGO_KERNEL(dialect::GmresKernels<V>, rotate_column), columns(),
+                         columns(), j, tiny, entries_of(triangle_), entries_of(cosines_), entries_of(sines_),
+                         entries_of(g_), entries_of(step_));
     }));
     body.assign(once_is_enough_, 1.0);  // For the iterations that are queued past a stop.
     count_iteration(body, element(step_, RESIDUAL_NORM), element(step_, IS_DEPENDENT));
@@ -165,7 +171,8 @@ class Gmres final : public KrylovMethod {
     constexpr int iterations_per_check = 4;
     begin_->run();
     const auto allowed = [](const ColumnRun* run) { return run->goal.most_iterations; };
-    const offset_t steps = std::min<offset_t>(cycle_length_, allowed(std::ranges::max(runs.columns, {}, allowed)));
+    const offset_t steps =
+        std::min<offset_t>(cycle_length_, allowed(std::ranges::max(runs.columns, {}, allowed)));
     for (int j = 0; j < steps && runs.is_running(); ++j) {
       if (j + 1 == basis_.cols) grow_basis();
       Program& body = arnoldi_step(j);
@@ -177,7 +184,8 @@ class Gmres final : public KrylovMethod {
       if (is_due || cannot_go_on) check_convergence(runs);
     }
     Program end = program();
-    for (int column = 0; column < std::ssize(runs.columns); ++column) combine_basis(end, column, runs.columns[column]->result);
+    for (int column = 0; column < std::ssize(runs.columns); ++column)
+      combine_basis(end, column, runs.columns[column]->result);
     if (columns() > 1) end.assign(d, column_of(basis_, basis_.cols - 1));
     if (!is_flexible_) end.assign(d, M(end, d, spare_));
     end.run();
@@ -188,7 +196,8 @@ class Gmres final : public KrylovMethod {
     // A breakdown's own vector depends on the others, and has no coefficient.
     const int count = static_cast<int>(result.iterations) - (result.stop == Stop::breakdown ? 1 : 0);
     with_type(type, [&]<class V>() {
-      launch(queue_, SPARGO_KERNEL(dialect::GmresKernels<V>, back_substitute), 1, columns(), column, count, entries_of(triangle_), entries_of(g_));
+      launch(queue_, SPARGO_KERNEL(dialect::GmresKernels<V>, back_substitute), 1, columns(), column, count,
+             entries_of(triangle_), entries_of(g_));
     });
     Block used = columns_of(is_flexible_ ? preconditioned_ : basis_, 0, count);
     used.values = column_of(used.values, column);
@@ -235,9 +244,7 @@ MethodKind gmres_method() {
           .iteration = {.vectors = 30, .passes = 10},
           .most_vectors = [](const Options& options) { return gmres_vectors(restart_of(options)); },
           .options = gmres_options,
-          .make = [](const MethodInput& input) {
-            return make_gmres(input, restart_of(*input.options));
-          }};
+          .make = [](const MethodInput& input) { return make_gmres(input, restart_of(*input.options)); }};
 }
 
 }  // namespace spargo::detail

@@ -20,7 +20,8 @@ double code(Stop stop) { return static_cast<int>(stop); }
 
 }  // namespace
 
-// It is a multiple of 8 with at most three significant bits, so it does not depend on when else the host checks.
+// It is a multiple of 8 with at most three significant bits, so it does not depend on when else the host
+// checks.
 offset_t next_review(offset_t least, const Goal& goal) {
   least = std::max({least, goal.first_review, offset_t{1}});
   const offset_t step =
@@ -34,7 +35,8 @@ KrylovMethod::KrylovMethod(const MethodInput& input)
       type(A.op->type()),
       extent(A.op->height()),
       input_(input),
-      status_(make_array(input.queue, real_of(type), HISTORY_START + (keeps_history() ? HISTORY_LENGTH : 0), input.columns)),
+      status_(make_array(input.queue, real_of(type), HISTORY_START + (keeps_history() ? HISTORY_LENGTH : 0),
+                         input.columns)),
       iterations_(element(status_, 1)),
       estimate_(element(status_, 2)),
       target_(real_scalar()),
@@ -53,7 +55,9 @@ void KrylovMethod::run(const PanelRun& runs) {
   Program start = program();
   for (int column = 0; column < columns(); ++column) {
     const Goal& goal = runs.columns[column < std::ssize(runs.columns) ? column : 0]->goal;
-    const auto set = [&](const Array& scalar, double value) { start.assign(column_of(scalar, column), value); };
+    const auto set = [&](const Array& scalar, double value) {
+      start.assign(column_of(scalar, column), value);
+    };
     set(stop, code(Stop::running));
     set(iterations_, 0);
     set(estimate_, 1);
@@ -91,7 +95,8 @@ void KrylovMethod::count_iteration(Program& program, const Term& residual, const
 
   if (!keeps_history()) return;
   program.launch(with_type(status_.type, [&]<class V>() {
-    return bind_kernel(input_.queue->context(), SPARGO_KERNEL(dialect::HistoryKernels<V>, extend_history), columns(), columns(), entries_of(status_));
+    return bind_kernel(input_.queue->context(), SPARGO_KERNEL(dialect::HistoryKernels<V>, extend_history),
+                       columns(), columns(), entries_of(status_));
   }));
 }
 
@@ -106,7 +111,8 @@ void KrylovMethod::check_convergence(const PanelRun& runs) {
     result = {.stop = on_device, .iterations = static_cast<offset_t>(status(1)), .residual = status(2)};
     while (keeps_history() && reported_iterations < result.iterations) {
       const offset_t iteration = ++reported_iterations;
-      const bool asks_to_stop = goal.on_iteration(iteration, status(HISTORY_START + iteration % HISTORY_LENGTH));
+      const bool asks_to_stop =
+          goal.on_iteration(iteration, status(HISTORY_START + iteration % HISTORY_LENGTH));
       if (asks_to_stop && result.stop == Stop::running) result.stop = Stop::asked;
     }
     if (std::exchange(is_first, false) && goal.on_check) goal.on_check(result.iterations, result.residual);

@@ -3,7 +3,8 @@
 // What a method's file must provide. A method only brings A d near r, from d = 0. The driver in solver/
 // recomputes the true residual, decides whether x + d is better, and restarts.
 //
-// A method is written as for one right-hand side. Its vectors and scalars may be panels, and each column then goes on until its own stop flag is set.
+// A method is written as for one right-hand side. Its vectors and scalars may be panels, and each column then
+// goes on until its own stop flag is set.
 
 #include "precond/preconditioner.hpp"
 

@@ -30,7 +30,8 @@ offset_t iterations_to_queue(const PanelRun& runs) {
 offset_t before_next_review(const PanelRun& runs, offset_t wanted) {
   for (const ColumnRun* run : runs.columns) {
     const offset_t done = run->result.iterations;
-    if (run->is_running() && run->goal.is_too_slow) wanted = std::min(wanted, next_review(done + 1, run->goal) - done);
+    if (run->is_running() && run->goal.is_too_slow)
+      wanted = std::min(wanted, next_review(done + 1, run->goal) - done);
   }
   return wanted;
 }
@@ -72,10 +73,13 @@ bool ShortRecurrence::is_worth_narrowing(const PanelRun& runs) const {
   const bool is_host = input().queue->context().is_host();
   const double least_left = is_host ? 8 : 32;
   const auto has_far_to_go = [&](const ColumnRun* run) {
-    return run->is_running() && run->goal.most_iterations - run->result.iterations > static_cast<offset_t>(least_left) && iterations_left(*run) > least_left;
+    return run->is_running() &&
+           run->goal.most_iterations - run->result.iterations > static_cast<offset_t>(least_left) &&
+           iterations_left(*run) > least_left;
   };
   const auto running = std::ranges::count_if(runs.columns, &ColumnRun::is_running);
-  return runs.lease_narrower && running * (is_host ? 2 : 4) <= columns() && std::ranges::any_of(runs.columns, has_far_to_go);
+  return runs.lease_narrower && running * (is_host ? 2 : 4) <= columns() &&
+         std::ranges::any_of(runs.columns, has_far_to_go);
 }
 
 void ShortRecurrence::finish_in_narrower_panel(const PanelRun& runs) {
@@ -89,7 +93,8 @@ void ShortRecurrence::finish_in_narrower_panel(const PanelRun& runs) {
   const Workspace workspace = runs.lease_narrower(panel_for(running.size()));
   auto& narrower = static_cast<ShortRecurrence&>(*workspace);
   for (std::size_t k = 0; k < state().size(); ++k)
-    evaluate(as_vectors(narrower.state()[k]), joined(chosen_columns(state()[k], running), narrower.columns()));
+    evaluate(as_vectors(narrower.state()[k]),
+             joined(chosen_columns(state()[k], running), narrower.columns()));
   narrower.repeat(rest);
   for (std::size_t k = 0; k < state().size(); ++k)
     scatter_columns(chosen_columns(state()[k], running), as_vectors(narrower.state()[k]));

@@ -4,7 +4,8 @@
 
 namespace spargo::detail {
 
-/// A method whose iterations are all alike. Its constructor writes the three programs, and keeps all that passes from one iteration to the next in its state.
+/// A method whose iterations are all alike. Its constructor writes the three programs, and keeps all that
+/// passes from one iteration to the next in its state.
 class ShortRecurrence : public KrylovMethod {
  public:
   using KrylovMethod::KrylovMethod;

@@ -63,6 +63,20 @@ struct Pullback<T>::State {
   std::shared_ptr<const detail::SplitAssembly> assembly;
   std::shared_ptr<const detail::Setup> setup;
   detail::Array x;  ///< By the columns' Numbering.
+
+  std::vector<Gradient<T>> gradients(const detail::Block& of_x) const {
+    const detail::SplitStructure& structure = *assembly->structure;
+    check_same_split(structure.rows, of_x.row_split);
+    std::vector<Gradient<T>> all;
+    for (const auto& [lambda, report] : solve_adjoints(*setup, of_x)) {
+      const detail::Array values = evaluated(structure.queue(), gradient_on(*structure.strip(), lambda, x));
+      Gradient<T>& gradient = all.emplace_back();
+      gradient.b = Access::make<Vector<T>>(lambda, false);
+      gradient.values = Access::make<Vector<T>>(assembly->in_given_order(values), false);
+      gradient.report = report;
+    }
+    return all;
+  }
 };
 
 template <Value T>
@@ -83,19 +97,15 @@ Pullback<T>::Pullback(const Solver<T>& solver, const Pattern& pattern, const Vec
 
 template <Value T>
 Gradient<T> Pullback<T>::gradient(const Vector<T>& of_x) const {
-  using namespace detail;
-  const SplitStructure& structure = *inner_->assembly->structure;
-  return together(structure.rows, [&] {
-    check_same_split(structure.rows, Access::inner(of_x).split);
-    Gradient<T> result;
-    Array& lambda = Access::inner(result.b);
-    fit_result(lambda, false, structure.queue(), structure.rows, "the gradient");
-    result.report = detail::solve(*inner_->setup, Mode::adjoint, Access::inner(of_x), lambda);
-    warn_if_failed(*inner_->setup, result.report, "a gradient");
-    const Array values = evaluated(structure.queue(), gradient_on(*structure.strip(), lambda, inner_->x));
-    result.values = Access::make<Vector<T>>(inner_->assembly->in_given_order(values), false);
-    return result;
+  return together(inner_->setup->split(), [&] {
+    const detail::Array& given = Access::inner(of_x);
+    return std::move(inner_->gradients(as_block(contiguous_on(queue_of(given), given))).front());
   });
+}
+
+template <Value T>
+std::vector<Gradient<T>> Pullback<T>::gradients(const DenseMatrix<T>& of_x) const {
+  return together(inner_->setup->split(), [&] { return inner_->gradients(Access::inner(of_x)); });
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type.

@@ -96,7 +96,8 @@ const std::shared_ptr<Route::Buffers>& Route::buffers(Type type, int columns) co
 
 Step Route::send(Program& program, const Array& values) const {
   const std::shared_ptr<Buffers>& buffer = buffers(values.type, values.columns);
-  const std::size_t item = size_of(values.type) * values.columns, out = taken_.size * item, in = arrivals_ * item;
+  const std::size_t item = size_of(values.type) * values.columns, out = taken_.size * item,
+                    in = arrivals_ * item;
   std::byte* leaving =
       buffer->pinned ? static_cast<std::byte*>(buffer->pinned.get()) : host_address(buffer->leaving);
   std::byte* arriving = buffer->pinned ? leaving + out : host_address(buffer->arrived);

@@ -29,7 +29,8 @@ class Route {
   /// From one value for each arrival, one for each entry that was taken.
   Array carry_back(const Array& values) const;
 
-  /// As Halo::send, with one message for all columns of a panel. The entries then lie in arrived(type, columns), until the next such exchange.
+  /// As Halo::send, with one message for all columns of a panel. The entries then lie in arrived(type,
+  /// columns), until the next such exchange.
   Step send(Program& program, const Array& values) const;
   const Array& arrived(Type type, int columns) const { return buffers(type, columns)->arrived; }
 

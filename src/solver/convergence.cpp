@@ -22,19 +22,22 @@ ConvergenceCheck::ConvergenceCheck(const SystemMatrix& matrix, Mode mode, const 
     b_ = evaluated(queue_of(b), where(elimination->is_isolated(), 0.0, b));
 }
 
-std::vector<ResidualNorms> ConvergenceCheck::measure(std::span<const Measurement> columns, FixedRows fixed_rows) {
+std::vector<ResidualNorms> ConvergenceCheck::measure(std::span<const Measurement> columns,
+                                                     FixedRows fixed_rows) {
   std::vector<ResidualNorms> norms;
   if (columns.empty()) return norms;
   const ConvergenceCheck& any = *columns.front().check;
   for_each_panel(std::ssize(columns), panel_for(columns.size()), [&](offset_t first, int count) {
     const std::span<const Measurement> panel = columns.subspan(first, count);
     const std::vector<Sums> sums = any.find_residuals(panel, fixed_rows);
-    for (int k = 0; k < count; ++k) norms.push_back(panel[k].check->norms_from(sums[k], panel[k].r, panel[k].scaled));
+    for (int k = 0; k < count; ++k)
+      norms.push_back(panel[k].check->norms_from(sums[k], panel[k].r, panel[k].scaled));
   });
   return norms;
 }
 
-std::vector<ConvergenceCheck::Sums> ConvergenceCheck::find_residuals(std::span<const Measurement> panel, FixedRows fixed_rows) const {
+std::vector<ConvergenceCheck::Sums> ConvergenceCheck::find_residuals(std::span<const Measurement> panel,
+                                                                     FixedRows fixed_rows) const {
   std::vector<Array> each_b, each_x, each_r;
   for (const Measurement& column : panel) {
     each_b.push_back(column.check->b_);
@@ -64,7 +67,8 @@ std::vector<ConvergenceCheck::Sums> ConvergenceCheck::find_residuals(std::span<c
 
   const auto found = to_complex_host(entries_of(norms));
   std::vector<Sums> sums(panel.size());
-  for (int k = 0; k < std::ssize(panel); ++k) sums[k] = {found[k].real(), found[columns + k].real(), found[2 * columns + k].real()};
+  for (int k = 0; k < std::ssize(panel); ++k)
+    sums[k] = {found[k].real(), found[columns + k].real(), found[2 * columns + k].real()};
   return sums;
 }
 

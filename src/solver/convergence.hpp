@@ -34,8 +34,10 @@ class ConvergenceCheck {
     Array x, r;
     Scaled scaled = Scaled::where_it_decides;
   };
-  /// Puts b − A x into each r, with one read of A for each panel of them. All checks are for one matrix and mode. A check's first measurement also measures b, and throws where that is not finite.
-  static std::vector<ResidualNorms> measure(std::span<const Measurement> columns, FixedRows fixed_rows = FixedRows::as_they_are);
+  /// Puts b − A x into each r, with one read of A for each panel of them. All checks are for one matrix and
+  /// mode. A check's first measurement also measures b, and throws where that is not finite.
+  static std::vector<ResidualNorms> measure(std::span<const Measurement> columns,
+                                            FixedRows fixed_rows = FixedRows::as_they_are);
   /// b − A x for a step of refinement. The usual one can stay at a wrong x, since its rounding has a bias.
   Array refinement_residual(const Array& x, int step) const;
 

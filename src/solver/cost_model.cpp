@@ -20,13 +20,15 @@ struct CostModel::Rates {
   /// The analysis takes at_least + per_size × size^exponent. Many threads gain more on a larger graph.
   double analysis_at_least, analysis_per_size, analysis_exponent;
   double per_factor_byte, per_multiplication;
+  double share_in_panel;
 };
 
 CostModel::CostModel(const SparseOperator& matrix)
     : type_(matrix.type()),
       rows_(static_cast<double>(matrix.height().total())),
       entries_(static_cast<double>(matrix.entries())),
-      product_(Work::of_product(matrix)) {
+      product_(Work::of_product(matrix)),
+      is_host_(matrix.queue()->context().is_host()) {
   static constexpr Rates cpu{.per_byte = 1 / 25e9,
                              .per_cached_byte = 1 / 48e9,
                              .per_pass = 2e-6,
@@ -40,7 +42,8 @@ CostModel::CostModel(const SparseOperator& matrix)
                              .analysis_per_size = 85e-9,
                              .analysis_exponent = 1,
                              .per_factor_byte = 1.1e-9,
-                             .per_multiplication = 1 / 70e9};
+                             .per_multiplication = 1 / 70e9,
+                             .share_in_panel = 0.4};
   static constexpr Rates gpu{.per_byte = 1 / 2.5e12,
                              .per_cached_byte = 1 / 3e12,
                              .per_pass = 3.7e-6,
@@ -54,8 +57,9 @@ CostModel::CostModel(const SparseOperator& matrix)
                              .analysis_per_size = 1.5e-6,
                              .analysis_exponent = 0.75,
                              .per_factor_byte = 25e-12,
-                             .per_multiplication = 1 / 18e12};
-  rates_ = matrix.queue()->context().is_host() ? &cpu : &gpu;
+                             .per_multiplication = 1 / 18e12,
+                             .share_in_panel = 0.15};
+  rates_ = is_host_ ? &cpu : &gpu;
   const auto* whole = dynamic_cast<const Matrix*>(&matrix);
   keeps_numbering_ = !whole || is_past_renumbering(*whole);
   // Diagonals need no indices, and a symmetric matrix only half of them.
@@ -87,6 +91,17 @@ double CostModel::iteration(Method method, Work of_preconditioner) const {
   const Work vectors{counts.vectors * rows_ * static_cast<double>(size_of(type_)), counts.passes};
   return seconds(counts.products * (product_ + of_preconditioner) + vectors);
 }
+
+// A panel reads the matrices once, but its vectors may leave the cache that holds those of one column.
+bool CostModel::panel_pays(Method method, Work of_preconditioner, int columns) const {
+  constexpr double small_bytes = 8e6;
+  const IterationCounts counts = kind_of(method).iteration;
+  const double vector_bytes = counts.vectors * rows_ * static_cast<double>(size_of(type_));
+  return !is_host_ || vector_bytes * columns < small_bytes ||
+         counts.products * (product_ + of_preconditioner).bytes > 2 * vector_bytes;
+}
+
+double CostModel::share_in_panel() const { return rates_->share_in_panel; }
 
 double CostModel::set_up(Precond precond) const {
   switch (precond) {

@@ -15,6 +15,10 @@ class CostModel {
   /// What one use is expected to take, before the preconditioner has been built.
   Work expected_work(Precond precond) const;
   double iteration(Method method, Work of_preconditioner) const;
+  /// Whether a panel's iteration takes less than those of its columns, one at a time.
+  bool panel_pays(Method method, Work of_preconditioner, int columns) const;
+  /// What a column costs in a wide panel that pays, over what it costs alone.
+  double share_in_panel() const;
   double set_up(Precond precond) const;
   /// For new values on a pattern that has been analysed.
   double refresh(Precond precond) const { return 0.6 * set_up(precond); }
@@ -38,6 +42,7 @@ class CostModel {
   Type type_;
   double rows_, entries_;
   Work product_;
+  bool is_host_;
   bool keeps_numbering_;
 };
 

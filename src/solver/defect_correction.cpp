@@ -34,7 +34,8 @@ struct Run {
 
 using Measurement = ConvergenceCheck::Measurement;
 
-/// The loop of one column, cut at the points where the columns work together: the method's run, and the measuring of a residual.
+/// The loop of one column, cut at the points where the columns work together: the method's run, and the
+/// measuring of a residual.
 class DefectCorrection {
  public:
   DefectCorrection(const Setup& setup, std::size_t plan, const CorrectionTask& task)
@@ -99,7 +100,8 @@ class DefectCorrection {
     evaluate(d, corrected);
     matrix_.null_space().remove_from_solution(iterate_.mode(), d);
     using Scaled = ConvergenceCheck::Scaled;
-    return {&check_, d, task_.vectors.residual, aim_ == Aim::scaled_test ? Scaled::always : Scaled::where_it_decides};
+    return {&check_, d, task_.vectors.residual,
+            aim_ == Aim::scaled_test ? Scaled::always : Scaled::where_it_decides};
   }
 
   void judge_candidate(const ResidualNorms& norms) {
@@ -116,7 +118,8 @@ class DefectCorrection {
  private:
   bool has_iterations_left() const { return log_.iterations() < task_.limit.last; }
 
-  /// Confines the residual to the free unknowns, gives its rows weights where the aim needs those, and gives its norm.
+  /// Confines the residual to the free unknowns, gives its rows weights where the aim needs those, and gives
+  /// its norm.
   double prepare_residual(MethodRun& request) {
     const Array* is_free = elimination_ ? &elimination_->is_free() : nullptr;
     const Term weights = aim_ == Aim::scaled_test ? check_.row_weights(is_free) : Term();
@@ -268,7 +271,9 @@ class DefectCorrection {
 
 }  // namespace
 
-std::vector<CorrectionResult> run_defect_correction(const Setup& setup, std::size_t plan, MethodRunner& runner, std::span<const CorrectionTask> tasks) {
+std::vector<CorrectionResult> run_defect_correction(const Setup& setup, std::size_t plan,
+                                                    MethodRunner& runner,
+                                                    std::span<const CorrectionTask> tasks) {
   std::vector<DefectCorrection> columns;
   columns.reserve(tasks.size());
   for (const CorrectionTask& task : tasks) columns.emplace_back(setup, plan, task);
@@ -280,7 +285,8 @@ std::vector<CorrectionResult> run_defect_correction(const Setup& setup, std::siz
     std::vector<Measurement> candidates;
     for (DefectCorrection& column : columns)
       if (is_going_on(column)) candidates.push_back((column.*give)());
-    const auto norms = ConvergenceCheck::measure(candidates, has_elimination ? FixedRows::solved_first : FixedRows::as_they_are);
+    const auto norms = ConvergenceCheck::measure(
+        candidates, has_elimination ? FixedRows::solved_first : FixedRows::as_they_are);
     auto next = norms.begin();
     for (DefectCorrection& column : columns)
       if (is_going_on(column)) (column.*take)(*next++);

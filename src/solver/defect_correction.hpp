@@ -37,7 +37,10 @@ struct CorrectionResult {
   bool ends_on_best_iterate = false;
 };
 
-/// Improves each iterate until it has converged or can go no further. The columns take their steps together, but each decides its own.
-std::vector<CorrectionResult> run_defect_correction(const Setup& setup, std::size_t plan, MethodRunner& runner, std::span<const CorrectionTask> tasks);
+/// Improves each iterate until it has converged or can go no further. The columns take their steps together,
+/// but each decides its own.
+std::vector<CorrectionResult> run_defect_correction(const Setup& setup, std::size_t plan,
+                                                    MethodRunner& runner,
+                                                    std::span<const CorrectionTask> tasks);
 
 }  // namespace spargo::detail

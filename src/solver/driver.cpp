@@ -21,7 +21,7 @@ void learn_from(const Setup& setup, const Column& column) {
   const Outcome& last = column.outcomes.back();
   if (!last.has_run() || last.result.reason != Reason::converged) return;
   for (const Outcome& outcome : column.outcomes)
-    setup.planner().learn(outcome.turn.plan, &outcome == &last, outcome.iterations);
+    setup.planner().learn(outcome.turn.plan, &outcome == &last, outcome.iterations, column.is_in_panel);
 }
 
 /// Each column goes its own way through the plans, and those that come to the same turn take it as one block.
@@ -52,7 +52,8 @@ Column make_column(const Setup& setup, Mode mode, const Array& b, const Array& x
   return column;
 }
 
-std::vector<Column> solved_columns(const Setup& setup, Mode mode, const Block& b, const Block& x, offset_t columns_left) {
+std::vector<Column> solved_columns(const Setup& setup, Mode mode, const Block& b, const Block& x,
+                                   offset_t columns_left) {
   std::vector<Column> columns;
   columns.reserve(b.cols);
   for (offset_t j = 0; j < b.cols; ++j) {
@@ -63,14 +64,18 @@ std::vector<Column> solved_columns(const Setup& setup, Mode mode, const Block& b
   return columns;
 }
 
-/// Calls finish(column) for each, once it has had its last turn. A panel works on copies whose columns are contiguous. Gives false, and leaves x as it was, where it finds too little memory.
+/// Calls finish(column) for each, once it has had its last turn. A panel works on copies whose columns are
+/// contiguous. Gives false, and leaves x as it was, where it finds too little memory.
 template <class Finish>
-bool solve_panel(const Setup& setup, Mode mode, const Block& b, const Block& x, offset_t columns_left, const Finish& finish) {
+bool solve_panel(const Setup& setup, Mode mode, const Block& b, const Block& x, offset_t columns_left,
+                 const Finish& finish) {
   Block own_x;
   std::vector<Column> columns;
   try {
     own_x = copy_of(x, Order::column_major);
-    columns = solved_columns(setup, mode, b.order == Order::column_major ? b : copy_of(b, Order::column_major), own_x, columns_left);
+    columns =
+        solved_columns(setup, mode, b.order == Order::column_major ? b : copy_of(b, Order::column_major),
+                       own_x, columns_left);
   } catch (const OutOfMemory&) {
     if (setup.split()) throw;  // One rank cannot change course alone.
     setup.workspaces().release_panels();

@@ -40,7 +40,8 @@ const Factorisation& ExactSolver::factors() const {
 
 bool ExactSolver::solve_by_iterating(const Block& b, const Block& x) const {
   const RoughSolve iterate = [&](const Block& in, const Block& out) {
-    const Block unknowns{constant_array(wide_->queue(), wide_->type(), in.rows * in.cols, 0), in.rows, in.cols};
+    const Block unknowns{constant_array(wide_->queue(), wide_->type(), in.rows * in.cols, 0), in.rows,
+                         in.cols};
     detail::solve(*iterative_, Mode::plain, in, unknowns);
     for (offset_t j = 0; j < in.cols; ++j) evaluate(column_of(out, j), column_of(unknowns, j));
   };

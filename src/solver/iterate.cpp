@@ -26,7 +26,8 @@ void Iterate::start(const ResidualNorms& norms, const Array& r) {
 }
 
 ResidualNorms Iterate::compute_residual(const Array& r, ConvergenceCheck::Scaled scaled) {
-  const ConvergenceCheck::Measurement own{&check_, x_, r.memory ? r : make_array_like(queue_of(x_), x_), scaled};
+  const ConvergenceCheck::Measurement own{&check_, x_, r.memory ? r : make_array_like(queue_of(x_), x_),
+                                          scaled};
   return ConvergenceCheck::measure({&own, 1}).front();
 }
 

@@ -10,7 +10,8 @@ class Iterate {
   /// Nothing is known of x until `start`.
   Iterate(const SystemMatrix& matrix, Mode mode, const Array& b, const Array& x, Tolerance tolerance);
 
-  /// From the norms of the first guess, whose residual is in r. x becomes 0 for b = 0, and loses its part in the null space. Throws where x is not finite.
+  /// From the norms of the first guess, whose residual is in r. x becomes 0 for b = 0, and loses its part in
+  /// the null space. Throws where x is not finite.
   void start(const ResidualNorms& norms, const Array& r);
 
   const Array& x() const { return x_; }
@@ -23,7 +24,8 @@ class Iterate {
   ConvergenceCheck& check() { return check_; }
 
   /// Puts b − A x into r, which may have no memory.
-  ResidualNorms compute_residual(const Array& r = {}, ConvergenceCheck::Scaled scaled = ConvergenceCheck::Scaled::where_it_decides);
+  ResidualNorms compute_residual(
+      const Array& r = {}, ConvergenceCheck::Scaled scaled = ConvergenceCheck::Scaled::where_it_decides);
   /// For after x has been changed in place.
   void set_norms(const ResidualNorms& norms) { norms_ = norms; }
 

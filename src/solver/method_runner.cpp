@@ -7,7 +7,9 @@ namespace spargo::detail {
 namespace {
 
 /// Runs that share a panel must agree in this.
-auto kind_of_run(const MethodRun* run) { return std::pair(run->row_weights.memory != nullptr, run->goal.earlier_runs > 0); }
+auto kind_of_run(const MethodRun* run) {
+  return std::pair(run->row_weights.memory != nullptr, run->goal.earlier_runs > 0);
+}
 
 template <class Pick>
 std::vector<Array> from_each(std::span<MethodRun* const> runs, const Pick& pick) {
@@ -19,7 +21,8 @@ std::vector<Array> from_each(std::span<MethodRun* const> runs, const Pick& pick)
 
 }  // namespace
 
-MethodRunner::MethodRunner(const Setup& setup, std::size_t plan, Mode mode, const QueuePtr& queue, offset_t columns)
+MethodRunner::MethodRunner(const Setup& setup, std::size_t plan, Mode mode, const QueuePtr& queue,
+                           offset_t columns)
     : setup_(setup),
       plan_(plan),
       mode_(mode),
@@ -46,8 +49,10 @@ MethodVectors MethodRunner::vectors_of(offset_t column) const {
 void MethodRunner::run(std::vector<MethodRun*> runs) {
   if (runs.size() > 1) std::ranges::stable_sort(runs, {}, kind_of_run);
   for (auto first = runs.begin(); first != runs.end();) {
-    const std::span<MethodRun* const> alike(first, std::ranges::upper_bound(runs, kind_of_run(*first), {}, kind_of_run));
-    for_each_panel(std::ssize(alike), widest_, [&](offset_t start, int count) { run_panel(alike.subspan(start, count)); });
+    const std::span<MethodRun* const> alike(
+        first, std::ranges::upper_bound(runs, kind_of_run(*first), {}, kind_of_run));
+    for_each_panel(std::ssize(alike), widest_,
+                   [&](offset_t start, int count) { run_panel(alike.subspan(start, count)); });
     first += std::ssize(alike);
   }
 }
@@ -63,7 +68,8 @@ void MethodRunner::run_panel(std::span<MethodRun* const> runs) {
     if (!same(given, panel)) evaluate(panel, numbering_ ? numbering_->inward(given) : given);
   };
   load(method.residual(), from_each(runs, [](const MethodRun& run) { return run.vectors.residual; }));
-  if (has_weights) load(method.row_weights(), from_each(runs, [](const MethodRun& run) { return run.row_weights; }));
+  if (has_weights)
+    load(method.row_weights(), from_each(runs, [](const MethodRun& run) { return run.row_weights; }));
 
   running_ = &method;
   method.run({.columns = {runs.begin(), runs.end()}, .lease_narrower = std::cref(lease)});

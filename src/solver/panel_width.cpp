@@ -6,7 +6,8 @@
 namespace spargo::detail {
 namespace {
 
-/// A column's b, x, residual and correction, the copies of x that it may keep, and the panels that measure it.
+/// A column's b, x, residual and correction, the copies of x that it may keep, and the panels that measure
+/// it.
 constexpr int vectors_of_driver = 10;
 constexpr int vectors_of_recurrence = 8, vectors_of_preconditioner = 10;
 
@@ -35,8 +36,11 @@ int driver_panel_width(const Setup& setup, offset_t columns) {
 int method_panel_width(const Setup& setup, std::size_t plan, offset_t columns) {
   if (columns <= 1) return 1;
   const auto most_vectors = kind_of(setup.plans()[plan].method).most_vectors;
-  const int vectors = (most_vectors ? most_vectors(setup.options()) : vectors_of_recurrence) + vectors_of_preconditioner;
-  return least_over_ranks(setup, std::max(widest_that_fits(setup, vectors), setup.workspaces().most_columns(plan)));
+  const int vectors =
+      (most_vectors ? most_vectors(setup.options()) : vectors_of_recurrence) + vectors_of_preconditioner;
+  int width = std::max(widest_that_fits(setup, vectors), setup.workspaces().most_columns(plan));
+  while (width > 1 && !setup.planner().panel_pays(plan, width)) width /= 2;
+  return least_over_ranks(setup, width);
 }
 
 }  // namespace spargo::detail

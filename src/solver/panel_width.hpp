@@ -1,6 +1,7 @@
 #pragma once
 
-// How many columns go together. No result depends on that, only the time and the memory. Both calls are collective.
+// How many columns go together. No result depends on that, only the time and the memory. Both calls are
+// collective.
 
 #include "solver/setup.hpp"
 

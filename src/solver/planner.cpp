@@ -41,12 +41,28 @@ FactorForecast Planner::factors(std::size_t plan) const {
   return {static_cast<const SparseOperator&>(*setup_.matrix_of(plan)), setup_.options(), setup_.fill()};
 }
 
-double Planner::seconds_per_iteration(std::size_t plan) const {
-  const Plan& own = setup_.plans()[plan];
-  if (own.method == Method::direct)
-    return model().iteration(Method::gmres, model().substitution(factors(plan).multiplications()));
+Work Planner::work_of_preconditioner(std::size_t plan) const {
   const Work work = setup_.preconditioner(plan).work;
-  return model().iteration(own.method, work.passes > 0 ? work : model().expected_work(own.precond));
+  return work.passes > 0 ? work : model().expected_work(setup_.plans()[plan].precond);
+}
+
+double Planner::seconds_per_iteration(std::size_t plan) const {
+  const Method method = setup_.plans()[plan].method;
+  if (method == Method::direct)
+    return model().iteration(Method::gmres, model().substitution(factors(plan).multiplications()));
+  return model().iteration(method, work_of_preconditioner(plan));
+}
+
+// Between ranks it also saves messages.
+bool Planner::panel_pays(std::size_t plan, int columns) const {
+  const Method method = setup_.plans()[plan].method;
+  return method == Method::direct || setup_.split() ||
+         model().panel_pays(method, work_of_preconditioner(plan), columns);
+}
+
+double Planner::share_in_panel(std::size_t plan) const {
+  const int widest = most_columns(setup_.matrix().given()->queue()->context());
+  return panel_pays(plan, widest) ? model().share_in_panel() : 1;
 }
 
 double Planner::seconds_of_refresh(std::size_t plan) const {
@@ -78,9 +94,11 @@ bool Planner::is_set_up_due(const Experience& known) const {
 
 bool Planner::are_factors_due(std::size_t direct, const Experience& known, offset_t columns) const {
   const FactorForecast forecast = factors(direct);
+  const bool can_tell = columns > 1 && known.winner && setup_.is_built(*known.winner);
+  const double share_of_iterating = can_tell ? share_in_panel(*known.winner) : 1;
   const auto has_paid_for_them = [&](Experience::Tally tally) {
-    tally.seconds += static_cast<double>(columns - 1) * known.latest_seconds;
-    tally.uses.solves += static_cast<double>(columns - 1);
+    tally.seconds += static_cast<double>(columns - 1) * share_of_iterating * known.latest_seconds;
+    tally.uses.solves += static_cast<double>(columns - 1) * share_in_panel(direct);
     return tally.uses.solves > 1 && forecast.takes_under(tally.seconds, tally.uses);
   };
   if (!has_paid_for_them(known.since_start) && !has_paid_for_them(known.since_update)) return false;
@@ -111,11 +129,14 @@ std::size_t Planner::leading_plan(offset_t columns) const {
              : *known.winner;
 }
 
-void Planner::learn(std::size_t plan, bool has_won, offset_t iterations) const {
+void Planner::learn(std::size_t plan, bool has_won, offset_t iterations, bool was_in_panel) const {
   if (!is_active()) return;
   const Plan& own = setup_.plans()[plan];
   const bool is_direct = own.method == Method::direct;
   const double each = has_won && (own.is_kept || !is_direct) ? seconds_per_iteration(plan) : 0;
+  const bool is_shared = has_won && was_in_panel;
+  const double own_share = is_shared ? share_in_panel(plan) : 1,
+               share_of_factors = is_shared ? model().share_in_panel() : 1;
   const bool was_passed_over =
       !has_won && is_direct && own.most_multiplications < HUGE_VAL && iterations == 0;
 
@@ -130,14 +151,15 @@ void Planner::learn(std::size_t plan, bool has_won, offset_t iterations) const {
   known.winner = plan;
   known.latest_seconds = each * static_cast<double>(iterations);
   for (Experience::Tally* tally : {&known.since_start, &known.since_update}) {
-    tally->seconds += known.latest_seconds;
-    ++tally->uses.solves;
+    tally->seconds += own_share * known.latest_seconds;
+    tally->uses.solves += share_of_factors;
   }
   if (!own.is_kept) {
     known.fresh_iterations = is_direct ? 2 : iterations;  // One refined solve is about two plain ones.
     return;
   }
-  const double extra = each * static_cast<double>(std::max<offset_t>(iterations - known.fresh_iterations, 0));
+  const double extra =
+      own_share * each * static_cast<double>(std::max<offset_t>(iterations - known.fresh_iterations, 0));
   known.ageing.extra_seconds += extra;
   known.ageing.latest_extra_seconds += extra;
 }

@@ -48,12 +48,13 @@ class Planner {
   /// Whether one column should go ahead, to show what the others will cost.
   bool wants_trial() const;
   /// From one plan's turn in a solve that converged.
-  void learn(std::size_t plan, bool has_won, offset_t iterations) const;
+  void learn(std::size_t plan, bool has_won, offset_t iterations, bool was_in_panel) const;
   std::optional<std::size_t> winner() const { return experience().winner; }
   bool has_lost(const Plan& plan) const;
 
-  /// For a plan that has its preconditioner.
+  // For a plan that has its preconditioner.
   double seconds_per_iteration(std::size_t plan) const;
+  bool panel_pays(std::size_t plan, int columns) const;
   // For a plan with a forecast, or the direct solver: one solve from where the set-up stands.
   double least_seconds(std::size_t plan) const;
   bool takes_under(std::size_t plan, double budget) const;
@@ -71,6 +72,8 @@ class Planner {
   bool is_active() const;
   CostModel model() const;
   FactorForecast factors(std::size_t plan) const;
+  Work work_of_preconditioner(std::size_t plan) const;
+  double share_in_panel(std::size_t plan) const;
   double seconds_of_refresh(std::size_t plan) const;
   bool is_set_up_due(const Experience& known) const;
   bool are_factors_due(std::size_t direct, const Experience& known, offset_t columns) const;

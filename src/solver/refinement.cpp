@@ -25,7 +25,11 @@ struct RefinementSolver {
     evaluate(d, 0.0);
     Iterate correction(setup.matrix(), refined.mode(), r, d, {.rtol = rtol, .atol = 0});
     MethodRunner runner(setup, plan, refined.mode(), queue_of(d), 1);
-    const CorrectionTask task{.iterate = correction, .log = log, .vectors = runner.vectors_of(0), .limit = {last_iteration}, .refined_x = &refined.x()};
+    const CorrectionTask task{.iterate = correction,
+                              .log = log,
+                              .vectors = runner.vectors_of(0),
+                              .limit = {last_iteration},
+                              .refined_x = &refined.x()};
     correction.set_norms(correction.compute_residual(task.vectors.residual));
     CorrectionResult result{Reason::converged};
     if (!correction.is_converged()) result = run_defect_correction(setup, plan, runner, {&task, 1}).front();

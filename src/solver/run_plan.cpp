@@ -138,7 +138,9 @@ class PlanRun {
 };
 
 /// Nothing for a column whose first guess is enough. The workspaces are free again afterwards.
-std::vector<std::optional<CorrectionResult>> correct_together(const Setup& setup, Turn turn, std::span<Column* const> columns, std::span<PlanRun> runs) {
+std::vector<std::optional<CorrectionResult>> correct_together(const Setup& setup, Turn turn,
+                                                              std::span<Column* const> columns,
+                                                              std::span<PlanRun> runs) {
   const Iterate& any = columns.front()->iterate;
   MethodRunner runner(setup, turn.plan, any.mode(), queue_of(any.x()), std::ssize(columns));
   std::vector<ConvergenceCheck::Measurement> starts;
@@ -160,7 +162,8 @@ std::vector<std::optional<CorrectionResult>> correct_together(const Setup& setup
   return results;
 }
 
-std::vector<Outcome> outcomes_of(const Setup& setup, Turn turn, const Preconditioner& built, std::span<Column* const> columns) {
+std::vector<Outcome> outcomes_of(const Setup& setup, Turn turn, const Preconditioner& built,
+                                 std::span<Column* const> columns) {
   std::vector<PlanRun> runs;
   runs.reserve(columns.size());
   for (Column* column : columns) runs.emplace_back(setup, turn, *column);
@@ -177,7 +180,8 @@ std::vector<Outcome> outcomes_of(const Setup& setup, Turn turn, const Preconditi
     }
     return outcomes;
   } catch (const OutOfMemory& error) {
-    // A workspace may not fit, and GMRES takes more memory as it goes. As in the set-up, that is an error for the first plan, and a later one is passed over. The driver tries a panel's columns again, each alone.
+    // A workspace may not fit, and GMRES takes more memory as it goes. As in the set-up, that is an error for
+    // the first plan, and a later one is passed over. The driver tries a panel's columns again, each alone.
     if (turn.plan == setup.first_plan() || columns.front()->is_in_panel) throw;
     const Preconditioner failure = does_not_fit(error, setup.split());
     Iterate& iterate = columns.front()->iterate;

@@ -163,7 +163,8 @@ Mode Setup::cheapest_equal_mode(std::size_t plan, Mode mode) const {
   return sparse && sparse->match_with(mode) != Match::none ? Mode::plain : mode;
 }
 
-Workspace Setup::lease(std::size_t plan, Mode mode, const QueuePtr& queue, int columns, bool with_row_weights) const {
+Workspace Setup::lease(std::size_t plan, Mode mode, const QueuePtr& queue, int columns,
+                       bool with_row_weights) const {
   mode = cheapest_equal_mode(plan, mode);
   return workspaces_.lease({plan, mode, with_row_weights, queue.get(), columns}, [&] {
     const MethodKind method = kind_of(plans_[plan].method);
@@ -179,8 +180,9 @@ Workspace Setup::lease(std::size_t plan, Mode mode, const QueuePtr& queue, int c
         .queue = queue,
         .options = &options_,
         .columns = columns,
-        .row_weights =
-            with_row_weights ? make_array(queue, real_of(matrix->type()), matrix->height(), columns) : Array{},
+        .row_weights = with_row_weights
+                           ? make_array(queue, real_of(matrix->type()), matrix->height(), columns)
+                           : Array{},
         .is_preconditioned = plans_[plan].precond != Precond::none || method.factorisation};
     return method.make(input);
   });

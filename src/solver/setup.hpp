@@ -48,7 +48,8 @@ class Setup {
   Preconditioner whole_preconditioner() const;
 
   /// For a plan that has its preconditioner. Its vectors are in that one's numbering.
-  Workspace lease(std::size_t plan, Mode mode, const QueuePtr& queue, int columns, bool with_row_weights) const;
+  Workspace lease(std::size_t plan, Mode mode, const QueuePtr& queue, int columns,
+                  bool with_row_weights) const;
   const WorkspacePool& workspaces() const { return workspaces_; }
 
  private:

@@ -32,7 +32,8 @@ void check_sides(const Setup& setup, Mode mode, const Array& b, Array& x, bool x
   fit_result(x, x_is_view, matrix.queue(), matrix.height(), "x");
 }
 
-/// Before any column is solved, so that a refusal changes nothing.
+}  // namespace
+
 void check_all_finite(const Block& given, std::string_view name) {
   const Block block = plain_block(given, given.order);  // A gap between columns may hold anything.
   const offset_t position = first_not_finite(block.values);
@@ -41,8 +42,6 @@ void check_all_finite(const Block& given, std::string_view name) {
   fail("{} holds NaN or Inf at row {}, column {} (counting from 0)", name,
        first_row + position / row_step(block) % block.rows, position / column_step(block) % block.cols);
 }
-
-}  // namespace
 
 std::shared_ptr<const Setup> set_up(const OperatorPtr& matrix, const Options& options,
                                     const OperatorPtr& custom, Rows rows) {

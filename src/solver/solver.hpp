@@ -38,4 +38,7 @@ std::vector<Report> checked_solve(const Setup& setup, Mode mode, const Block& b,
 /// Throws where it could not be built.
 OperatorPtr preconditioner_of(const Setup& setup);
 
+/// For before any column is solved, so that a refusal changes nothing.
+void check_all_finite(const Block& given, std::string_view name);
+
 }  // namespace spargo::detail

@@ -95,7 +95,7 @@ void dense_dots(const V* value, const V* const* factor, int length, V* result) {
 #pragma GCC unroll 8
     for (int lane = 0; lane < lanes; ++lane) sum[lane].add_product(value[k + lane], factor[k + lane]);
   }
-  #pragma GCC unroll 4
+#pragma GCC unroll 4
   for (int lane = 0; lane < lanes / 2; ++lane) sum[lane] += sum[lane + 4];
   ((sum[0] += sum[2]) += (sum[1] += sum[3])).store(result);
 }
@@ -140,9 +140,12 @@ class PackedHostBlocks final : public Packed {
                                  blocks.width,
                                  structure_.cols()};
       auto loop = blocks.width <= 4 ? vectorised<&multiply_block_tile<V, 4>>()
-                                          : vectorised<&multiply_block_tile<V, largest_block>>();
+                                    : vectorised<&multiply_block_tile<V, largest_block>>();
       if (site.input.columns > 1)
-        loop = with_panel_columns(site.input.columns, [&]<int known>() { return blocks.width <= 4 ? vectorised<&multiply_block_panel_tile<V, known, 4>>() : vectorised<&multiply_block_panel_tile<V, known, largest_block>>(); });
+        loop = with_panel_columns(site.input.columns, [&]<int known>() {
+          return blocks.width <= 4 ? vectorised<&multiply_block_panel_tile<V, known, 4>>()
+                                   : vectorised<&multiply_block_panel_tile<V, known, largest_block>>();
+        });
       leaf.tile = [matrix, loop, x = reinterpret_cast<const V*>(host_address(site.input))](
                       offset_t first, int count, void* result) {
         loop(matrix, x, first, count, static_cast<V*>(result));

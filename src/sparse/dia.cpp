@@ -79,9 +79,11 @@ void multiply_tile(std::span<const Band> bands, const V* packed, const V* x, off
   }
 }
 
-/// The same sums for a panel, whose columns take the SIMD lanes. A few rows go together, so that none waits for its last sum.
+/// The same sums for a panel, whose columns take the SIMD lanes. A few rows go together, so that none waits
+/// for its last sum.
 template <class V, int columns>
-void multiply_panel_tile(std::span<const Band> bands, bool conjugated, const V* packed, const V* x, offset_t first, int count, V* result) {
+void multiply_panel_tile(std::span<const Band> bands, bool conjugated, const V* packed, const V* x,
+                         offset_t first, int count, V* result) {
   const auto multiply_rows = [&]<int rows, bool checks_ends>(offset_t row) {
     PanelRow<V, columns> sum[rows];
     for (const Band& band : bands) {
@@ -89,8 +91,10 @@ void multiply_panel_tile(std::span<const Band> bands, bool conjugated, const V* 
 #pragma GCC unroll 4
       for (int k = 0; k < rows; ++k) {
         const V stored = packed[band.value + row + k];
-        if (dialect::has_negative_zero(stored)) [[unlikely]] continue;
-        sum[k].add_product(conjugated && band.mirror ? dialect::conjugate(stored) : stored, x + (band.x + row + k) * columns);
+        if (dialect::has_negative_zero(stored)) [[unlikely]]
+          continue;
+        sum[k].add_product(conjugated && band.mirror ? dialect::conjugate(stored) : stored,
+                           x + (band.x + row + k) * columns);
       }
     }
 #pragma GCC unroll 4
@@ -203,7 +207,8 @@ class PackedDia final : public Packed {
     with_type(packed_.type, [&]<class V>() {
       const V *packed = buffer_of<V>(packed_).data(), *input = reinterpret_cast<const V*>(host_address(x));
       if (x.columns > 1) {
-        const auto loop = with_panel_columns(x.columns, []<int known>() { return vectorised<&multiply_panel_tile<V, known>>(); });
+        const auto loop = with_panel_columns(
+            x.columns, []<int known>() { return vectorised<&multiply_panel_tile<V, known>>(); });
         leaf.tile = [=, conjugated = lower_ == Lower::conjugated](offset_t first, int count, void* result) {
           loop(bands, conjugated, packed, input, first, count, static_cast<V*>(result));
         };

@@ -22,7 +22,9 @@ template <class V, int columns>
 void multiply_piece(int length, const index_t* column, const V* value, const V* x, V* result) {
   constexpr int lanes = 4;
   PanelRow<V, columns> sum[lanes];
-  const auto add_to = [&](int lane, int k) { sum[lane].add_product(value[k], x + offset_t{column[k]} * columns); };
+  const auto add_to = [&](int lane, int k) {
+    sum[lane].add_product(value[k], x + offset_t{column[k]} * columns);
+  };
   int k = 0;
   for (; k + lanes <= length; k += lanes)
     for (int lane = 0; lane < lanes; ++lane) add_to(lane, k + lane);
@@ -33,12 +35,14 @@ void multiply_piece(int length, const index_t* column, const V* value, const V* 
 template <class V>
 Step host_products(const Buffer<piece_t>& pieces, const Buffer<piece_t>& joins, const index_t* column,
                    const V* value, const V* x, int columns, V* sums) {
-  const auto loop = with_columns(columns, []<int known>() { return vectorised<&multiply_piece<V, known>>(); });
+  const auto loop =
+      with_columns(columns, []<int known>() { return vectorised<&multiply_piece<V, known>>(); });
   return [=](Queue&) {
     constexpr offset_t typical_length = 256;
     parallel_for_uneven(pieces.size(), 8, threads_for(pieces.size() * typical_length), [&](offset_t k) {
       const piece_t& piece = pieces.data()[k];
-      loop(piece.length, column + piece.start, value + piece.start, x, sums + offset_t{piece.target} * columns);
+      loop(piece.length, column + piece.start, value + piece.start, x,
+           sums + offset_t{piece.target} * columns);
     });
     for (const piece_t& join : std::span(joins.data(), joins.size())) {
       for (int c = 0; c < columns; ++c) {
@@ -90,7 +94,8 @@ Array LongRows::bind(const LeafSite& site, const Array& values, Step& before) co
   if (site.queue->context().is_host()) {
     before = with_type(values.type, [&]<class V>() {
       return host_products(pieces_, joins_, structure_.column().data(), buffer_of<V>(values).data(),
-                           reinterpret_cast<const V*>(host_address(site.input)), site.input.columns, buffer_of<V>(sums).data());
+                           reinterpret_cast<const V*>(host_address(site.input)), site.input.columns,
+                           buffer_of<V>(sums).data());
     });
   } else {
     before = device_products(site, values, sums, slice(sums, copy_at, hubs_.original.size()));
@@ -118,18 +123,21 @@ Step LongRows::device_products(const LeafSite& site, const Array& values, const 
   return in_turn(std::move(steps));
 }
 
-void LongRows::add_panel_steps(const LeafSite& site, const Array& values, const std::string& defines, const Arguments& operands, std::vector<Step>& steps) const {
+void LongRows::add_panel_steps(const LeafSite& site, const Array& values, const std::string& defines,
+                               const Arguments& operands, std::vector<Step>& steps) const {
   if (!pieces_) return;
   Context& context = site.queue->context();
   const int group = context.capabilities().tuning.half_group(), columns = site.input.columns;
   // A thread's sums take many registers.
-  Module& kernels = module_for(context, "sparse/long_rows_piece sparse/panel_operands sparse/long_rows_panel", values.type, group_shape(group, size_of(values.type) < 16 ? 4 : 2) + defines);
+  Module& kernels = module_for(context, "sparse/long_rows_piece sparse/panel_operands sparse/long_rows_panel",
+                               values.type, group_shape(group, size_of(values.type) < 16 ? 4 : 2) + defines);
   const Array sums = make_array(site.queue, values.type, joins_.size() > 0 ? pieces_.size() * columns : 0);
   const auto add = [&](const char* name, const Buffer<piece_t>& list, const auto&... more) {
     if (list.size() == 0) return;
     Arguments arguments = operands;
     arguments.append(arguments_of(list.size(), list, *sums.memory, more...));
-    steps.push_back([sums, step = bind_early(kernels.kernel(name), divide_up(list.size() * columns, group), group, arguments)](Queue& queue) { step(queue); });
+    steps.push_back([sums, step = bind_early(kernels.kernel(name), divide_up(list.size() * columns, group),
+                                             group, arguments)](Queue& queue) { step(queue); });
   };
   add("multiply_pieces", pieces_, structure_.column(), *values.memory);
   add("join_pieces", joins_);

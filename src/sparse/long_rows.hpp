@@ -23,8 +23,10 @@ class LongRows {
   /// On a device that compiles: y += alpha times these rows' product with x. `operands` are the parameters of
   /// long_rows_many.kernel from `rows` on.
   void add_to_many(const QueuePtr& queue, const Array& values, int count, const Arguments& operands) const;
-  /// The same for the site's panel: the steps that overwrite those rows of y. `operands` are those of panel_operands.kernel.
-  void add_panel_steps(const LeafSite& site, const Array& values, const std::string& defines, const Arguments& operands, std::vector<Step>& steps) const;
+  /// The same for the site's panel: the steps that overwrite those rows of y. `operands` are those of
+  /// panel_operands.kernel.
+  void add_panel_steps(const LeafSite& site, const Array& values, const std::string& defines,
+                       const Arguments& operands, std::vector<Step>& steps) const;
 
  private:
   Step device_products(const LeafSite& site, const Array& values, const Array& sums, const Array& copy) const;

@@ -109,9 +109,11 @@ void on_device(V alpha, const Matrix& matrix, const Block& given, V beta, const 
   const int alignment = by_rows ? std::min(columns * item, 16) : item;
 
   const int group = tuning.group_size;
-  const std::string defines = group_shape(group, columns * item > 16 ? 2 : 4) +
+  const std::string defines =
+      group_shape(group, columns * item > 16 ? 2 : 4) +
       row_function_defines(leaf, columns, alignment, moves_whole(x, columns, alignment) && by_rows) +
-      fmt::format("#define SPREAD {}\n#define WHOLE_Y {:d}\n", spread, moves_whole(y, columns, alignment) && by_rows);
+      fmt::format("#define SPREAD {}\n#define WHOLE_Y {:d}\n", spread,
+                  moves_whole(y, columns, alignment) && by_rows);
   Module& kernels =
       module_for(queue->context(), fmt::format("sparse/many_columns {} sparse/many_product", leaf.file),
                  matrix.type(), defines);

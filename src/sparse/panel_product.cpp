@@ -29,25 +29,32 @@ BoundLeaf bind_panel_product(const Packed& packed, offset_t rows, const Array& v
 
   BoundLeaf product;
   product.stores_result = site.result.memory != nullptr;
-  if (!product.stores_result) product.entries = as_panel(site.scratch(rows * x.columns), x.columns, Order::row_major);
+  if (!product.stores_result)
+    product.entries = as_panel(site.scratch(rows * x.columns), x.columns, Order::row_major);
   const Array& y = product.stores_result ? site.result : product.entries;
   assert(x.offset % own_columns == 0 && y.offset % own_columns == 0);
 
   const Array stop = site.stop.memory ? site.stop : Array{nullptr, Type::f32};
   const std::string stop_type = fmt::format("#define stop_t {}\n", suffix_of(stop.type));
-  const Arguments operands = arguments_for(
-      {"sparse/panel_operands", "PANEL_OPERANDS"}, arg<"rows">(static_cast<index_t>(rows)),
-      arg<"column_bits">(std::countr_zero(static_cast<unsigned>(x.columns))), arg<"x">(*x.memory), arg<"x_at">(x.offset), arg<"y">(*y.memory), arg<"y_at">(y.offset),
-      arg<"stop">(stop.memory ? stop.memory->handle() : site.queue->zeros()), arg<"stop_at">(stop.offset), arg<"stop_pitch">(stop.pitch));
+  const Arguments operands =
+      arguments_for({"sparse/panel_operands", "PANEL_OPERANDS"}, arg<"rows">(static_cast<index_t>(rows)),
+                    arg<"column_bits">(std::countr_zero(static_cast<unsigned>(x.columns))),
+                    arg<"x">(*x.memory), arg<"x_at">(x.offset), arg<"y">(*y.memory), arg<"y_at">(y.offset),
+                    arg<"stop">(stop.memory ? stop.memory->handle() : site.queue->zeros()),
+                    arg<"stop_at">(stop.offset), arg<"stop_pitch">(stop.pitch));
 
   const BoundLeaf leaf = packed.short_rows();
-  Module& kernels = module_for(context, fmt::format("sparse/many_columns {} sparse/panel_operands sparse/panel_product", leaf.file), x.type,
-                               stop_type + row_function_defines(leaf, own_columns, own_columns * item, true));
+  Module& kernels = module_for(
+      context, fmt::format("sparse/many_columns {} sparse/panel_operands sparse/panel_product", leaf.file),
+      x.type, stop_type + row_function_defines(leaf, own_columns, own_columns * item, true));
   Arguments arguments = operands;
   arguments.append(leaf.arguments);
   std::vector<Step> steps;
-  if (rows > 0) steps.push_back(bind_early(kernels.kernel("multiply_panel"), divide_up(rows * spread, group), group, std::move(arguments)));
-  if (const LongRows* long_rows = packed.long_rows()) long_rows->add_panel_steps(site, values, stop_type, operands, steps);
+  if (rows > 0)
+    steps.push_back(bind_early(kernels.kernel("multiply_panel"), divide_up(rows * spread, group), group,
+                               std::move(arguments)));
+  if (const LongRows* long_rows = packed.long_rows())
+    long_rows->add_panel_steps(site, values, stop_type, operands, steps);
   product.before = in_turn(std::move(steps));
   return product;
 }

@@ -177,7 +177,8 @@ class PackedHostSell final : public Packed {
         layout_.structure.longest_row() > 4 * (1 + leaf.work / std::max(layout_.structure.rows(), 1));
     const int columns = site.input.columns;
     const auto loops = with_columns(columns, []<int known>() {
-      return std::pair(vectorised<&multiply_tile<V, u16, known>>(), vectorised<&multiply_tile<V, u32, known>>());
+      return std::pair(vectorised<&multiply_tile<V, u16, known>>(),
+                       vectorised<&multiply_tile<V, u32, known>>());
     });
     leaf.tile = [this, columns, narrow = loops.first, wide = loops.second,
                  x = reinterpret_cast<const V*>(host_address(site.input)),
@@ -196,7 +197,8 @@ class PackedHostSell final : public Packed {
                                   x + offset_t{tile.base} * columns, result);
       const offset_t* start = layout_.structure.row_start().data() + first;
       for (int i = 0; tile.has_long && i < count; ++i)
-        if (start[i + 1] - start[i] > longest_short) std::copy_n(long_sums + (first + i) * columns, columns, result + i * columns);
+        if (start[i + 1] - start[i] > longest_short)
+          std::copy_n(long_sums + (first + i) * columns, columns, result + i * columns);
     };
     return leaf;
   }

@@ -55,12 +55,14 @@ class DenseLaunches {
   DenseLaunches(const Block& block, const LeafSite& site, const Division& division)
       : site_(site),
         rows_(block.rows),
-        kernels_(module_for(site.queue->context(), "kernels/team vector/dense_product", block.values.type,
-                            fmt::format("#define CONJUGATED {:d}\n#define TEAM {}\n#define LINES {}\n#define PANEL {:d}\n",
-                                        block.conjugated, division.team, division.lines, site.input.columns > 1))) {}
+        kernels_(module_for(
+            site.queue->context(), "kernels/team vector/dense_product", block.values.type,
+            fmt::format("#define CONJUGATED {:d}\n#define TEAM {}\n#define LINES {}\n#define PANEL {:d}\n",
+                        block.conjugated, division.team, division.lines, site.input.columns > 1))) {}
 
   /// With that many groups for each column.
-  void add(const char* name, offset_t groups, offset_t inner, offset_t part, const Array& a, offset_t pitch, const Array& out, auto... more) {
+  void add(const char* name, offset_t groups, offset_t inner, offset_t part, const Array& a, offset_t pitch,
+           const Array& out, auto... more) {
     const Array& x = site_.input;
     const StopFlag stop = stop_flag(site_.queue, site_.stop, a.type);
     Arguments arguments =
@@ -68,10 +70,13 @@ class DenseLaunches {
                       arg<"part_size">(part), arg<"a">(*a.memory), arg<"a_at">(a.offset), arg<"pitch">(pitch),
                       arg<"x">(*x.memory), arg<"x_at">(x.offset), arg<"out">(*out.memory),
                       arg<"out_at">(out.offset), arg<"stop">(stop.memory), arg<"stop_at">(stop.offset));
-    if (x.columns > 1) arguments.append(arguments_of(static_cast<u32>(groups), x.stride, a.pitch, x.pitch, out.pitch, stop.pitch));
+    if (x.columns > 1)
+      arguments.append(
+          arguments_of(static_cast<u32>(groups), x.stride, a.pitch, x.pitch, out.pitch, stop.pitch));
     arguments.append(arguments_of(more...));
     const int group = site_.queue->context().capabilities().tuning.group_size;
-    if (groups > 0) steps_.push_back(bind_early(kernels_.kernel(name), groups * x.columns, group, std::move(arguments)));
+    if (groups > 0)
+      steps_.push_back(bind_early(kernels_.kernel(name), groups * x.columns, group, std::move(arguments)));
   }
 
   Step all() { return in_turn(std::move(steps_)); }
@@ -91,7 +96,9 @@ BoundLeaf dense_on_device(const Block& block, const LeafSite& site) {
   const offset_t rows = block.rows, cols = block.cols,
                  resident = offset_t{can.compute_units} * can.tuning.groups_per_unit;
   const bool by_columns = block.order == Order::column_major, is_panel = columns > 1;
-  const auto workspace_of = [&](offset_t size) { return as_panel(site.scratch(size * columns), columns, Order::column_major); };
+  const auto workspace_of = [&](offset_t size) {
+    return as_panel(site.scratch(size * columns), columns, Order::column_major);
+  };
   BoundLeaf leaf;
   if (cols == 0 || (by_columns && (cols <= 32 || (rows >= resident * group / 2 && cols <= largest_index)))) {
     if (!is_panel) {
@@ -100,7 +107,8 @@ BoundLeaf dense_on_device(const Block& block, const LeafSite& site) {
     }
     leaf.entries = workspace_of(rows);
     DenseLaunches launches(block, site, {});
-    launches.add("sum_along_rows", divide_up(rows, group), cols, cols, block.values, block.pitch, leaf.entries, 1);
+    launches.add("sum_along_rows", divide_up(rows, group), cols, cols, block.values, block.pitch,
+                 leaf.entries, 1);
     leaf.before = launches.all();
     return leaf;
   }
@@ -130,7 +138,8 @@ BoundLeaf dense_on_device(const Block& block, const LeafSite& site) {
     launches.add("add_parts", divide_up(rows, narrow), parts, parts, partial, rows, total, narrow);
   }
   if (is_panel) {
-    if (has_few_parts) launches.add("sum_along_rows", divide_up(rows, group), parts, parts, partial, rows, total, 0);
+    if (has_few_parts)
+      launches.add("sum_along_rows", divide_up(rows, group), parts, parts, partial, rows, total, 0);
     leaf.entries = parts > 1 ? total : partial;
   } else if (!leaf.stores_result) {
     read_rows(leaf, {adds_parts ? total : partial, rows, adds_parts ? 1 : parts}, true);

@@ -19,7 +19,8 @@ class LinearOperator {
 
   /// The product as a formula that can share a pass with others, or an empty Term where it has none.
   virtual Term formula(Mode, const Term& /*x*/) const { return {}; }
-  /// Adds y = A x to the program. They do not overlap, and are vectors with a positive stride, or interleaved panels. An operator with no formula overrides it.
+  /// Adds y = A x to the program. They do not overlap, and are vectors with a positive stride, or interleaved
+  /// panels. An operator with no formula overrides it.
   virtual void append(Program& program, Mode mode, const Array& x, const Array& y) const {
     program.assign(y, formula(mode, x));
   }
@@ -59,7 +60,8 @@ class BlockFunction final : public ShapedOperator {
  public:
   using Function = std::function<void(Mode, const Block& x, const Block& y)>;
 
-  BlockFunction(const LinearOperator& like, Function function) : ShapedOperator(like), function_(std::move(function)) {}
+  BlockFunction(const LinearOperator& like, Function function)
+      : ShapedOperator(like), function_(std::move(function)) {}
 
   /// The function gets only the columns that have not stopped.
   void append(Program& program, Mode mode, const Array& x, const Array& y) const override;
@@ -81,9 +83,7 @@ struct Applied {
   Mode mode = Mode::plain;
 
   /// y = A x.
-  void into(Program& program, const Array& x, const Array& y) const {
-    op->append(program, mode, x, y);
-  }
+  void into(Program& program, const Array& x, const Array& y) const { op->append(program, mode, x, y); }
 
   /// A x for use in the statements that follow: a formula, or else `spare`, which is made where needed.
   Term operator()(Program& program, const Array& x, Array& spare) const {

@@ -37,7 +37,8 @@ class Callback final : public ShapedOperator {
   /// The functions get the columns of a panel one at a time, and contiguous.
   void append(Program& program, Mode mode, const Array& x, const Array& y) const override {
     if (x.columns == 1) return append_one(program, mode, x, y);
-    const Array in = make_array(program.queue(), x.type, extent_of(x)), out = make_array(program.queue(), y.type, extent_of(y));
+    const Array in = make_array(program.queue(), x.type, extent_of(x)),
+                out = make_array(program.queue(), y.type, extent_of(y));
     const Array stop = program.stop();
     for (int column = 0; column < x.columns; ++column) {
       program.stop_on(column_of(stop, column));
@@ -143,7 +144,8 @@ void BlockFunction::append(Program& program, Mode mode, const Array& x, const Ar
     const std::vector<int> running = running_columns(stop, x.columns);
     if (std::ssize(running) == x.columns) return function(mode, as_block(x), as_block(y));
     const auto block_like = [&](const Array& panel) {
-      Block block = make_block(queue_of(panel), panel.type, panel.size, std::ssize(running), Order::column_major);
+      Block block =
+          make_block(queue_of(panel), panel.type, panel.size, std::ssize(running), Order::column_major);
       block.row_split = panel.split;
       return block;
     };

@@ -51,7 +51,8 @@ void scatter_columns(std::span<const Array> vectors, const Array& panel) {
   }
   const Array copy = column_major_like(vectors[0], panel.columns);
   evaluate(copy, panel);
-  for (int column = 0; column < std::ssize(vectors); ++column) evaluate(vectors[column], column_of(copy, column));
+  for (int column = 0; column < std::ssize(vectors); ++column)
+    evaluate(vectors[column], column_of(copy, column));
 }
 
 }  // namespace spargo::detail

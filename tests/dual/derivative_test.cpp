@@ -138,6 +138,25 @@ TEST_P(Derivatives, EachSolveHasItsOwnStatus) {
             Reason::max_iters);
 }
 
+TEST_P(Derivatives, OfManyLossesAreThoseOfEach) {
+  const SparseMatrix<double> A = generated("convdiff3d:5").on<double>(device());
+  const Vector<double> x(device(), narrowed<double>(seeded(125)));
+  DenseMatrix<double> of_x(device(), 125, 4, narrowed<double>(seeded(500)), Order::row_major);
+  for (const Pullback<double>& back :
+       {Pullback<double>(Solver<double>(A, {.precond = Precond::ilu0}), A.pattern(), x),
+        Pullback<double>(TriangularSolver<double>(A, Triangle::lower), A.pattern(), x)}) {
+    const std::vector<Gradient<double>> gradients = back.gradients(of_x);
+    ASSERT_EQ(gradients.size(), 4);
+    for (int j = 0; j < 4; ++j) {
+      const Gradient<double> alone = back.gradient(of_x.column(j));
+      EXPECT_TRUE(gradients[j].report.converged());
+      EXPECT_EQ(widened(gradients[j].b), widened(alone.b));
+      EXPECT_EQ(widened(gradients[j].values), widened(alone.values));
+    }
+    EXPECT_TRUE(refuses([&] { back.gradients(DenseMatrix<double>(device(), 3, 2)); }, {"length 3", "125"}));
+  }
+}
+
 TEST_P(Derivatives, EachPullbackKeepsItsOwnValuesInTheCallersOrder) {
   const Triplets entries{2, 2, {1, 0, 0}, {1, 1, 0}, {4, 1, 2}};
   SparseMatrix<double> A = entries.on<double>(device());

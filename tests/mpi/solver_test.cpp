@@ -1,3 +1,4 @@
+#include "mpi/channel.hpp"
 #include "mpi/ranks.hpp"
 #include "solver/registry.hpp"
 
@@ -58,6 +59,35 @@ TEST(DistributedSolves, EveryPreconditioner) {
   }
   EXPECT_TRUE(refuses([&] { checked_solve(partitions_of(512)[0], matrix, {.precond = Precond::schur}); },
                       {"not distributed"}));
+}
+
+TEST(DistributedSolves, ColumnsShareTheirMessagesAndGetTheBitsThatTheyGetAlone) {
+  const Triplets matrix = generated("poisson3d:9");
+  std::vector<Options> plans = {{.method = Method::cg, .precond = Precond::jacobi}};
+  if (!is_abridged())
+    plans.insert(plans.end(), {{.method = Method::cg, .precond = Precond::amg, .amg = {.coarse_size = 20}},
+                               {.method = Method::gmres, .precond = Precond::ilu0},
+                               {.method = Method::bicgstab, .precond = Precond::chebyshev}});
+  for (const Options& options : plans) {
+    for (const mpi::Partition& rows : partitions_of(729)) {
+      const Solver<double> solver(spread(rows, rows, matrix), options);
+      DenseMatrix<double> B = mpi::dense_matrix<double>(rows, 8),
+                          X = mpi::dense_matrix<double>(rows, 8, Order::row_major);
+      for (int j = 1; j < 8; ++j) B.column(j) = spread(rows, seeded(729, false, j));
+
+      const detail::Traffic before = detail::traffic_on(rows);
+      const std::vector<Report> reports = solver.solve(B, X);
+      const detail::Traffic together = detail::traffic_on(rows);
+      for (int j = 0; j < 8; ++j) {
+        Vector<double> x;
+        EXPECT_EQ(solver.solve(B.column(j), x).iterations, reports[j].iterations);
+        EXPECT_TRUE(reports[j].converged() && X.column(j).to_host() == x.to_host()) << reports[j];
+      }
+      const detail::Traffic apart = detail::traffic_on(rows);
+      EXPECT_LE(4 * (together.messages - before.messages), apart.messages - together.messages);
+      EXPECT_LE(3 * (together.gathers - before.gathers), apart.gathers - together.gathers);
+    }
+  }
 }
 
 TEST(DistributedSolves, SolversWithinPreconditioners) {
@@ -207,7 +237,14 @@ TEST(DistributedDerivatives, ForwardMeetsItsEquationAndAgreesWithReverse) {
     for (int k = 0; k < 2; ++k) EXPECT_LT(norm2(residual.tangent(k)).get(), 1e-9);
 
     const Vector<double> w = spread(rows, weights);
-    const Gradient<double> gradient = mpi::Pullback<double>(solver, pattern, x.value()).gradient(w);
+    const mpi::Pullback<double> back(solver, pattern, x.value());
+    const Gradient<double> gradient = back.gradient(w);
+    if (!is_abridged()) {
+      DenseMatrix<double> of_losses = mpi::dense_matrix<double>(rows, 3);
+      of_losses.column(0) = 1.0;
+      of_losses.column(2) = w;
+      EXPECT_TRUE(near(whole(back.gradients(of_losses)[2].values), whole(gradient.values), 1e-10));
+    }
     const auto loss = dot(w, x).get();
     EXPECT_NEAR(dot(gradient.b, spread(rows, db)).get(), loss.tangent(1), 1e-9);
     Complex through_values = 0;

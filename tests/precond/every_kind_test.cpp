@@ -87,6 +87,25 @@ TEST_P(EveryPreconditioner, TakesNewValuesAndABlockOfColumns) {
   });
 }
 
+TEST_P(EveryPreconditioner, GivesEachColumnOfAPanelTheIterationsThatItTakesAlone) {
+  const SparseMatrix<double> A = interior_of(conduction(26)).on<double>(device());
+  const int rows = static_cast<int>(A.rows());
+  DenseMatrix<double> B(device(), rows, 7, narrowed<double>(seeded(7 * A.rows())));
+  for_each_preconditioner(device(), rows, Method::gmres, [&](Options options) {
+    options.max_iters = 40;
+    options.history = true;
+    options.schur.blocks = {};
+    const Solver<double> solver(A, options);
+    DenseMatrix<double> X(device(), rows, 7);
+    const std::vector<Report> reports = solver.solve(B, X);
+    for (int j = 0; j < 7; ++j) {
+      Vector<double> x;
+      EXPECT_EQ(reports[j].history, solver.solve(B.column(j), x).history);
+      EXPECT_TRUE(X.column(j).to_host() == x.to_host());
+    }
+  });
+}
+
 TEST_P(EveryPreconditioner, SolvesAMeshWithItsBoundaryRowsAndAnEmptySystem) {
   const Conduction problem = conduction(20);
   const Triplets matrix = with_penalty(problem, 1e20);

@@ -81,5 +81,22 @@ TEST_P(FailedAllocation, AnywhereInASolveLeavesNoLeakAndEveryObjectUsable) {
   }
 }
 
+TEST_P(FailedAllocation, InAPanelLeavesItsColumnsToBeSolvedAlone) {
+  const Triplets system = generated("poisson2d:6");
+  const SparseMatrix<double> A = system.on<double>(device());
+  DenseMatrix<double> B(device(), 36, 4, narrowed<double>(seeded(144)));
+  int finished = 0;
+  const auto solve = [&] {
+    DenseMatrix<double> X(device(), 36, 4);
+    Solver<double>(A, {.method = Method::gmres, .precond = Precond::jacobi}).solve(B, X);
+    for (int j = 0; j < 4; ++j)
+      EXPECT_LE(system.relative_residual(widened(B.column(j).to_host()), widened(X.column(j).to_host())),
+                1.1e-8);
+    ++finished;
+  };
+  const std::size_t requests = refuse_each_in_turn(device(), solve, [] {});
+  EXPECT_GT(finished, requests / 2);
+}
+
 }  // namespace
 }  // namespace spargo::test

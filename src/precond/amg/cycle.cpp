@@ -53,14 +53,14 @@ class VCycle final : public ShapedOperator {
     const LevelSlots& next = slots_[depth + 1];
 
     const Array& residual = x.previous;
-    const Array coarse_b = program.temporary(next.right_side, cycle_.type, level.prolongator->width(), b.columns);
+    const Array coarse_b =
+        program.temporary(next.right_side, cycle_.type, level.prolongator->width(), b.columns);
     program.assign(residual, b - level.matrix->formula(mode, x.current));
     program.assign(coarse_b, down.formula(mode, residual));
 
     // A smoother's last step reads its right side entry by entry, so its result can overwrite that.
     const bool next_is_smoothed = depth + 1 < cycle_.levels.size();
-    const Array coarse_x =
-        next_is_smoothed ? coarse_b : program.temporary_like(next.iterates[0], coarse_b);
+    const Array coarse_x = next_is_smoothed ? coarse_b : program.temporary_like(next.iterates[0], coarse_b);
     program.assign(coarse_x, solve_level(program, mode, depth + 1, coarse_b));
 
     program.assign(x.current, x.current + cycle_.weight * up.formula(mode, coarse_x));

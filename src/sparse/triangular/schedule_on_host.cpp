@@ -69,7 +69,8 @@ struct Sweep {
   offset_t b_step, x_step;
 };
 
-/// For that many neighbouring columns. Gives the entry after its last. Long rows have four sums, so that none waits for the step before.
+/// For that many neighbouring columns. Gives the entry after its last. Long rows have four sums, so that none
+/// waits for the step before.
 template <class V, bool long_rows, int columns>
 offset_t solve_places(Sweep<V> sweep, index_t first, index_t last, offset_t k) {
   constexpr int ahead = 256;
@@ -172,9 +173,11 @@ class HostSchedule final : public Schedule {
                            row_step(x)};
       // Columns that lie side by side share SIMD lanes.
       const offset_t b_pitch = column_step(b), x_pitch = column_step(x);
-      const int lanes = b_pitch == 1 && x_pitch == 1 ? static_cast<int>(std::gcd(x.cols, most_host_columns)) : 1;
+      const int lanes =
+          b_pitch == 1 && x_pitch == 1 ? static_cast<int>(std::gcd(x.cols, most_host_columns)) : 1;
       const auto solve = with_columns(lanes, [&]<int known>() {
-        return has_long_rows() ? vectorised<&solve_places<V, true, known>>() : vectorised<&solve_places<V, false, known>>();
+        return has_long_rows() ? vectorised<&solve_places<V, true, known>>()
+                               : vectorised<&solve_places<V, false, known>>();
       });
       return [=, this, columns = x.cols](Queue&) {
         // A piece of the matrix stays in the cache for all columns.

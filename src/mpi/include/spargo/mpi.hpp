@@ -223,6 +223,7 @@ class Pullback {
  public:
   Pullback(const Solver<T>& solver, const Pattern& pattern, const Vector<T>& x);
   Gradient<T> gradient(const Vector<T>& of_x) const;
+  std::vector<Gradient<T>> gradients(const DenseMatrix<T>& of_x) const;
 
  private:
   struct State;
