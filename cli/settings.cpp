@@ -5,12 +5,6 @@ namespace {
 
 using api::OptionInfo, api::OptionKind;
 
-std::vector<OptionInfo> own_settings() {
-  return {
-      {"device", OptionKind::choice, "Where to solve", "auto, cpu, cuda, cuda:N, opencl, opencl:N", "auto"},
-      {"precision", OptionKind::choice, "What to solve in", "single, double", "double"}};
-}
-
 std::string own_setting(const Settings& settings, const std::string& name) {
   const auto given = settings.given.find(name);
   if (given != settings.given.end()) return std::get<std::string>(given->second);
@@ -39,6 +33,12 @@ std::map<std::string, std::string> Settings::column_files() const {
   for (const auto& [name, value] : given)
     if (names_a_file(name)) files[name] = std::get<std::string>(value);
   return files;
+}
+
+std::vector<OptionInfo> own_settings() {
+  return {
+      {"device", OptionKind::choice, "Where to solve", "auto, cpu, cuda, cuda:N, opencl, opencl:N", "auto"},
+      {"precision", OptionKind::choice, "What to solve in", "single, double", "double"}};
 }
 
 std::vector<OptionInfo> list_settings() {

@@ -19,16 +19,14 @@ struct Settings {
 
 inline constexpr const char* device_help = "auto, cpu, cuda, cuda:N, opencl or opencl:N [auto]";
 
-/// Those outside any inner solver.
+/// Those that are no option of the library.
+std::vector<api::OptionInfo> own_settings();
+/// All outside any inner solver.
 std::vector<api::OptionInfo> list_settings();
 /// At any depth.
 std::optional<api::OptionInfo> find_setting(std::string_view name);
 
 /// From a JSON file, in which "ilut.pivot_floor" is the key "pivot_floor" of the object "ilut".
 Settings read_config(const std::string& path);
-
-inline bool is_given_as_file(api::OptionKind kind) {
-  return kind == api::OptionKind::columns || kind == api::OptionKind::matrix;
-}
 
 }  // namespace spargo::cli

@@ -26,7 +26,7 @@ target_compile_options(spargo_test_support PUBLIC -ffp-contract=off INTERFACE -O
 target_link_libraries(spargo_test_support PUBLIC spargo spargo_internal GTest::gtest nlohmann_json::nlohmann_json)
 add_executable(spargo-tests ${sources})
 target_include_directories(spargo-tests SYSTEM PRIVATE ${SPARGO_OPENCL_HEADERS})
-target_link_libraries(spargo-tests PRIVATE spargo_test_support GTest::gtest_main ZLIB::ZLIB ${CMAKE_DL_LIBS})
+target_link_libraries(spargo-tests PRIVATE spargo_test_support spargo_c GTest::gtest_main ZLIB::ZLIB ${CMAKE_DL_LIBS})
 # cuda.h renames the driver's functions with macros, so its one user stays apart.
 compile_by_folder(spargo-tests ALONE device/cuda_api_test.cpp)
 add_executable(spargo-test-global-vector device/global_vector.cpp)

@@ -37,10 +37,9 @@ class Batch:
     def positions(self, like: torch.Tensor) -> list[torch.Tensor]:
         """The row and the column of each stored value."""
         assert self.solver
-        return [
-            copy_like(torch.empty(0, device=like.device), part)
-            for part in self.solver._matrix._pattern.positions()
-        ]
+        # They go by way of NumPy, since torch.func hides the memory of a new tensor.
+        parts = self.solver._matrix._pattern.positions()
+        return [torch.as_tensor(copy_like(np.empty(0), part), device=like.device) for part in parts]
 
 
 def joined(tensor: torch.Tensor, dim: int | None, count: int) -> torch.Tensor:
@@ -179,7 +178,15 @@ def split_batched(A: torch.Tensor) -> tuple[Entries, torch.Tensor]:
     return Entries("csr", shape, starts[0], columns[0], None), A.values()
 
 
-def solve_each(A: Any, values: torch.Tensor, b: torch.Tensor, options: Any, check: bool) -> torch.Tensor:
+def batch_on(A: Any, options: Any, check: bool) -> Batch:
+    if unknown := set(options) - set(BatchOptions.__annotations__):
+        raise Error(
+            f"a batch has no option '{min(unknown)}'; choose from {', '.join(BatchOptions.__annotations__)}"
+        )
+    return Batch(A if isinstance(A, SparseMatrix | BatchSolver) else entries_of(A), options, check)
+
+
+def solve_each(batch: Batch, values: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
     """The leading dimensions of the values and of b are broadcast."""
     try:
         leading = torch.broadcast_shapes(values.shape[:-1], b.shape[:-1])
@@ -188,5 +195,4 @@ def solve_each(A: Any, values: torch.Tensor, b: torch.Tensor, options: Any, chec
             f"the leading dimensions differ: values is {tuple(values.shape)}, and b is {tuple(b.shape)}"
         ) from None
     values, b = (each.expand(*leading, -1).flatten(0, -2) for each in (values, b))
-    source = A if isinstance(A, SparseMatrix | BatchSolver) else entries_of(A)
-    return SolveBatch.apply(values, b, Batch(source, options, check), False).unflatten(0, leading)
+    return SolveBatch.apply(values, b, batch, False).unflatten(0, leading)

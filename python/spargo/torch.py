@@ -15,7 +15,7 @@ from ._matrix import Entries, SparseMatrix, entries_of
 from ._operator import is_operator
 from ._options import Options
 from ._solver import Solver, solver_for
-from ._torch_batch import solve_each, split_batched, suits_a_batch
+from ._torch_batch import batch_on, solve_each, split_batched, suits_a_batch
 from ._torch_slogdet import Determinant, LogDeterminant
 
 __all__ = ["slogdet", "solve"]
@@ -133,9 +133,11 @@ class _Solve(torch.autograd.Function):  # type: ignore[misc]
             and suits_a_batch(system.source, system.options)
         ):
             sides = b if dims[1] is None else b.movedim(dims[1], 0)
-            return solve_each(
-                system.source, values.movedim(dims[0], 0), sides, system.options, system.check
-            ), 0
+            batch = batch_on(system.source, system.options, system.check)
+            x = solve_each(batch, values.movedim(dims[0], 0), sides)
+            if not system.positions:
+                system.positions += batch.positions(b)
+            return x, 0
         sides = [b] * info.batch_size if dims[1] is None else b.unbind(dims[1])
         each = zip(values.unbind(dims[0]), sides, strict=True)
         return torch.stack(
@@ -179,7 +181,9 @@ def solve(
     if isinstance(A, torch.Tensor) and A.ndim > 2 and values is None:
         A, values = split_batched(A)
     if values is not None and values.ndim > 1 and not isinstance(A, Solver) and not is_operator(A):
-        return solve_each(A.detach() if isinstance(A, torch.Tensor) else A, values, b, options, check)
+        return solve_each(
+            batch_on(A.detach() if isinstance(A, torch.Tensor) else A, options, check), values, b
+        )
     if isinstance(A, BatchSolver):
         raise Error("a BatchSolver needs values with a leading dimension")
     A, values = _pattern_and_values(A, values)
@@ -189,7 +193,10 @@ def solve(
 def _pattern_and_values(A: Any, values: torch.Tensor | None) -> tuple[Any, torch.Tensor | None]:
     """The values are None where they need no derivative, and are A's own."""
     if values is not None and values.ndim != 1:
-        raise Error(f"values must have one dimension, and has shape {tuple(values.shape)}")
+        raise Error(
+            f"values must have one dimension, and has shape {tuple(values.shape)}; "
+            f"a batch takes a matrix or a BatchSolver"
+        )
     if is_operator(A):
         if values is not None:
             raise Error("an operator has no stored values")

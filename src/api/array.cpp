@@ -69,4 +69,16 @@ std::vector<detail::Array> parts_in(Type type, const Array& array, int column) {
           {whole.memory, type, false, 2 * whole.offset + 1, whole.size, 2 * whole.stride}};
 }
 
+detail::Block parts_in(Type type, const Array& array) {
+  detail::Block parts =
+      make_block(queue_of(vector_in(array)), type, array.size(), 2 * array.columns(), Order::column_major);
+  for (int j = 0; j < parts.cols; ++j) evaluate(column_of(parts, j), parts_in(type, array, j / 2)[j % 2]);
+  return parts;
+}
+
+void store_parts(const Array& array, const detail::Block& parts) {
+  for (int j = 0; j < parts.cols; ++j)
+    evaluate(parts_in(parts.values.type, array, j / 2)[j % 2], column_of(parts, j));
+}
+
 }  // namespace spargo::api

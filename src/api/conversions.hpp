@@ -31,6 +31,10 @@ Array staged(const detail::QueuePtr& queue, const Array& array, Use use);
 /// A column as vectors of that type: itself, or the real and imaginary parts of a complex one.
 std::vector<detail::Array> parts_in(Type type, const Array& array, int column);
 
+/// Those of all its columns, as a copy, and the way back.
+detail::Block parts_in(Type type, const Array& array);
+void store_parts(const Array& array, const detail::Block& parts);
+
 /// The same pointer, which also keeps `owner` alive.
 template <class T>
 std::shared_ptr<T> keeping(std::shared_ptr<T> pointer, std::shared_ptr<const void> owner) {

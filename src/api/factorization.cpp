@@ -13,15 +13,11 @@ namespace {
 template <class Work>
 void in_type_of(const detail::Matrix& matrix, const Array& b, const Array& x, const Work& work) {
   if (b.type() == matrix.type()) return work(block_in(b), block_in(x));
-  const detail::Block parts =
-      make_block(queue_of(vector_in(b)), matrix.type(), b.size(), 2 * b.columns(), Order::column_major);
+  const detail::Block parts = parts_in(matrix.type(), b);
   const detail::Block results =
       make_block(queue_of(vector_in(x)), matrix.type(), parts.rows, parts.cols, Order::column_major);
-  for (int j = 0; j < parts.cols; ++j)
-    evaluate(column_of(parts, j), parts_in(matrix.type(), b, j / 2)[j % 2]);
   work(parts, results);
-  for (int j = 0; j < parts.cols; ++j)
-    evaluate(parts_in(matrix.type(), x, j / 2)[j % 2], column_of(results, j));
+  store_parts(x, results);
 }
 
 template <class T>

@@ -18,6 +18,11 @@ enum class OptionKind { flag, integer, number, choice, offsets, columns, inner_s
 /// Such as "a whole number", for a message.
 std::string_view describe(OptionKind kind);
 
+/// In a config file or a flag, such an option is given by the name of its file.
+inline bool is_given_as_file(OptionKind kind) {
+  return kind == OptionKind::columns || kind == OptionKind::matrix;
+}
+
 struct OptionInfo {
   std::string name;
   OptionKind kind;

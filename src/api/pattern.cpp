@@ -55,10 +55,8 @@ Operator matrix_on(const Pattern& pattern, const Array& values) {
 }
 
 std::tuple<Pattern, Operator> renumbered_inside(const Pattern& pattern, const Operator& matrix) {
-  const detail::Matrix& given = *matrix_in(matrix);
-  const Pattern renumbered = with_renumbered_products(pattern, given);
-  return {renumbered, as_handle(std::make_shared<detail::Matrix>(given.structure(), given.values(),
-                                                                 Access::inner(renumbered)->products))};
+  const auto [own_pattern, own_matrix] = with_renumbered_products(pattern, *matrix_in(matrix));
+  return {own_pattern, as_handle(own_matrix)};
 }
 
 void gradient_for_values(const Pattern& pattern, const Array& lambda, const Array& x, const Array& result) {

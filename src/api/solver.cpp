@@ -3,29 +3,49 @@
 #include "api/conversions.hpp"
 #include "solver/inverse.hpp"
 #include "solver/iteration_log.hpp"
+#include "solver/option_table.hpp"
 #include "solver/solver.hpp"
 
 namespace spargo::api {
 namespace {
 
-/// For a real matrix and complex columns, whose real and imaginary parts are then columns of their own.
+/// One report for a complex column from those of its two parts, whose right-hand sides have that norm
+/// together.
+Report joined_report(const Report& real, const Report& imaginary, double b_norm, double tolerance) {
+  const double residual = std::hypot(real.residual, imaginary.residual);
+  // A part that is mere noise beside the other need not lie in the range of a singular matrix.
+  const auto is_noise = [&](const Report& part, const Report& other) {
+    return part.reason == Reason::inconsistent && other.converged() && residual <= tolerance;
+  };
+  Report report = is_noise(imaginary, real)   ? real
+                  : is_noise(real, imaginary) ? imaginary
+                                              : summary_of({real, imaginary});
+  report.residual = residual;
+  report.relative_residual = b_norm > 0 ? residual / b_norm : 0;
+  return report;
+}
+
+/// For a real matrix and complex columns, whose real and imaginary parts are then columns of their own. Each
+/// part gets its share of atol.
 std::vector<Report> solve_parts(const detail::Setup& setup, Mode mode, const Array& b, const Array& x) {
-  const detail::LinearOperator& matrix = *setup.matrix().given();
+  const Type type = setup.matrix().given()->type();
   check_all_finite(block_in(b), "b");
   check_all_finite(block_in(x), "the first guess");
-  const auto parts_as_block = [&](const Array& array) {
-    const detail::Block parts = make_block(matrix.queue(), matrix.type(), vector_in(array).size,
-                                           2 * offset_t{array.columns()}, Order::column_major);
-    for (offset_t k = 0; k < parts.cols; ++k)
-      evaluate(column_of(parts, k), parts_in(matrix.type(), array, static_cast<int>(k / 2))[k % 2]);
-    return parts;
-  };
-  const detail::Block unknowns = parts_as_block(x);
-  const std::vector<Report> of_parts = checked_solve(setup, mode, parts_as_block(b), unknowns);
+  const detail::Block sides = parts_in(type, b), unknowns = parts_in(type, x);
+  std::vector<double> b_norms, shares;
+  for (offset_t k = 0; k < sides.cols; k += 2) {
+    const double real = norm_of(column_of(sides, k)), imaginary = norm_of(column_of(sides, k + 1));
+    const double whole = b_norms.emplace_back(std::hypot(real, imaginary));
+    for (const double part : {real, imaginary}) shares.push_back(whole > 0 ? part / whole : 0);
+  }
+  const std::vector<Report> of_parts = checked_solve(setup, mode, sides, unknowns, shares);
+  store_parts(x, unknowns);
+
   std::vector<Report> reports;
-  for (offset_t k = 0; k < unknowns.cols; ++k) {
-    evaluate(parts_in(matrix.type(), x, static_cast<int>(k / 2))[k % 2], column_of(unknowns, k));
-    if (k % 2 == 1) reports.push_back(summary_of({of_parts[k - 1], of_parts[k]}));
+  for (std::size_t j = 0; j < b_norms.size(); ++j) {
+    const double tolerance =
+        std::max(detail::rtol_for(setup.options(), type) * b_norms[j], setup.options().atol);
+    reports.push_back(joined_report(of_parts[2 * j], of_parts[2 * j + 1], b_norms[j], tolerance));
   }
   return reports;
 }

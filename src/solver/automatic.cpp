@@ -49,8 +49,7 @@ class Chooser {
 
   Plans with_any_method(const KnownFill& fill) {
     const bool is_hermitian = counts_as_hermitian(matrix_, options_.symmetry);
-    const bool is_symmetric = is_complex(matrix_.type()) && options_.symmetry != Symmetry::general &&
-                              matrix_.match_with(Mode::transposed) != Match::none;
+    const bool is_symmetric = counts_as_complex_symmetric(matrix_, options_.symmetry);
     if (is_hermitian) {
       add_hermitian();
     } else if (is_symmetric) {

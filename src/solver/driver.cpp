@@ -43,67 +43,73 @@ void run_plans(const Setup& setup, std::span<Column> columns, offset_t columns_l
   for (const Column& column : columns) learn_from(setup, column);
 }
 
-Column make_column(const Setup& setup, Mode mode, const Array& b, const Array& x) {
+Column make_column(const Setup& setup, Mode mode, const Array& b, const Array& x, double share_of_atol = 1) {
   const Stopwatch watch;
   const Options& options = setup.options();
-  Column column{{setup.matrix(), mode, b, x, {rtol_for(options, x.type), options.atol}},
+  Column column{{setup.matrix(), mode, b, x, {rtol_for(options, x.type), share_of_atol * options.atol}},
                 IterationLog(options)};
   column.solve_seconds = watch.seconds();
   return column;
 }
 
-std::vector<Column> solved_columns(const Setup& setup, Mode mode, const Block& b, const Block& x,
-                                   offset_t columns_left) {
-  std::vector<Column> columns;
-  columns.reserve(b.cols);
-  for (offset_t j = 0; j < b.cols; ++j) {
-    columns.push_back(make_column(setup, mode, column_of(b, j), column_of(x, j)));
-    columns.back().is_in_panel = b.cols > 1;
-  }
-  run_plans(setup, columns, columns_left);
-  return columns;
-}
+/// One call's columns, panel by panel.
+struct BlockSolve {
+  const Setup& setup;
+  Mode mode;
+  const Block &b, &x;
+  std::span<const double> shares_of_atol;
+  /// It gets each column once that has had its last turn.
+  std::function<void(Column&)> finish;
 
-/// Calls finish(column) for each, once it has had its last turn. A panel works on copies whose columns are
-/// contiguous. Gives false, and leaves x as it was, where it finds too little memory.
-template <class Finish>
-bool solve_panel(const Setup& setup, Mode mode, const Block& b, const Block& x, offset_t columns_left,
-                 const Finish& finish) {
-  Block own_x;
-  std::vector<Column> columns;
-  try {
-    own_x = copy_of(x, Order::column_major);
-    columns =
-        solved_columns(setup, mode, b.order == Order::column_major ? b : copy_of(b, Order::column_major),
-                       own_x, columns_left);
-  } catch (const OutOfMemory&) {
-    if (setup.split()) throw;  // One rank cannot change course alone.
-    setup.workspaces().release_panels();
-    return false;
-  }
-  for (Column& column : columns) finish(column);
-  columns.clear();
-  const std::vector<Array> solutions = separate_columns(own_x);
-  scatter_columns(separate_columns(x), joined(solutions, panel_for(solutions.size())));
-  return true;
-}
-
-template <class Finish>
-void solve_in_panels(const Setup& setup, Mode mode, const Block& b, const Block& x, const Finish& finish) {
-  int width = driver_panel_width(setup, b.cols);
-  for (offset_t first = 0; first < b.cols;) {
-    const offset_t left = b.cols - first;
-    const offset_t count = std::min<offset_t>(first == 0 && setup.planner().wants_trial() ? 1 : width, left);
-    const Block some_b = columns_of(b, first, count), some_x = columns_of(x, first, count);
-    if (count == 1) {
-      finish(solved_columns(setup, mode, some_b, some_x, left).front());
-    } else if (!solve_panel(setup, mode, some_b, some_x, left, finish)) {
-      width = 1;
-      continue;
+  void run() const {
+    int width = driver_panel_width(setup, b.cols);
+    for (offset_t first = 0; first < b.cols;) {
+      const offset_t count =
+          std::min<offset_t>(first == 0 && setup.planner().wants_trial() ? 1 : width, b.cols - first);
+      if (count == 1) {
+        finish(solved(first, columns_of(b, first, 1), columns_of(x, first, 1)).front());
+      } else if (!solve_panel(first, count)) {
+        width = 1;
+        continue;
+      }
+      first += count;
     }
-    first += count;
   }
-}
+
+  /// The blocks stand for the columns from `first` on.
+  std::vector<Column> solved(offset_t first, const Block& own_b, const Block& own_x) const {
+    std::vector<Column> columns;
+    columns.reserve(own_b.cols);
+    for (offset_t j = 0; j < own_b.cols; ++j) {
+      const double share = shares_of_atol.empty() ? 1 : shares_of_atol[first + j];
+      columns.push_back(make_column(setup, mode, column_of(own_b, j), column_of(own_x, j), share));
+      columns.back().is_in_panel = own_b.cols > 1;
+    }
+    run_plans(setup, columns, b.cols - first);
+    return columns;
+  }
+
+  /// It works on copies whose columns are contiguous. Gives false, and leaves x as it was, where it finds too
+  /// little memory.
+  bool solve_panel(offset_t first, offset_t count) const {
+    const Block some_b = columns_of(b, first, count), some_x = columns_of(x, first, count);
+    Block own_x;
+    std::vector<Column> columns;
+    try {
+      own_x = copy_of(some_x, Order::column_major);
+      columns = solved(first, b.order == Order::column_major ? some_b : copy_of(some_b, Order::column_major),
+                       own_x);
+    } catch (const OutOfMemory&) {
+      if (setup.split()) throw;  // One rank cannot change course alone.
+      setup.workspaces().release_panels();
+      return false;
+    }
+    for (Column& column : columns) finish(column);
+    columns.clear();
+    scatter_columns(separate_columns(some_x), joined(separate_columns(own_x), panel_for(count)));
+    return true;
+  }
+};
 
 void warn_on_one_rank(const Setup& setup, const std::string& text) {
   if (!setup.split() || setup.split()->ranks()->rank() == 0) warn(text);
@@ -120,9 +126,11 @@ Report report_on(const Setup& setup, Column& column) {
 
 }  // namespace
 
-std::vector<Report> solve(const Setup& setup, Mode mode, const Block& b, const Block& x) {
+std::vector<Report> solve(const Setup& setup, Mode mode, const Block& b, const Block& x,
+                          std::span<const double> shares_of_atol) {
   std::vector<Report> reports;
-  solve_in_panels(setup, mode, b, x, [&](Column& column) { reports.push_back(report_on(setup, column)); });
+  const auto report = [&](Column& column) { reports.push_back(report_on(setup, column)); };
+  BlockSolve{setup, mode, b, x, shares_of_atol, report}.run();
   return reports;
 }
 
@@ -133,7 +141,7 @@ Report solve(const Setup& setup, Mode mode, const Array& b, const Array& x) {
 }
 
 void solve_with_no_report(const Setup& setup, Mode mode, const Block& b, const Block& x) {
-  solve_in_panels(setup, mode, b, x, [&](Column& column) { conclude(setup, column); });
+  BlockSolve{setup, mode, b, x, {}, [&](Column& column) { conclude(setup, column); }}.run();
 }
 
 void warn_if_failed(const Setup& setup, const Report& report, std::string_view what) {

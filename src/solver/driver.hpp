@@ -6,7 +6,9 @@ namespace spargo::detail {
 
 /// Solves for a block of columns on x's queue, and gives a report for each. x holds the first guesses, has
 /// the right shape, and does not overlap b.
-std::vector<Report> solve(const Setup& setup, Mode mode, const Block& b, const Block& x);
+/// `shares_of_atol` is empty, or has a factor for each column.
+std::vector<Report> solve(const Setup& setup, Mode mode, const Block& b, const Block& x,
+                          std::span<const double> shares_of_atol = {});
 /// The same for one vector, which may be any view.
 Report solve(const Setup& setup, Mode mode, const Array& b, const Array& x);
 /// For an inner solver, which has no use for advice or warnings.

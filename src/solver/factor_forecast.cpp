@@ -4,6 +4,7 @@
 #include "direct/factorisation.hpp"
 #include "graph/fill_estimate.hpp"
 #include "krylov/direct.hpp"
+#include "solver/symmetry.hpp"
 
 namespace spargo::detail {
 
@@ -24,9 +25,8 @@ double FactorForecast::multiplications() const {
     });
   };
   const double* counted = known_.counted.if_made();
-  const bool has_one_triangle =
-      options_.symmetry != Symmetry::general &&
-      (matrix_.is_hermitian() || matrix_.match_with(Mode::transposed) != Match::none);
+  const bool has_one_triangle = counts_as_hermitian(matrix_, options_.symmetry) ||
+                                counts_as_complex_symmetric(matrix_, options_.symmetry);
   return (counted ? *counted : known_.estimated.get(search)) * (has_one_triangle ? 1 : 2) *
          (is_complex(matrix_.type()) ? 4 : 1);
 }

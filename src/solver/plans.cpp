@@ -46,7 +46,7 @@ Plans choose_method(const SparseOperator& matrix, const Options& options) {
   // Of the preconditioners that keep a Hermitian matrix's symmetry, this is known to keep a complex symmetric
   // one's.
   if (options.precond == Precond::jacobi && allows_cg && !matrix.is_hermitian() &&
-      matrix.match_with(Mode::transposed) != Match::none)
+      counts_as_complex_symmetric(matrix, options.symmetry))
     return {{Method::cocg, options.precond, "complex symmetric"}, gmres};
   return {gmres};
 }

@@ -74,14 +74,15 @@ std::shared_ptr<const Setup> updated(const Setup& old, OperatorPtr next, Reuse r
   return std::make_shared<Setup>(next, old, reuse);
 }
 
-std::vector<Report> checked_solve(const Setup& setup, Mode mode, const Block& b, const Block& x) {
+std::vector<Report> checked_solve(const Setup& setup, Mode mode, const Block& b, const Block& x,
+                                  std::span<const double> shares_of_atol) {
   if (b.cols != x.cols) fail("b has {} columns and x has {}", b.cols, x.cols);
   check_all_finite(b, "b");
   check_all_finite(x, "the first guess");
   if (b.cols == 0) return {};
   Array first_x = column_of(x, 0);
   check_sides(setup, mode, column_of(b, 0), first_x, true);
-  return solve(setup, mode, overlap(b.values, x.values) ? copy_of(b, b.order) : b, x);
+  return solve(setup, mode, overlap(b.values, x.values) ? copy_of(b, b.order) : b, x, shares_of_atol);
 }
 
 Report checked_solve(const Setup& setup, Mode mode, Array b, Array& x, bool x_is_view) {

@@ -33,7 +33,8 @@ std::shared_ptr<const Setup> updated(const Setup& old, OperatorPtr next, Reuse r
 
 /// An empty x that is no view gets its length, and zeros.
 Report checked_solve(const Setup& setup, Mode mode, Array b, Array& x, bool x_is_view);
-std::vector<Report> checked_solve(const Setup& setup, Mode mode, const Block& b, const Block& x);
+std::vector<Report> checked_solve(const Setup& setup, Mode mode, const Block& b, const Block& x,
+                                  std::span<const double> shares_of_atol = {});
 
 /// Throws where it could not be built.
 OperatorPtr preconditioner_of(const Setup& setup);

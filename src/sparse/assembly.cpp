@@ -151,11 +151,12 @@ MatrixPtr assembled_matrix(const Assembly& assembly, const Array& given) {
   return std::make_shared<Matrix>(assembly.structure, assembled_values(assembly, given), assembly.products);
 }
 
-Pattern with_renumbered_products(const Pattern& pattern, const Matrix& matrix) {
+std::pair<Pattern, MatrixPtr> with_renumbered_products(const Pattern& pattern, const Matrix& matrix) {
   auto assembly = std::make_shared<Assembly>(*Access::inner(pattern));
   if (!assembly->products || assembly->products->type() != matrix.type())
     assembly->products = renumbered_products(matrix);
-  return Access::make<Pattern>(std::shared_ptr<const Assembly>(assembly));
+  return {Access::make<Pattern>(std::shared_ptr<const Assembly>(assembly)),
+          std::make_shared<Matrix>(matrix.structure(), matrix.values(), assembly->products)};
 }
 
 }  // namespace spargo::detail

@@ -23,7 +23,7 @@ struct Assembly {
 /// The matrix for values in the caller's order.
 MatrixPtr assembled_matrix(const Assembly& assembly, const Array& given);
 /// The same pattern, whose matrices multiply in a numbering that is fast for this one.
-Pattern with_renumbered_products(const Pattern& pattern, const Matrix& matrix);
+std::pair<Pattern, MatrixPtr> with_renumbered_products(const Pattern& pattern, const Matrix& matrix);
 
 /// Throws for a shape that one device cannot hold.
 void check_shape(offset_t rows, offset_t cols);

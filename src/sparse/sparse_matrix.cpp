@@ -199,9 +199,7 @@ void SparseMatrix<T>::pack() const {
 
 template <Value T>
 void SparseMatrix<T>::renumber_inside() {
-  const Pattern pattern = with_renumbered_products(pattern_, *inner_);
-  const auto matrix = std::make_shared<detail::Matrix>(inner_->structure(), inner_->values(),
-                                                       Access::inner(pattern)->products);
+  const auto [pattern, matrix] = with_renumbered_products(pattern_, *inner_);
   matrix->pack();
   pattern_ = pattern;
   inner_ = matrix;

@@ -228,3 +228,25 @@ def test_torch_failures():
     assert spargo.torch.solve(matrices, torch.tensor([1.0, 2]), check=False)[0].tolist() == [1, 2]
     with pytest.raises(spargo.Error, match="leading dimensions differ"):
         spargo.torch.solve(matrices, torch.ones(3, 2))
+
+
+def test_forward_mode_and_hessians_under_torch_func():
+    torch = pytest.importorskip("torch")
+    from torch.func import hessian, jacfwd, vmap
+
+    generator = torch.Generator().manual_seed(0)
+    dense = torch.rand(3, 4, 4, generator=generator, dtype=torch.float64) + 4 * torch.eye(4)
+    b = torch.arange(4.0, dtype=torch.float64)
+    transforms = [
+        jacfwd,
+        hessian,
+        lambda f: jacfwd(vmap(f)),
+        lambda f: vmap(jacfwd(f)),
+        lambda f: vmap(hessian(f)),
+    ]
+    for transform in transforms:
+        found = transform(lambda A: spargo.torch.solve(A, b, rtol=1e-13).square().sum())(dense)
+        wanted = transform(lambda A: torch.linalg.solve(A, b[:, None]).square().sum())(dense)
+        torch.testing.assert_close(found, wanted)
+    with pytest.raises(spargo.Error, match="no option 'device'"):
+        spargo.torch.solve(dense, b, device="cpu")

@@ -41,8 +41,8 @@ def test_the_library_is_in_layers():
             assert included_folders(path) <= set(LAYERS[: depth + 1]), path
 
 
-def test_the_command_and_the_package_stand_on_the_facade():
-    for path in sources("cli") + sources("python/src"):
+def test_the_front_ends_stand_on_the_facade():
+    for path in sources("cli") + sources("python/src") + sources("c"):
         assert included_folders(path) <= {"api"}, path
         assert not re.search(r"\bdetail\b|api/conversions", path.read_text()), path
     assert "spargo_cli" not in (ROOT / "python/CMakeLists.txt").read_text()

@@ -405,3 +405,17 @@ def test_room_to_spare_in_csr_arrays():
     A = scipy.sparse.csr_array(np.diag([1.0, 2]))
     A.indices, A.data = np.append(A.indices, 7), np.append(A.data, 7)
     assert_allclose(spargo.solve(A, [1, 1])[0], [1, 0.5])
+
+
+def test_a_real_solver_judges_a_complex_b_as_a_whole():
+    A = spargo.read_matrix("gallery:poisson2d:36")
+    for b in np.full(1296, 1 + 1j), np.full(1296, 1 + 1e-12j):
+        x, report = spargo.Solver(A, device="cpu", precond="jacobi", rtol=0, atol=1e-3).solve(b)
+        assert report.residual == pytest.approx(np.linalg.norm(b - A @ x))
+        assert report.residual <= 1e-3
+        assert report.relative_residual == pytest.approx(report.residual / np.linalg.norm(b))
+
+    floating = A - scipy.sparse.diags_array(A @ np.ones(1296))
+    solver, b = spargo.Solver(floating, device="cpu", null_space="constant"), np.cos(np.arange(1296))
+    assert solver.solve(b - b.mean() + 1e-14j)[1].converged
+    assert solver.solve(b - b.mean() + 1e-3j, check=False)[1].reason == "inconsistent"
