@@ -22,9 +22,11 @@ std::string row_function_defines(const BoundLeaf& leaf, int columns, int alignme
 }
 
 BoundLeaf bind_panel_product(const Packed& packed, offset_t rows, const Array& values, const LeafSite& site) {
+  // Finding a row's entries takes more instructions than the products do, so a thread has several columns.
+  constexpr int bytes_for_thread = 32;
   Context& context = site.queue->context();
   const Array& x = site.input;
-  const int item = static_cast<int>(size_of(x.type)), own_columns = std::min(x.columns, 16 / item);
+  const int item = static_cast<int>(size_of(x.type)), own_columns = std::min(x.columns, bytes_for_thread / item);
   const int group = context.capabilities().tuning.group_size, spread = x.columns / own_columns;
 
   BoundLeaf product;
@@ -46,7 +48,7 @@ BoundLeaf bind_panel_product(const Packed& packed, offset_t rows, const Array& v
   const BoundLeaf leaf = packed.short_rows();
   Module& kernels = module_for(
       context, fmt::format("sparse/many_columns {} sparse/panel_operands sparse/panel_product", leaf.file),
-      x.type, stop_type + row_function_defines(leaf, own_columns, own_columns * item, true));
+      x.type, group_shape(group, 3) + stop_type + row_function_defines(leaf, own_columns, std::min(own_columns * item, 16), true));
   Arguments arguments = operands;
   arguments.append(leaf.arguments);
   std::vector<Step> steps;
