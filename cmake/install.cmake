@@ -25,6 +25,20 @@ if(TARGET spargo_mpi)
   install_library(spargo_mpi src/mpi/include "spargo over MPI ranks; build with mpicxx" spargo "")
 endif()
 
+if(TARGET spargo_c)
+  set_target_properties(spargo_c PROPERTIES EXPORT_NAME c)
+  install_library(spargo_c c/include "spargo's C interface" "" "")
+endif()
+if(TARGET spargo_fortran)
+  # The compiled modules suit only the compiler that made them.
+  set_target_properties(spargo_fortran PROPERTIES EXPORT_NAME fortran)
+  install_library(spargo_fortran ${PROJECT_BINARY_DIR}/fortran/modules "spargo's Fortran module" spargo-c "")
+endif()
+if(TARGET spargo_petsc)
+  set_target_properties(spargo_petsc PROPERTIES INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS spargo_petsc LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()
+
 configure_file(cmake/spargo-config.cmake.in spargo-config.cmake @ONLY)
 write_basic_package_version_file(spargo-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/spargo-config.cmake ${PROJECT_BINARY_DIR}/spargo-config-version.cmake

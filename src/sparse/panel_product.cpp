@@ -26,7 +26,8 @@ BoundLeaf bind_panel_product(const Packed& packed, offset_t rows, const Array& v
   constexpr int bytes_for_thread = 32;
   Context& context = site.queue->context();
   const Array& x = site.input;
-  const int item = static_cast<int>(size_of(x.type)), own_columns = std::min(x.columns, bytes_for_thread / item);
+  const int item = static_cast<int>(size_of(x.type)),
+            own_columns = std::min(x.columns, bytes_for_thread / item);
   const int group = context.capabilities().tuning.group_size, spread = x.columns / own_columns;
 
   BoundLeaf product;
@@ -48,7 +49,9 @@ BoundLeaf bind_panel_product(const Packed& packed, offset_t rows, const Array& v
   const BoundLeaf leaf = packed.short_rows();
   Module& kernels = module_for(
       context, fmt::format("sparse/many_columns {} sparse/panel_operands sparse/panel_product", leaf.file),
-      x.type, group_shape(group, 3) + stop_type + row_function_defines(leaf, own_columns, std::min(own_columns * item, 16), true));
+      x.type,
+      group_shape(group, 3) + stop_type +
+          row_function_defines(leaf, own_columns, std::min(own_columns * item, 16), true));
   Arguments arguments = operands;
   arguments.append(leaf.arguments);
   std::vector<Step> steps;

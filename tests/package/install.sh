@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# install.sh BUILD WITH_MPI: installs that build, moves the result, and uses it as another project would.
+# install.sh BUILD WITH_MPI WITH_FORTRAN: installs that build, moves the result, and uses it as another project would.
 set -euxo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 work=$(mktemp -d)
@@ -19,7 +19,15 @@ if (($2)); then
   mpiexec -n 2 moved/bin/spargo-mpi solve gallery:poisson2d:10
 fi
 
+cmake -S "$here/without_cxx" -B plain -DCMAKE_PREFIX_PATH="$work/moved" -DBLOCKS="$1/tests/blocks" -DWITH_FORTRAN="$3"
+cmake --build plain
+plain/my_c_program
+if (($3)); then plain/my_fortran_program; fi
+
 library=$(echo "$work"/moved/lib*)
 read -ra flags <<<"$(PKG_CONFIG_PATH=$library/pkgconfig pkg-config --cflags --libs spargo)"
 g++ -std=c++20 "$here/../../examples/solve.cpp" "${flags[@]}" -o solve
 LD_LIBRARY_PATH=$library ./solve gallery:poisson2d:10
+read -ra flags <<<"$(PKG_CONFIG_PATH=$library/pkgconfig pkg-config --cflags --libs spargo-c)"
+cc "$here/../../examples/c/heat.c" "${flags[@]}" -o heat
+LD_LIBRARY_PATH=$library ./heat

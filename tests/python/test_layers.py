@@ -42,7 +42,7 @@ def test_the_library_is_in_layers():
 
 
 def test_the_front_ends_stand_on_the_facade():
-    for path in sources("cli") + sources("python/src") + sources("c"):
+    for path in sources("cli") + sources("python/src") + sources("c") + sources("petsc"):
         assert included_folders(path) <= {"api"}, path
         assert not re.search(r"\bdetail\b|api/conversions", path.read_text()), path
     assert "spargo_cli" not in (ROOT / "python/CMakeLists.txt").read_text()
