@@ -27,33 +27,33 @@ class Factors {
 
   void factor(Mat matrix) {
     self_->factorerrortype = MAT_FACTOR_NOERROR;
-    if (system_ && factors_) {
+    if (system_) {
       system_->take_values(matrix);
+    } else {
+      system_.emplace(matrix, settings_.device);
+    }
+    if (!system_->is_finite()) return give_up(matrix, "the matrix holds NaN or Inf");
+    if (factors_) {
       factors_->refactor(system_->whole());
     } else {
-      factors_.emplace(system_.emplace(matrix, settings_.device).whole(),
-                       api::options_from(settings_.given).direct);
+      factors_.emplace(system_->whole(), api::options_from(settings_.given).direct);
     }
     // With a null space, the program knows that the matrix is singular.
     MatNullSpace null_space = nullptr;
     check(MatGetNullSpace(matrix, &null_space));
     const std::vector<std::int64_t> zero_pivots = factors().zero_pivots();
     if (zero_pivots.empty() || null_space) return;
-    self_->factorerrortype = MAT_FACTOR_NUMERIC_ZEROPIVOT;
     self_->factorerror_zeropivot_row = static_cast<PetscInt>(zero_pivots[0]);
     self_->factorerror_zeropivot_value = 0;
-    if (matrix->erroriffailure)
-      check(PetscError(PETSC_COMM_SELF, 0, "MatFactorNumeric", "spargo", PETSC_ERR_MAT_LU_ZRPVT,
-                       PETSC_ERROR_INITIAL, "%s",
-                       fmt::format("the pivot of row {} is at rounding level", zero_pivots[0]).c_str()));
+    give_up(matrix, fmt::format("the pivot of row {} is at rounding level", zero_pivots[0]));
   }
 
   template <class Sides>
   void solve(Mode mode, Sides b, Sides x) const {
-    const Factorization<PetscScalar>& made = factors();
-    system_.value().solve(b, x, [&](const Columns& sides, Columns& unknowns) {
-      made.solve(sides, unknowns, mode);
-      return true;
+    if (!system_) api::fail("the matrix has not been factored");
+    system_->solve(b, x, [&](const Columns& sides, Columns& unknowns) {
+      if (system_->is_finite()) factors().solve(sides, unknowns, mode);
+      return system_->is_finite();
     });
   }
 
@@ -72,6 +72,14 @@ class Factors {
   }
 
  private:
+  /// A zero pivot is the one failure after which PETSc tries again with new values.
+  void give_up(Mat matrix, const std::string& why) const {
+    self_->factorerrortype = MAT_FACTOR_NUMERIC_ZEROPIVOT;
+    if (matrix->erroriffailure)
+      check(PetscError(PETSC_COMM_SELF, 0, "MatFactorNumeric", "spargo", PETSC_ERR_MAT_LU_ZRPVT,
+                       PETSC_ERROR_INITIAL, "%s", why.c_str()));
+  }
+
   Mat self_;
   Settings settings_;
   std::optional<System> system_;

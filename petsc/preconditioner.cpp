@@ -25,8 +25,12 @@ class Preconditioner {
   explicit Preconditioner(PC pc) : pc_(pc) {}
 
   void read_settings() {
+    const auto before = settings_.texts;
     settings_.read(reinterpret_cast<PetscObject>(pc_), "pc_spargo_");
     api::check(api::options_from(settings_.given));
+    if (settings_.texts == before) return;
+    reset();
+    pc_->setupcalled = {};
   }
 
   /// They come node by node.
@@ -38,17 +42,20 @@ class Preconditioner {
   void set_up() {
     pc_->failedreason = PC_NOERROR;
     once_.reset();
-    if (system_ && solver_ && pc_->flag == SAME_NONZERO_PATTERN) {
+    if (system_ && pc_->flag == SAME_NONZERO_PATTERN) {
       system_->take_values(pc_->pmat);
-      solver_->update(system_->matrix());
     } else {
       reset();
-      options_ = with_hints(api::options_from(settings_.given));
-      solver_.emplace(system_.emplace(pc_->pmat, settings_.device).matrix(), options_);
+      system_.emplace(pc_->pmat, settings_.device);
     }
+    if (!system_->is_finite()) {
+      solver_.reset();
+      return give_up(PC_FACTOR_OTHER, "The matrix holds NaN or Inf.");
+    }
+    make_or_update_solver(system_->matrix());
     if (!names_only_a_preconditioner(options_)) return;
     try {
-      once_ = solver_->preconditioner();
+      once_ = solver_.value().preconditioner();
     } catch (const OutOfMemory&) {
       throw;
     } catch (const Error& error) {
@@ -59,7 +66,7 @@ class Preconditioner {
   template <class Sides>
   void apply(Mode mode, Sides b, Sides x) {
     if (!system_) api::fail("the preconditioner has not been set up");
-    const bool is_once = names_only_a_preconditioner(options_);
+    const bool is_once = !solver_ || names_only_a_preconditioner(options_);
     if (!is_once) {
       pc_->failedreason = PC_NOERROR;
       latest_ = "The right-hand side holds NaN or Inf.";
@@ -74,9 +81,11 @@ class Preconditioner {
   void view(PetscViewer viewer) const {
     PetscBool is_text = PETSC_FALSE;
     check(PetscObjectTypeCompare(reinterpret_cast<PetscObject>(viewer), PETSCVIEWERASCII, &is_text));
-    if (!is_text || !solver_) return;
+    if (!is_text) return;
     std::stringstream text;
-    if (names_only_a_preconditioner(options_)) {
+    if (!solver_) {
+      text << "not set up\n";
+    } else if (names_only_a_preconditioner(options_)) {
       text << "precond " << to_string(solver_->precond()) << ", applied once\n";
     } else {
       text << "a whole solve in each use\n";
@@ -94,6 +103,29 @@ class Preconditioner {
   }
 
  private:
+  /// 0 for none.
+  PetscObjectId id_of_null_space() const {
+    MatNullSpace null_space = nullptr;
+    PetscObjectId id = 0;
+    check(MatGetNullSpace(pc_->pmat, &null_space));
+    if (null_space) check(PetscObjectGetId(reinterpret_cast<PetscObject>(null_space), &id));
+    return id;
+  }
+
+  void make_or_update_solver(const Operator<PetscScalar>& matrix) {
+    if (const PetscObjectId id = id_of_null_space(); std::exchange(null_space_, id) != id) solver_.reset();
+    try {
+      if (solver_) return solver_->update(matrix);
+      options_ = with_hints(api::options_from(settings_.given));
+      solver_.emplace(matrix, options_);
+    } catch (const Error&) {
+      // Programs attach the operator's null space to a shifted copy too, which does not have it.
+      if (options_.null_space.cols() == 0) throw;
+      options_.null_space = {};
+      solver_.emplace(matrix, options_);
+    }
+  }
+
   Options with_hints(Options options) const {
     PetscInt rows = 0, block_size = 1;
     MatNullSpace null_space = nullptr, near_null_space = nullptr;
@@ -149,6 +181,7 @@ class Preconditioner {
   Settings settings_;
   ColumnSet coordinates_;
   Options options_;
+  PetscObjectId null_space_ = 0;
   std::optional<System> system_;
   std::optional<Solver<PetscScalar>> solver_;
   std::optional<Operator<PetscScalar>> once_;

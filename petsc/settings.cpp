@@ -56,8 +56,9 @@ void Settings::read(PetscObject object, const std::string& start) {
   const std::string whole_start = fmt::format("-{}{}", object->prefix ? object->prefix : "", start);
   for (const std::string& flag : words_starting_with(object->options, whole_start)) {
     const std::string name = flag.substr(whole_start.size());
+    texts[name] = text_of(object->options, flag);
     if (name == "device") {
-      device = text_of(object->options, flag);
+      device = texts[name];
       continue;
     }
     const std::optional<api::OptionInfo> option = api::find_option_by_flag(api::flag_of(name));

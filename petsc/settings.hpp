@@ -10,6 +10,7 @@ namespace spargo::petsc {
 struct Settings {
   std::string device = "auto";
   api::NamedOptions given = {};
+  std::map<std::string, std::string> texts = {};  ///< All of those, as the database has them.
 
   /// Reads the options that start with the object's prefix and then `start`, such as "pc_spargo_".
   /// "ilut.pivot_floor" is then -pc_spargo_ilut_pivot_floor. Throws for an unknown one.

@@ -54,6 +54,14 @@ struct Rows {
   std::vector<PetscScalar> values;
 };
 
+/// Collective.
+bool all_are_finite(MPI_Comm ranks, std::span<const PetscScalar> values) {
+  int are =
+      std::ranges::all_of(values, [](PetscScalar value) { return std::isfinite(std::abs(value)); }) ? 1 : 0;
+  MPI_Allreduce(MPI_IN_PLACE, &are, 1, MPI_INT, MPI_MIN, ranks);
+  return are != 0;
+}
+
 /// PETSc lends out an array until it is given back.
 template <class Object, class Scalar>
 class Lent {
@@ -82,6 +90,7 @@ System::System(Mat matrix, const std::string& device)
   PetscInt rows = 0, cols = 0;
   check(MatGetLocalSize(matrix, &rows, &cols));
   const Rows own(matrix, true);
+  is_finite_ = all_are_finite(ranks_, own.values);
   int count = 0;
   MPI_Comm_size(ranks_, &count);
   if (count == 1) {
@@ -96,6 +105,7 @@ System::System(Mat matrix, const std::string& device)
 
 void System::take_values(Mat matrix) {
   const Rows own(matrix, false);
+  is_finite_ = all_are_finite(ranks_, own.values);
   if (whole_) whole_->set_values(own.values);
   if (distributed_) distributed_->set_values(own.values);
 }
@@ -113,15 +123,13 @@ Columns System::zeros(PetscInt count) const {
 bool System::solve(HostColumns<const PetscScalar> b, HostColumns<PetscScalar> x, const Solve& work) const {
   Columns sides = zeros(b.count), unknowns = zeros(b.count);
   const auto rows = static_cast<std::size_t>(sides.rows());
-  int is_finite = 1;
+  bool is_finite = true;
   for (std::int64_t j = 0; j < b.count; ++j) {
     const std::span column(b.first + j * b.pitch, rows);
-    if (std::ranges::any_of(column, [](PetscScalar value) { return !std::isfinite(std::abs(value)); }))
-      is_finite = 0;
+    is_finite = is_finite && all_are_finite(ranks_, column);
     sides.column(j).from_host(column);
   }
-  MPI_Allreduce(MPI_IN_PLACE, &is_finite, 1, MPI_INT, MPI_MIN, ranks_);
-  const bool has_result = is_finite != 0 && work(sides, unknowns);
+  const bool has_result = is_finite && work(sides, unknowns);
   if (!has_result) unknowns.entries() = std::numeric_limits<PetscReal>::infinity();
   for (std::int64_t j = 0; j < x.count; ++j)
     unknowns.column(j).to_host_async(std::span(x.first + j * x.pitch, rows)).wait();

@@ -20,6 +20,9 @@ class System {
   /// For a matrix with the same pattern.
   void take_values(Mat matrix);
 
+  /// On all ranks, the matrix holds no NaN or Inf.
+  bool is_finite() const { return is_finite_; }
+
   Operator<PetscScalar> matrix() const;
   /// On one rank.
   const SparseMatrix<PetscScalar>& whole() const { return whole_.value(); }
@@ -44,6 +47,7 @@ class System {
   Columns zeros(PetscInt count) const;
 
   MPI_Comm ranks_;
+  bool is_finite_ = true;
   std::optional<SparseMatrix<PetscScalar>> whole_;
   std::optional<mpi::SparseMatrix<PetscScalar>> distributed_;
 };

@@ -128,7 +128,8 @@ def declarations_in(header: str) -> str:
 
 
 def cpp_page() -> str:
-    headers = [path for path in sorted((ROOT / "include/spargo").glob("*.hpp")) if path.name != "spargo.hpp"]
+    every = sorted((ROOT / "include/spargo").glob("*.hpp"))
+    headers = [path for path in every if path.stem not in ("spargo", "eigen")]  # Eigen has its own page.
     headers.append(ROOT / "src/mpi/include/spargo/mpi.hpp")
     parts = [
         "# C++ reference\n",

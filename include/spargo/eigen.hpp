@@ -67,7 +67,25 @@ class SolverBase : public Eigen::SparseSolverBase<Derived> {
     return this->derived();
   }
 
-  using Eigen::SparseSolverBase<Derived>::_solve_impl;
+  // Eigen's expressions call these.
+  template <class Rhs, class Dest>
+  void _solve_impl(const Eigen::MatrixBase<Rhs>& b, Eigen::MatrixBase<Dest>& x) const {
+    start_solve();
+    this->derived().solve_columns(b, x);
+  }
+  template <class Rhs, class Dest>
+  void _solve_impl(const Eigen::SparseMatrixBase<Rhs>& b, Eigen::SparseMatrixBase<Dest>& x) const {
+    constexpr Eigen::Index at_once = 32;
+    const Eigen::SparseMatrix<Scalar, Eigen::ColMajor, StorageIndex> sides = b.derived();
+    Eigen::SparseMatrix<Scalar, Eigen::ColMajor, StorageIndex> unknowns(cols_, b.cols());
+    start_solve();
+    for (Eigen::Index first = 0; first < b.cols(); first += at_once) {
+      Dense some(cols_, std::min(at_once, b.cols() - first));
+      this->derived().solve_columns(Dense(sides.middleCols(first, some.cols())), some);
+      unknowns.middleCols(first, some.cols()) = some.sparseView();
+    }
+    x.derived() = unknowns;
+  }
 
  protected:
   using Dense = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic>;
@@ -94,9 +112,19 @@ class SolverBase : public Eigen::SparseSolverBase<Derived> {
     }
   }
 
+  /// From here on, info() keeps a failure of any column.
+  void start_solve() const {
+    this->derived().forget_reports();
+    if (this->derived().is_ready()) {
+      set_info(Eigen::Success);
+    } else if (info_ == Eigen::Success) {
+      set_info(Eigen::InvalidInput, "call compute or factorize before solve");
+    }
+  }
+
   /// Calls work(b, x) on the device. x becomes NaN where there is no result, so that none is taken for one.
   template <class Rhs, class Dest, class Work>
-  void solve_with(bool is_ready, const Rhs& b, Dest& x, bool reads_x, const Work& work) const {
+  void solve_with(const Rhs& b, Dest& x, bool reads_x, const Work& work) const {
     const auto on_device = [&](const Dense& columns) {
       return DenseMatrix<Scalar>(matrix().device(), columns.rows(), columns.cols(),
                                  std::span(columns.data(), columns.size()));
@@ -105,13 +133,10 @@ class SolverBase : public Eigen::SparseSolverBase<Derived> {
       const DenseMatrix<Scalar> sides = on_device(b);
       DenseMatrix<Scalar> unknowns =
           reads_x ? on_device(x) : DenseMatrix<Scalar>(sides.device(), cols_, b.cols());
-      set_info(Eigen::Success);
       work(sides, unknowns);
       x = Eigen::Map<const Dense>(unknowns.to_host().data(), unknowns.rows(), unknowns.cols());
     };
-    if (!is_ready && info_ == Eigen::Success)
-      set_info(Eigen::InvalidInput, "call compute or factorize before solve");
-    if (!is_ready || !attempt(Eigen::InvalidInput, solve))
+    if (!this->derived().is_ready() || !attempt(Eigen::InvalidInput, solve))
       x.setConstant(std::numeric_limits<RealScalar>::quiet_NaN());
   }
 
@@ -197,6 +222,10 @@ class Solver : public SolverBase<Solver<Matrix, UpLo>, Matrix, UpLo> {
     return change(options_.max_iters, static_cast<std::int64_t>(most));
   }
   const Options& options() const { return options_; }
+  RealScalar tolerance() const {
+    return static_cast<RealScalar>(options_.rtol.value_or(std::is_same_v<RealScalar, float> ? 1e-5 : 1e-8));
+  }
+  Eigen::Index maxIterations() const { return options_.max_iters.value_or(10'000); }
 
   /// Of the latest solve: a report for each column, and the most iterations and largest relative residual
   /// among those.
@@ -210,15 +239,11 @@ class Solver : public SolverBase<Solver<Matrix, UpLo>, Matrix, UpLo> {
     return {*this, b.derived(), guess};
   }
 
-  // Eigen's expressions call these.
-  using Base::_solve_impl;
-  template <class Rhs, class Dest>
-  void _solve_impl(const Eigen::MatrixBase<Rhs>& b, Eigen::MatrixBase<Dest>& x) const {
-    solve_from(false, b, x);
-  }
+  // Eigen's expressions call this.
   template <class Rhs, class Dest>
   void _solve_with_guess_impl(const Rhs& b, Dest& x) const {
-    solve_from(true, b, x);
+    this->start_solve();
+    solve_columns(b, x, true);
   }
 
  private:
@@ -247,14 +272,17 @@ class Solver : public SolverBase<Solver<Matrix, UpLo>, Matrix, UpLo> {
     has_values_ = false;
   }
 
+  bool is_ready() const { return has_values_; }
+  void forget_reports() const { reports_.clear(); }
+
   template <class Rhs, class Dest>
-  void solve_from(bool has_guess, const Rhs& b, Dest& x) const {
-    reports_.clear();
-    this->solve_with(has_values_, b, x, has_guess, [&](const auto& sides, auto& unknowns) {
+  void solve_columns(const Rhs& b, Dest& x, bool has_guess = false) const {
+    this->solve_with(b, x, has_guess, [&](const auto& sides, auto& unknowns) {
       if (!solver_) solver_.emplace(this->matrix(), options_);
-      reports_ = solver_->solve(sides, unknowns);
-      const auto failure = std::ranges::find_if_not(reports_, &Report::converged);
-      if (failure == reports_.end()) return;
+      const std::vector<Report> reports = solver_->solve(sides, unknowns);
+      reports_.insert(reports_.end(), reports.begin(), reports.end());
+      const auto failure = std::ranges::find_if_not(reports, &Report::converged);
+      if (failure == reports.end()) return;
       const bool was_slow = failure->reason == Reason::max_iters || failure->reason == Reason::stagnated;
       this->set_info(was_slow ? Eigen::NoConvergence : Eigen::NumericalIssue, failure->message);
     });
@@ -282,9 +310,10 @@ class Factorization : public SolverBase<Factorization<Matrix, UpLo, kind>, Matri
     this->compute(matrix);
   }
 
-  /// For the next `compute`.
+  /// For the next `compute`. SimplicialLLT stays Cholesky.
   Factorization& setOptions(const DirectOptions& options) {
     options_ = options;
+    if (kind != Factor::automatic) options_.kind = kind;
     return *this;
   }
 
@@ -298,15 +327,33 @@ class Factorization : public SolverBase<Factorization<Matrix, UpLo, kind>, Matri
   Scalar signDeterminant() const { return factors().slogdet().sign; }
   Scalar determinant() const { return signDeterminant() * absDeterminant(); }
 
-  // Eigen's expressions call this.
-  using Base::_solve_impl;
-  template <class Rhs, class Dest>
-  void _solve_impl(const Eigen::MatrixBase<Rhs>& b, Eigen::MatrixBase<Dest>& x) const {
-    this->solve_with(factors_.has_value(), b, x, false,
-                     [&](const auto& sides, auto& unknowns) { factors_->solve(sides, unknowns); });
-  }
+  /// For `transpose().solve(b)` and `adjoint().solve(b)`, with a dense b. It refers to these factors.
+  struct InMode {
+    const Factorization* whole;
+    Mode mode;
+
+    template <class Rhs>
+    typename Rhs::PlainObject solve(const Eigen::MatrixBase<Rhs>& b) const {
+      typename Rhs::PlainObject x;
+      x.resize(whole->cols(), b.cols());
+      whole->start_solve();
+      whole->solve_columns(b, x, mode);
+      return x;
+    }
+  };
+  InMode transpose() const { return {this, Mode::transposed}; }
+  InMode adjoint() const { return {this, Mode::adjoint}; }
 
  private:
+  bool is_ready() const { return factors_.has_value(); }
+  void forget_reports() const {}
+
+  template <class Rhs, class Dest>
+  void solve_columns(const Rhs& b, Dest& x, Mode mode = Mode::plain) const {
+    this->solve_with(b, x, false,
+                     [&](const auto& sides, auto& unknowns) { factors().solve(sides, unknowns, mode); });
+  }
+
   void take_values() {
     const bool has_factors = this->attempt(Eigen::NumericalIssue, [&] {
       if (factors_) return factors_->refactor(this->matrix());

@@ -73,6 +73,7 @@ TEST(Eigen, FactorizesNewValuesAndNewPatterns) {
     Eigen::VectorXd x = b;
     x = ours.solve(x);
     EXPECT_TRUE(x.isApprox(theirs.solve(b), 1e-12));
+    EXPECT_TRUE((A.transpose() * ours.transpose().solve(b)).isApprox(b, 1e-12));
     EXPECT_NEAR(ours.determinant() / theirs.determinant(), 1, 1e-10);
   }
   const Sparse identity = ours.solve(A);
@@ -93,10 +94,26 @@ TEST(Eigen, HasTheSettingsOfAnIterativeSolver) {
   EXPECT_EQ(solver.iterations(), 0);
 }
 
+TEST(Eigen, ASparseBFailsWhereAnyColumnDoes) {
+  const Sparse A = in_eigen(generated("poisson2d:10"));
+  eigen::ConjugateGradient<Sparse> solver(A);
+  Sparse B(100, 40);
+  B.insert(3, 0) = 1;
+  const Eigen::SparseVector<double> b = B.col(0), x = solver.solve(b);
+  EXPECT_LT((A * x - b).norm(), solver.tolerance());
+  solver.setOptions({.precond = Precond::none, .max_iters = 2});
+  const Sparse X = solver.solve(B);
+  EXPECT_EQ(solver.info(), Eigen::NoConvergence);
+  EXPECT_EQ(solver.reports().size(), 40U);
+  EXPECT_NEAR(solver.error(), (A * X - B).norm(), 1e-12);
+}
+
 TEST(Eigen, AFailureShowsInInfoAndLeavesNoResult) {
   const Sparse indefinite = in_eigen(Triplets::from_dense({{1, 2}, {2, 1}})),
                singular = in_eigen(Triplets::from_dense({{1, 1}, {1, 1}}));
   EXPECT_EQ(eigen::SimplicialLLT<Sparse>(indefinite).info(), Eigen::NumericalIssue);
+  EXPECT_EQ(eigen::SimplicialLLT<Sparse>().setOptions({.ordering = Ordering::amd}).compute(indefinite).info(),
+            Eigen::NumericalIssue);
   EXPECT_EQ(eigen::SimplicialLDLT<Sparse>(indefinite).info(), Eigen::Success);
   EXPECT_EQ(eigen::BiCGSTAB<Sparse>(Sparse(2, 3)).info(), Eigen::InvalidInput);
   EXPECT_EQ(eigen::SparseLU<Sparse>(nan * singular).info(), Eigen::InvalidInput);

@@ -54,8 +54,28 @@ def test_multigrid_takes_the_geometry_that_petsc_holds(ranks):
 
 @every_count
 def test_a_null_space(ranks):
-    (found,) = results("-scalar -free -constant -ksp_type preonly -pc_type spargo", ranks)
-    assert found.residual < 1.1e-8
+    found = results("-scalar -free -constant -shift -ksp_type preonly -pc_type spargo", ranks)
+    assert [each.residual < 1.1e-8 for each in found] == [True] * 3
+
+
+def test_petsc_keeps_its_own_factors():
+    assert "type: ilu" in run("-scalar -ksp_view").stdout
+    assert "factorization: petsc" in run("-scalar -pc_type lu -ksp_view").stdout
+
+
+def test_a_changed_option_gives_a_new_set_up():
+    first, second = results("-scalar -then_amg -pc_type spargo -pc_spargo_precond jacobi")
+    assert second.iterations < first.iterations / 2
+
+
+@pytest.mark.parametrize(
+    "flags", ["spargo", "spargo -pc_spargo_precond amg", "lu -pc_factor_mat_solver_type spargo"]
+)
+def test_nan_in_the_matrix_is_a_failure_that_the_program_can_mend(flags):
+    reasons = [
+        each.reason.split("_")[0] for each in results(f"-scalar -spoil -ksp_type preonly -pc_type {flags}")
+    ]
+    assert reasons == ["CONVERGED", "DIVERGED", "CONVERGED"]
 
 
 def test_options_go_by_prefix_and_to_any_depth():

@@ -112,6 +112,12 @@ static PetscErrorCode solve_columns(KSP ksp, Mat A) {
   return report("columns", ksp, of_r / of_b);
 }
 
+static PetscErrorCode set_corner(Mat A, PetscScalar value) {
+  PetscCall(MatSetValue(A, 0, 0, value, INSERT_VALUES));
+  PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
+  return MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY);
+}
+
 static PetscBool has(const char* flag) {
   PetscBool found = PETSC_FALSE;
   PetscCallAbort(PETSC_COMM_WORLD, PetscOptionsHasName(NULL, NULL, flag, &found));
@@ -149,6 +155,24 @@ int main(int argc, char** argv) {
     PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
     PetscCall(MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY));
     PetscCall(solve("widened", ksp, A, b, PETSC_FALSE));
+  }
+  if (has("-shift")) {
+    PetscCall(MatShift(A, 3));
+    PetscCall(solve("shifted", ksp, A, b, PETSC_FALSE));
+    PetscCall(MatSetNullSpace(A, NULL));
+    PetscCall(MatShift(A, 3));
+    PetscCall(solve("regular", ksp, A, b, PETSC_FALSE));
+  }
+  if (has("-spoil")) {
+    PetscCall(set_corner(A, NAN));
+    PetscCall(solve("spoiled", ksp, A, b, PETSC_FALSE));
+    PetscCall(set_corner(A, 100));
+    PetscCall(solve("mended", ksp, A, b, PETSC_FALSE));
+  }
+  if (has("-then_amg")) {
+    PetscCall(PetscOptionsSetValue(NULL, "-pc_spargo_precond", "amg"));
+    PetscCall(KSPSetFromOptions(ksp));
+    PetscCall(solve("again", ksp, A, b, PETSC_FALSE));
   }
   PetscCall(KSPDestroy(&ksp));
   PetscCall(VecDestroy(&b));
