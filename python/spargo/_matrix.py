@@ -213,11 +213,13 @@ def matrix_like(sample: Any, matrix: _core.Operator) -> Any:
 def on_pattern(pattern: _core.Pattern, values: Any, dtype: DType) -> SparseMatrix:
     if isinstance(values, Vector) and values.tangents:
         raise Error("a matrix has no tangents; give them to Solver.tangent as dA")
+    return from_core(pattern, borrowed(values, dtype, "the array of values", (pattern.given_entries,)))
+
+
+def from_core(pattern: _core.Pattern, values: _core.Array) -> SparseMatrix:
     matrix = object.__new__(SparseMatrix)
     matrix._pattern, matrix._order = pattern, None
-    matrix._operator = pattern.matrix(
-        borrowed(values, dtype, "the array of values", (pattern.given_entries,))
-    )
+    matrix._operator = pattern.matrix(values)
     return matrix
 
 

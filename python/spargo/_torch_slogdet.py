@@ -2,7 +2,7 @@ from typing import Any
 
 import torch
 
-from ._arrays import copy_like
+from ._arrays import library_of
 from ._factorization import Factorization
 from ._matrix import SparseMatrix, as_matrix, entries_of
 
@@ -28,15 +28,13 @@ class Determinant:
 
     def slopes(self, like: torch.Tensor) -> torch.Tensor:
         """The derivative of log det A for each stored value. A singular matrix has none."""
-        rows, cols = (copy_like(like, part).long() for part in self.matrix._pattern.positions())
-        if self.factors.zero_pivots or len(rows) == 0:
-            return torch.full((len(rows),), torch.nan, dtype=like.dtype, device=like.device)
-        offsets, columns, values = (
-            copy_like(like, part) for part in self.factors._factors.selected_inverse().csr()
-        )
-        size = self.matrix.shape[0]
-        places = torch.repeat_interleave(offsets.diff(), output_size=len(columns)) * size + columns
-        return values[torch.searchsorted(places, cols * size + rows)]
+        pattern, dtype, library = self.matrix._pattern, self.matrix.dtype, library_of(like)
+        device = library.device(like)
+        slopes = library.empty(like, (pattern.given_entries,), dtype, device)
+        if self.factors.zero_pivots:
+            return slopes.fill_(torch.nan)
+        pattern.slopes(self.factors._factors.selected_inverse(), library.borrow(slopes, dtype, device))
+        return slopes
 
 
 class Slopes(torch.autograd.Function):  # type: ignore[misc]

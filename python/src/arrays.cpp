@@ -61,6 +61,8 @@ void bind_arrays(nb::module_& module) {
       .def("column", &Array::column)
       .def("slice", &Array::slice)
       .def("entry", &Array::entry)
+      .def("as_columns", &Array::as_columns)
+      .def("equals", &Array::equals, without_gil())
       .def("copy_from", &Array::copy_from, without_gil());
 }
 

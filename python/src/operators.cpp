@@ -59,6 +59,7 @@ void bind_operators(nb::module_& module) {
       .def("positions", api::positions_of, without_gil())
       .def("matrix", api::matrix_on, without_gil())
       .def("renumbered_inside", api::renumbered_inside, without_gil())
+      .def("slopes", api::slopes_of_log_determinant, without_gil())
       .def("gradient", api::gradient_for_values, without_gil());
 }
 

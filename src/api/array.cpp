@@ -35,6 +35,17 @@ Array Array::entry(std::int64_t position) const {
   return Array({element(inner_.value, position), inner_.count, inner_.pitch});
 }
 
+Array Array::as_columns(std::int64_t rows) const {
+  if (rows < 1 || size() < rows || size() % rows != 0 || columns() != 1 || !is_contiguous())
+    fail("this array cannot be seen as columns of {} rows", rows);
+  return Array({detail::slice(inner_.value, 0, rows), static_cast<int>(size() / rows - 1), rows});
+}
+
+bool Array::equals(const Array& other) const {
+  return type() == other.type() && size() == other.size() &&
+         first_true(not_equal(vector_in(*this), vector_in(other))) < 0;
+}
+
 void Array::copy_from(const Array& source) const {
   if (same(inner_.value, source.inner_.value)) return;
   for (int j = 0; j < columns(); ++j) {

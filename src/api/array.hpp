@@ -30,6 +30,11 @@ class Array {
   Array slice(std::int64_t first, std::int64_t count, std::int64_t stride) const;
   Array entry(std::int64_t position) const;
 
+  /// A view of one contiguous column as several of that many rows.
+  Array as_columns(std::int64_t rows) const;
+  /// Whether two vectors on one device have the same type, size and entries.
+  bool equals(const Array& other) const;
+
   /// Between any two devices. Columns that the source lacks become zero.
   void copy_from(const Array& source) const;
 

@@ -4,6 +4,7 @@
 #include "dual/derivative.hpp"
 #include "sparse/assembly.hpp"
 #include "vector/indices.hpp"
+#include "vector/runs.hpp"
 
 namespace spargo::api {
 namespace {
@@ -71,6 +72,14 @@ void gradient_for_values(const Pattern& pattern, const Array& lambda, const Arra
     evaluate(sum, j == 0 ? part : sum + part);
   }
   transfer(vector_in(result), in_given_order(assembly, sum));
+}
+
+void slopes_of_log_determinant(const Pattern& pattern, const Operator& inverse, const Array& result) {
+  const detail::Assembly& assembly = *Access::inner(pattern);
+  if (assembly.given == 0) return;
+  const detail::MatrixPtr slopes = matrix_in(inverse)->in_mode(Mode::transposed);
+  const auto places = positions_within(*slopes->structure(), *assembly.structure);
+  transfer(vector_in(result), in_given_order(assembly, gathered(slopes->values(), places)));
 }
 
 }  // namespace spargo::api

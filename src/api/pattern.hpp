@@ -27,5 +27,7 @@ Operator matrix_on(const Pattern& pattern, const Array& values);
 std::tuple<Pattern, Operator> renumbered_inside(const Pattern& pattern, const Operator& matrix);
 /// −λᵢ conj(xⱼ) for each entry, summed over the columns of λ and x.
 void gradient_for_values(const Pattern& pattern, const Array& lambda, const Array& x, const Array& result);
+/// From A's selected inverse, the derivative of log det A for each entry of A's pattern.
+void slopes_of_log_determinant(const Pattern& pattern, const Operator& inverse, const Array& result);
 
 }  // namespace spargo::api
