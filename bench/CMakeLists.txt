@@ -61,6 +61,14 @@ if(SPARGO_BENCH_PEERS AND PETSC_FOUND)
   target_compile_definitions(spargo-bench PRIVATE SPARGO_HAS_PETSC)
 endif()
 
+if(SPARGO_BENCH_PEERS AND SPARGO_EIGEN_HEADERS AND TARGET spargo_c AND TARGET spargo_petsc)
+  add_executable(spargo-bench-interfaces interfaces.cpp)
+  target_link_libraries(spargo-bench-interfaces PRIVATE spargo spargo_internal spargo::c PkgConfig::PETSC MPI::MPI_CXX)
+  target_include_directories(spargo-bench-interfaces SYSTEM PRIVATE ${SPARGO_EIGEN_HEADERS})
+  target_compile_definitions(spargo-bench-interfaces PRIVATE SPARGO_PLUGIN="$<TARGET_FILE:spargo_petsc>")
+  add_dependencies(spargo-bench-interfaces spargo_petsc)
+endif()
+
 if(CUDAToolkit_FOUND)
   target_sources(spargo-bench PRIVATE peers/cusparse.cpp peers/cusparse_matrix_products.cpp peers/cublas.cpp
                                       peers/cusparse_triangular.cpp peers/cuda_kernels.cu peers/dual_kernels.cu)

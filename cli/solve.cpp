@@ -1,9 +1,9 @@
 #include "api/devices.hpp"
+#include "api/page.hpp"
 #include "api/report.hpp"
 #include "commands.hpp"
 #include "json.hpp"
 #include "outputs.hpp"
-#include "page.hpp"
 
 #include <unistd.h>
 
@@ -44,7 +44,7 @@ template <class T>
 Json json_of(const T& value) {
   if constexpr (std::is_same_v<T, std::optional<double>>) {
     return value ? Json(*value) : Json();
-  } else if constexpr (std::is_same_v<T, std::vector<Attempt>> || std::is_same_v<T, std::vector<LevelSize>>) {
+  } else if constexpr (api::ListOfRecords<T>) {
     Json list = Json::array();
     for (const auto& each : value) {
       Json& object = list.emplace_back();
@@ -138,7 +138,7 @@ ExitStatus solve(const SolveRequest& request, const api::Team& team) {
   if (request.page) options.history = true;
   api::Problem problem(request.files, options, precision, team);
   if (!device) device = team.device(api::automatic_device(problem.entries() * problem.right_hand_sides()));
-  const api::Density density = request.page ? problem.density(squares_along_a_side) : api::Density();
+  const api::Density density = request.page ? problem.density(api::squares_along_a_side) : api::Density();
   line.start();
   const Reports reports = problem.solve(*device, output_path_if(request.output), output_path_if(request.dx));
   line.clear();
@@ -148,8 +148,12 @@ ExitStatus solve(const SolveRequest& request, const api::Team& team) {
       fmt::format("{0} x {0}, {1} entries, {2} {3}; b is {4}", problem.rows(), problem.entries(),
                   problem.is_complex() ? "complex" : "real", settings.precision(), problem.source_of_b());
   if (request.page && team.leads())
-    write_page(output_path(*request.page), {request.files.matrix, description, density, summary,
-                                            reports.columns, api::rtol_of(options, precision)});
+    api::write_page(output_path(*request.page), {.summary = summary,
+                                                 .columns = reports.columns,
+                                                 .title = as_utf8(request.files.matrix),
+                                                 .description = as_utf8(description),
+                                                 .density = &density,
+                                                 .target = api::rtol_of(options, precision)});
   std::ostream& out = writes_to_standard_output(request) ? std::cerr : std::cout;
   if (request.json) {
     print_as_json(out, request, problem, summary, reports);

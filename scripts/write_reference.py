@@ -216,6 +216,7 @@ def python_page() -> str:
         ("spargo", "__init__.py"),
         ("spargo.scipy", "scipy.py"),
         ("spargo.torch", "torch.py"),
+        ("spargo.jax", "jax.py"),
     ]:
         parts.append(f"## {module}\n")
         for definition in exported_by(ROOT / "python/spargo" / file):

@@ -36,12 +36,20 @@ struct Attempt {
   Reason reason = Reason::max_iters;  ///< It ended.
   std::string note;  ///< On its set-up: what ran on the host, the fill, a shift, or the cause of a failure.
   std::int64_t iterations = 0;
-  double relative_residual = 0;  ///< Of the best x so far.
+  double relative_residual = 0;                 ///< Of the best x so far.
+  double setup_seconds = 0, solve_seconds = 0;  ///< Its parts of the report's.
+  std::int64_t bytes = 0;  ///< What its preconditioner or factors added to the device's memory in use.
 };
 
 /// A matrix of a multigrid hierarchy.
 struct LevelSize {
   std::int64_t rows = 0, entries = 0;
+};
+
+/// How many rows have their largest magnitude between `scale` and ten times that.
+struct RowScale {
+  double scale = 0;  ///< A power of ten; 0 for the empty rows.
+  std::int64_t rows = 0;
 };
 
 /// The outcome of one solve with one right-hand side.
@@ -69,6 +77,10 @@ struct Report {
   std::string warning;
   /// Whether the solve failed only because the tolerance is below what the precision allows.
   bool at_precision = false;
+  /// Ascending. For a matrix, after a failure or with `history`.
+  std::vector<RowScale> row_scales;
+  /// Of the device's MemoryUse, at the end of the solve.
+  std::int64_t bytes_in_use = 0, peak_bytes = 0;
 
   /// The entries of all levels over those of the finest; 0 where there are none.
   double operator_complexity() const;

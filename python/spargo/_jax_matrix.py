@@ -14,7 +14,7 @@ from ._solver import Solver
 
 
 class Stored(NamedTuple):
-    """`first` and `second` are the offsets and the columns for "csr", and the rows and the columns for "coo"."""
+    """`first` is the offsets for "csr", and the rows for "coo". `second` is the columns."""
 
     first: jax.Array
     second: jax.Array

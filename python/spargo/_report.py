@@ -1,6 +1,8 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from . import _core
+
 
 @dataclass(frozen=True)
 class Attempt:
@@ -13,6 +15,17 @@ class Attempt:
     note: str
     iterations: int
     relative_residual: float
+    setup_seconds: float = field(default=0, repr=False, compare=False)
+    solve_seconds: float = field(default=0, repr=False, compare=False)
+    bytes: int = field(default=0, repr=False, compare=False)
+    """What its preconditioner or factors added to the device's memory in use."""
+
+
+class RowScale(NamedTuple):
+    """How many rows have their largest magnitude between `scale` and ten times that."""
+
+    scale: float
+    rows: int
 
 
 class LevelSize(NamedTuple):
@@ -25,6 +38,8 @@ class LevelSize(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class Report:
     """The outcome of a solve. Printing it says what was tried, and after a failure what to try next.
+
+    A notebook shows it as a page.
 
     For many right-hand sides it has the first failure's reason, the most iterations, the worst residuals and
     the total time; `columns` then has a report for each.
@@ -55,6 +70,11 @@ class Report:
     """Why x may be wrong although it counts as converged."""
     at_precision: bool = field(default=False, repr=False)
     """Whether the solve failed only because the tolerance is below what the precision allows."""
+    row_scales: list[RowScale] = field(default_factory=list, repr=False)
+    """Ascending. For a matrix, after a failure or with `history`."""
+    bytes_in_use: int = field(default=0, repr=False)
+    """On the device, at the end of the solve."""
+    peak_bytes: int = field(default=0, repr=False)
 
     @property
     def converged(self) -> bool:
@@ -69,10 +89,14 @@ class Report:
     def __str__(self) -> str:
         return self._text
 
+    def _repr_html_(self) -> str:
+        return _core.view_of(self)
+
 
 def report_from(fields: dict[str, Any], columns: list[Report]) -> Report:
     fields["attempts"] = [Attempt(*each) for each in fields["attempts"]]
     fields["levels"] = [LevelSize(*each) for each in fields["levels"]]
+    fields["row_scales"] = [RowScale(*each) for each in fields["row_scales"]]
     report = object.__new__(Report)  # A frozen class's constructor sets the fields slowly.
     vars(report).update(fields, columns=columns)
     return report

@@ -29,10 +29,10 @@ api::Solver make_solver(const api::Operator& matrix, const std::optional<api::Op
           rows_as_given ? api::Solver::Rows::as_given : api::Solver::Rows::examined};
 }
 
-/// A member of a report. An attempt or a level is a tuple of its own members.
+/// A member of a report. An item of a list is a tuple of its own members.
 template <class T>
 nb::object object_of(const T& value) {
-  if constexpr (std::is_same_v<T, std::vector<Attempt>> || std::is_same_v<T, std::vector<LevelSize>>) {
+  if constexpr (api::ListOfRecords<T>) {
     nb::list all;
     for (const auto& each : value) {
       nb::list members;

@@ -15,6 +15,7 @@ Report summary_of(const std::vector<Report>& reports) {
     summary.relative_residual = std::max(summary.relative_residual, report.relative_residual);
     summary.solve_seconds += report.solve_seconds;
     summary.error_estimate = std::max(summary.error_estimate, report.error_estimate);
+    summary.peak_bytes = std::max(summary.peak_bytes, report.peak_bytes);
     summary.at_precision &= report.converged() || report.at_precision;
     if (summary.warning.empty()) summary.warning = report.warning;
     if (summary.message.empty()) summary.message = report.message;

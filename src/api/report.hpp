@@ -4,6 +4,8 @@
 
 #include <spargo/report.hpp>
 
+#include <concepts>
+
 namespace spargo::api {
 
 /// Many as one: the first failure's reason, the most iterations, the worst residuals and the total time.
@@ -26,6 +28,15 @@ void for_each_member(const Attempt& attempt, const Visit& visit) {
   visit("note", attempt.note);
   visit("iterations", attempt.iterations);
   visit("relative_residual", attempt.relative_residual);
+  visit("setup_seconds", attempt.setup_seconds);
+  visit("solve_seconds", attempt.solve_seconds);
+  visit("bytes", attempt.bytes);
+}
+
+template <class Visit>
+void for_each_member(const RowScale& rows, const Visit& visit) {
+  visit("scale", rows.scale);
+  visit("rows", rows.rows);
 }
 
 template <class Visit>
@@ -47,6 +58,14 @@ void for_each_member(const Report& report, const Visit& visit) {
   visit("levels", report.levels);
   visit("attempts", report.attempts);
   visit("history", report.history);
+  visit("row_scales", report.row_scales);
+  visit("bytes_in_use", report.bytes_in_use);
+  visit("peak_bytes", report.peak_bytes);
 }
+
+/// A member of a report whose items have members of their own.
+template <class T>
+concept ListOfRecords = std::same_as<T, std::vector<Attempt>> || std::same_as<T, std::vector<LevelSize>> ||
+    std::same_as<T, std::vector<RowScale>>;
 
 }  // namespace spargo::api

@@ -32,6 +32,9 @@ struct Preconditioner {
   /// The solver fills these in where it has renumbered the matrix. `op` is then in that numbering.
   RenumberingPtr numbering = nullptr;
   MatrixPtr renumbered = nullptr;
+  /// And these, for the Attempt.
+  double seconds = 0;
+  std::int64_t bytes = 0;
 };
 
 /// A numerical failure is a result, since the solver may go on to another plan.

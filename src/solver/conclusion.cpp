@@ -46,7 +46,10 @@ Report report_of_outcomes(const Setup& setup, const Column& column) {
                                .reason = outcome.result.reason,
                                .note = outcome.note,
                                .iterations = outcome.iterations,
-                               .relative_residual = outcome.relative_residual});
+                               .relative_residual = outcome.relative_residual,
+                               .setup_seconds = outcome.setup_seconds,
+                               .solve_seconds = outcome.solve_seconds,
+                               .bytes = outcome.bytes});
   }
   return report;
 }

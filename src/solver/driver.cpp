@@ -119,6 +119,11 @@ Report report_on(const Setup& setup, Column& column) {
   const Stopwatch watch;
   auto [report, symptoms] = conclude(setup, column);
   report.message = message_for(setup, report, symptoms);
+  if (!setup.is_inner() && setup.matrix().sparse() && (!report.converged() || setup.options().history))
+    report.row_scales = setup.matrix().rows_by_scale();
+  const MemoryUse memory = queue_of(column.iterate.x())->context().pool().use();
+  report.bytes_in_use = static_cast<std::int64_t>(memory.in_use);
+  report.peak_bytes = static_cast<std::int64_t>(memory.peak);
   report.solve_seconds = column.solve_seconds + watch.seconds();
   if (!report.warning.empty()) warn_on_one_rank(setup, report.warning);
   return std::move(report);

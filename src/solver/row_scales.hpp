@@ -1,5 +1,7 @@
 #pragma once
 
+#include <spargo/report.hpp>
+
 #include "sparse/sparse_operator.hpp"
 
 namespace spargo::detail {
@@ -25,6 +27,9 @@ RowSurvey survey_rows(const SparseOperator& matrix);
 /// D of the scaled convergence test: each row's largest magnitude, and Inf for an empty row. It has no memory
 /// where the rows are so even that the test on ‖b − Ax‖ implies the scaled one.
 Array uneven_row_scales(const RowSurvey& survey);
+
+/// Over all ranks, for the Report.
+std::vector<RowScale> count_rows_by_scale(const SparseOperator& matrix);
 
 /// The scaled test allows this many times the relative tolerance.
 inline constexpr double scaled_test_slack = 10;

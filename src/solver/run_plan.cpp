@@ -195,12 +195,22 @@ std::vector<Outcome> outcomes_of(const Setup& setup, Turn turn, const Preconditi
 std::vector<Outcome> run_plan(const Setup& setup, Turn turn, std::span<Column* const> columns) {
   const Stopwatch building;
   const Preconditioner& built = setup.preconditioner(turn.plan);
-  if (turn.plan > setup.first_plan()) columns.front()->setup_seconds += building.seconds();
+  const double seconds_now = building.seconds();
 
   const Stopwatch solving;
   std::vector<Outcome> outcomes = outcomes_of(setup, turn, built, columns);
   const double share = solving.seconds() / static_cast<double>(columns.size());
   for (Column* column : columns) column->solve_seconds += share;
+  for (Outcome& outcome : outcomes) {
+    outcome.solve_seconds = share;
+    if (turn.is_resumed) continue;
+    outcome.bytes = built.bytes;
+    if (turn.plan <= setup.first_plan()) outcome.setup_seconds = built.seconds;
+  }
+  if (turn.plan > setup.first_plan()) {
+    columns.front()->setup_seconds += seconds_now;
+    outcomes.front().setup_seconds = seconds_now;
+  }
   return outcomes;
 }
 

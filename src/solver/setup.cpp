@@ -83,7 +83,10 @@ void Setup::take_over_plans_of(const Setup& old) {
   planner_.take_over(old.planner_);
   for (std::size_t plan = 0; plan < plans_.size(); ++plan) {
     const Preconditioner* built = old.built_[plan].if_made();
-    if (built && built->op) built_[plan].get([&] { return *built; });
+    if (!built || !built->op) continue;
+    Preconditioner kept = *built;
+    kept.seconds = 0;
+    built_[plan].get([&] { return kept; });
   }
 }
 
@@ -131,7 +134,14 @@ const Preconditioner& Setup::preconditioner(std::size_t plan) const {
   if (options_.precond != Precond::automatic) plan = 0;  // The plans then differ only in their method.
   return built_[plan].get([&] {
     try {
+      const Stopwatch building;
+      const auto in_use = [&] {
+        return static_cast<std::int64_t>(matrix_.given()->queue()->context().pool().use().in_use);
+      };
+      const std::int64_t before = in_use();
       Preconditioner built = build(plans_[plan], matrix_of(plan), *analyses_);
+      built.seconds = building.seconds();
+      built.bytes = std::max<std::int64_t>(in_use() - before, 0);
       meet(split());
       return built;
     } catch (const OutOfMemory& error) {

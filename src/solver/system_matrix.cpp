@@ -54,6 +54,10 @@ const Array& SystemMatrix::row_scales(Mode mode) const {
   });
 }
 
+const std::vector<RowScale>& SystemMatrix::rows_by_scale() const {
+  return rows_by_scale_.get([&] { return count_rows_by_scale(*sparse()); });
+}
+
 const RowFacts& SystemMatrix::facts() const {
   return facts_.get([&] { return row_facts(*sparse()); });
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <spargo/report.hpp>
+
 #include "solver/elimination.hpp"
 #include "solver/facts.hpp"
 #include "solver/null_space.hpp"
@@ -36,8 +38,9 @@ class SystemMatrix {
   const Array& row_scales(Mode mode) const;
   const NullSpace& null_space() const { return null_space_; }
 
-  // These two need a sparse matrix.
+  // These three need a sparse matrix.
   const RowFacts& facts() const;
+  const std::vector<RowScale>& rows_by_scale() const;
   /// |A|. It is as large as A, so it is kept only while a caller holds it.
   SparseOperatorPtr magnitudes() const;
 
@@ -56,6 +59,7 @@ class SystemMatrix {
   NullSpace null_space_;
   Lazy<Array> column_scales_;
   Lazy<RowFacts> facts_;
+  Lazy<std::vector<RowScale>> rows_by_scale_;
   Lazy<bool> operator_is_checked_;
   mutable Mutex mutex_;
   mutable std::weak_ptr<const SparseOperator> magnitudes_;

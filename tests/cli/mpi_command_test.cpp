@@ -35,6 +35,7 @@ TEST(MpiCommand, GivesWhatTheCommandGivesOnce) {
     const std::size_t first = page.find("<svg class=\"pattern");
     return page.substr(first, page.find("</svg>", first) - first);
   };
+  EXPECT_EQ(found["row_scales"], wanted["row_scales"]);
   EXPECT_EQ(picture("r3.html"), picture("r.html"));
 }
 

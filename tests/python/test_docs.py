@@ -36,7 +36,7 @@ def test_python(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names, missing = {}, []
     for language, _, code in blocks(page):
-        needed = re.findall(r"^import (torch|cupy)$", code, re.MULTILINE)
+        needed = re.findall(r"^import (torch|cupy|jax)$", code, re.MULTILINE)
         if absent := [module for module in needed if not importlib.util.find_spec(module)]:
             missing += absent
         elif language == "python":
