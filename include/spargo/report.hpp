@@ -36,8 +36,12 @@ struct Attempt {
   Reason reason = Reason::max_iters;  ///< It ended.
   std::string note;  ///< On its set-up: what ran on the host, the fill, a shift, or the cause of a failure.
   std::int64_t iterations = 0;
-  double relative_residual = 0;                 ///< Of the best x so far.
-  double setup_seconds = 0, solve_seconds = 0;  ///< Its parts of the report's.
+  double relative_residual = 0;  ///< Of the best x so far.
+};
+
+/// An attempt's part of a report's times and memory.
+struct AttemptCost {
+  double setup_seconds = 0, solve_seconds = 0;
   std::int64_t bytes = 0;  ///< What its preconditioner or factors added to the device's memory in use.
 };
 
@@ -77,6 +81,7 @@ struct Report {
   std::string warning;
   /// Whether the solve failed only because the tolerance is below what the precision allows.
   bool at_precision = false;
+  std::vector<AttemptCost> costs;  ///< One for each attempt.
   /// Ascending. For a matrix, after a failure or with `history`.
   std::vector<RowScale> row_scales;
   /// Of the device's MemoryUse, at the end of the solve.

@@ -16,7 +16,7 @@ from ._factorization import Factorization, Inertia, factor
 from ._matrix import SparseMatrix, read_matrix
 from ._operator import Operator
 from ._options import Options, Progress
-from ._report import Attempt, LevelSize, Report, RowScale
+from ._report import Attempt, AttemptCost, LevelSize, Report, RowScale
 from ._solver import Gradient, Solver, preconditioner, solve
 from ._triangular import TriangularSolver, solve_triangular
 from ._vector import Scalar, Vector
@@ -25,6 +25,7 @@ __version__: str = _core.version()
 
 __all__ = [
     "Attempt",
+    "AttemptCost",
     "BatchOptions",
     "BatchReports",
     "BatchSolver",

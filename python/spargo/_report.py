@@ -15,9 +15,14 @@ class Attempt:
     note: str
     iterations: int
     relative_residual: float
-    setup_seconds: float = field(default=0, repr=False, compare=False)
-    solve_seconds: float = field(default=0, repr=False, compare=False)
-    bytes: int = field(default=0, repr=False, compare=False)
+
+
+class AttemptCost(NamedTuple):
+    """An attempt's part of a report's times and memory."""
+
+    setup_seconds: float
+    solve_seconds: float
+    bytes: int
     """What its preconditioner or factors added to the device's memory in use."""
 
 
@@ -70,6 +75,8 @@ class Report:
     """Why x may be wrong although it counts as converged."""
     at_precision: bool = field(default=False, repr=False)
     """Whether the solve failed only because the tolerance is below what the precision allows."""
+    costs: list[AttemptCost] = field(default_factory=list, repr=False)
+    """One for each attempt."""
     row_scales: list[RowScale] = field(default_factory=list, repr=False)
     """Ascending. For a matrix, after a failure or with `history`."""
     bytes_in_use: int = field(default=0, repr=False)
@@ -96,6 +103,7 @@ class Report:
 def report_from(fields: dict[str, Any], columns: list[Report]) -> Report:
     fields["attempts"] = [Attempt(*each) for each in fields["attempts"]]
     fields["levels"] = [LevelSize(*each) for each in fields["levels"]]
+    fields["costs"] = [AttemptCost(*each) for each in fields["costs"]]
     fields["row_scales"] = [RowScale(*each) for each in fields["row_scales"]]
     report = object.__new__(Report)  # A frozen class's constructor sets the fields slowly.
     vars(report).update(fields, columns=columns)

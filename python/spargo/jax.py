@@ -80,7 +80,8 @@ def _key_of(option: Any) -> Hashable:
     if hasattr(option, "__array__"):
         array = np.asarray(option)
         return array.dtype, array.shape, array.tobytes()
-    return type(option), option
+    key: tuple[Any, ...] = type(option), option
+    return key
 
 
 def _prepared(settings: Settings, matrix: Stored, *others: jax.Array) -> Stored:

@@ -26,9 +26,6 @@ Attempt attempt_from(nb::handle given) {
   take(attempt.note, given, "note");
   take(attempt.iterations, given, "iterations");
   take(attempt.relative_residual, given, "relative_residual");
-  take(attempt.setup_seconds, given, "setup_seconds");
-  take(attempt.solve_seconds, given, "solve_seconds");
-  take(attempt.bytes, given, "bytes");
   return attempt;
 }
 
@@ -47,6 +44,9 @@ Report report_from(nb::handle given) {
   take(report.bytes_in_use, given, "bytes_in_use");
   take(report.peak_bytes, given, "peak_bytes");
   for (const nb::handle each : given.attr("attempts")) report.attempts.push_back(attempt_from(each));
+  for (const nb::handle each : given.attr("costs"))
+    report.costs.push_back(
+        {nb::cast<double>(each[0]), nb::cast<double>(each[1]), nb::cast<std::int64_t>(each[2])});
   for (const nb::handle each : given.attr("levels"))
     report.levels.push_back({nb::cast<std::int64_t>(each[0]), nb::cast<std::int64_t>(each[1])});
   for (const nb::handle each : given.attr("row_scales"))

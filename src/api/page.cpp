@@ -112,15 +112,15 @@ std::string name_of(const Attempt& attempt, std::size_t k) {
 std::string times_table(const Report& report, std::size_t columns) {
   Shares shares(report.setup_seconds + report.solve_seconds, duration);
   double other_setup = report.setup_seconds, other_solve = report.solve_seconds;
-  for (const Attempt& attempt : report.attempts) {
-    other_setup -= attempt.setup_seconds;
-    other_solve -= attempt.solve_seconds;
+  for (const AttemptCost& cost : report.costs) {
+    other_setup -= cost.setup_seconds;
+    other_solve -= cost.solve_seconds;
   }
   shares.add("Examining the matrix", other_setup);
-  for (std::size_t k = 0; k < report.attempts.size(); ++k) {
-    const Attempt& attempt = report.attempts[k];
-    shares.add(name_of(attempt, k) + ": set-up", attempt.setup_seconds, colour_of(k));
-    shares.add(name_of(attempt, k) + ": solve", attempt.solve_seconds, colour_of(k));
+  for (std::size_t k = 0; k < report.costs.size(); ++k) {
+    const Attempt& attempt = report.attempts.at(k);
+    shares.add(name_of(attempt, k) + ": set-up", report.costs[k].setup_seconds, colour_of(k));
+    shares.add(name_of(attempt, k) + ": solve", report.costs[k].solve_seconds, colour_of(k));
   }
   shares.add(columns > 1 ? "The other right-hand sides" : "Checking b and x", other_solve);
   return shares.table("Set-up and solve");
@@ -133,14 +133,14 @@ std::string size_in_words(double bytes) {
 std::string memory_table(const Report& report) {
   Shares shares(static_cast<double>(report.peak_bytes), size_in_words);
   std::int64_t rest = report.bytes_in_use;
-  for (std::size_t k = 0; k < report.attempts.size(); ++k) {
-    const Attempt& attempt = report.attempts[k];
+  for (std::size_t k = 0; k < report.costs.size(); ++k) {
+    const Attempt& attempt = report.attempts.at(k);
+    const std::int64_t bytes = report.costs[k].bytes;
     // Attempts that differ only in their method may share a preconditioner.
-    if (k > 0 && attempt.precond == report.attempts[k - 1].precond &&
-        attempt.bytes == report.attempts[k - 1].bytes)
+    if (k > 0 && attempt.precond == report.attempts[k - 1].precond && bytes == report.costs[k - 1].bytes)
       continue;
-    shares.add(name_of(attempt, k), static_cast<double>(attempt.bytes), colour_of(k));
-    rest -= attempt.bytes;
+    shares.add(name_of(attempt, k), static_cast<double>(bytes), colour_of(k));
+    rest -= bytes;
   }
   shares.add("Matrices, vectors and other solvers", static_cast<double>(rest));
   shares.add("Freed since the peak", static_cast<double>(report.peak_bytes - report.bytes_in_use));

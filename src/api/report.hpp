@@ -28,9 +28,13 @@ void for_each_member(const Attempt& attempt, const Visit& visit) {
   visit("note", attempt.note);
   visit("iterations", attempt.iterations);
   visit("relative_residual", attempt.relative_residual);
-  visit("setup_seconds", attempt.setup_seconds);
-  visit("solve_seconds", attempt.solve_seconds);
-  visit("bytes", attempt.bytes);
+}
+
+template <class Visit>
+void for_each_member(const AttemptCost& cost, const Visit& visit) {
+  visit("setup_seconds", cost.setup_seconds);
+  visit("solve_seconds", cost.solve_seconds);
+  visit("bytes", cost.bytes);
 }
 
 template <class Visit>
@@ -58,6 +62,7 @@ void for_each_member(const Report& report, const Visit& visit) {
   visit("levels", report.levels);
   visit("attempts", report.attempts);
   visit("history", report.history);
+  visit("costs", report.costs);
   visit("row_scales", report.row_scales);
   visit("bytes_in_use", report.bytes_in_use);
   visit("peak_bytes", report.peak_bytes);
@@ -66,6 +71,6 @@ void for_each_member(const Report& report, const Visit& visit) {
 /// A member of a report whose items have members of their own.
 template <class T>
 concept ListOfRecords = std::same_as<T, std::vector<Attempt>> || std::same_as<T, std::vector<LevelSize>> ||
-    std::same_as<T, std::vector<RowScale>>;
+    std::same_as<T, std::vector<AttemptCost>> || std::same_as<T, std::vector<RowScale>>;
 
 }  // namespace spargo::api

@@ -32,8 +32,7 @@ struct Outcome {
   double relative_residual = 0;
   std::optional<double> error_estimate = std::nullopt;  ///< Where refinement showed that x has settled.
   std::optional<std::size_t> successor = std::nullopt;  ///< The plan that a review found cheaper.
-  double setup_seconds = 0, solve_seconds = 0;
-  std::int64_t bytes = 0;
+  AttemptCost cost = {};
 
   bool has_run() const { return status == Status::kept || status == Status::set_aside; }
 };

@@ -46,10 +46,8 @@ Report report_of_outcomes(const Setup& setup, const Column& column) {
                                .reason = outcome.result.reason,
                                .note = outcome.note,
                                .iterations = outcome.iterations,
-                               .relative_residual = outcome.relative_residual,
-                               .setup_seconds = outcome.setup_seconds,
-                               .solve_seconds = outcome.solve_seconds,
-                               .bytes = outcome.bytes});
+                               .relative_residual = outcome.relative_residual});
+    report.costs.push_back(outcome.cost);
   }
   return report;
 }

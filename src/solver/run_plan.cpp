@@ -202,14 +202,14 @@ std::vector<Outcome> run_plan(const Setup& setup, Turn turn, std::span<Column* c
   const double share = solving.seconds() / static_cast<double>(columns.size());
   for (Column* column : columns) column->solve_seconds += share;
   for (Outcome& outcome : outcomes) {
-    outcome.solve_seconds = share;
+    outcome.cost.solve_seconds = share;
     if (turn.is_resumed) continue;
-    outcome.bytes = built.bytes;
-    if (turn.plan <= setup.first_plan()) outcome.setup_seconds = built.seconds;
+    outcome.cost.bytes = built.bytes;
+    if (turn.plan <= setup.first_plan()) outcome.cost.setup_seconds = built.seconds;
   }
   if (turn.plan > setup.first_plan()) {
     columns.front()->setup_seconds += seconds_now;
-    outcomes.front().setup_seconds = seconds_now;
+    outcomes.front().cost.setup_seconds = seconds_now;
   }
   return outcomes;
 }

@@ -24,12 +24,12 @@ def test_time_and_memory_add_up():
     A = spargo.read_matrix("gallery:poisson3d:20")
     solver = spargo.Solver(A, method="direct")
     _, report = solver.solve(np.ones(8000))
-    (attempt,) = report.attempts
-    assert 0 < attempt.setup_seconds <= report.setup_seconds
-    assert 0 < attempt.solve_seconds <= report.solve_seconds
-    assert 4 * spargo.factor(A).entries < attempt.bytes < report.bytes_in_use <= report.peak_bytes
+    (cost,) = report.costs
+    assert 0 < cost.setup_seconds <= report.setup_seconds
+    assert 0 < cost.solve_seconds <= report.solve_seconds
+    assert 4 * spargo.factor(A).entries < cost.bytes < report.bytes_in_use <= report.peak_bytes
     solver.update(A, "everything")
-    assert solver.solve(np.ones(8000))[1].attempts[0].setup_seconds == 0
+    assert solver.solve(np.ones(8000))[1].costs[0].setup_seconds == 0
 
 
 @pytest.mark.parametrize("history", [False, True])
