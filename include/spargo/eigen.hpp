@@ -76,7 +76,7 @@ class SolverBase : public Eigen::SparseSolverBase<Derived> {
   template <class Rhs, class Dest>
   void _solve_impl(const Eigen::SparseMatrixBase<Rhs>& b, Eigen::SparseMatrixBase<Dest>& x) const {
     constexpr Eigen::Index at_once = 32;
-    const Eigen::SparseMatrix<Scalar, Eigen::ColMajor, StorageIndex> sides = b.derived();
+    const Eigen::SparseMatrix<Scalar, Eigen::ColMajor, StorageIndex>& sides = b.derived();
     Eigen::SparseMatrix<Scalar, Eigen::ColMajor, StorageIndex> unknowns(cols_, b.cols());
     start_solve();
     for (Eigen::Index first = 0; first < b.cols(); first += at_once) {

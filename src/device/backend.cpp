@@ -6,10 +6,24 @@
 #include "core/stopwatch.hpp"
 #include "device/disk_cache.hpp"
 
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdio>
+
 namespace spargo::detail {
 namespace {
 
 [[noreturn]] void no_compiler() { fail("this device runs no kernels that are compiled at run time"); }
+
+/// Someone at a terminal is told once why nothing seems to happen.
+void announce_compiling(const std::string& device) {
+  static std::atomic_flag has_told;
+  if (has_told.test_and_set() || log_level() == Level::off || isatty(STDERR_FILENO) == 0) return;
+  std::fputs(
+      fmt::format("spargo: compiling kernels for {}; later runs take them from the cache\n", device).c_str(),
+      stderr);
+}
 
 }  // namespace
 
@@ -62,6 +76,7 @@ std::unique_ptr<Module> Context::build(std::string_view name, const std::string&
       log(Level::info, "{}: the cached {} does not load: {}", info_.name, name, error.what());
     }
   }
+  announce_compiling(info_.name);
   const Stopwatch watch;
   Compiled compiled = compile(source);
   log(Level::info, "{}: compiled {} in {:.0f} ms", info_.name, name, watch.seconds() * 1e3);

@@ -135,7 +135,7 @@ void run_tile(int count, offset_t first, void* state, const void* a, const void*
 template <class V, bool squares>
 void add_up_columns(int rows, int columns, const V* values, RealOf<V>* lane) {
   using R = RealOf<V>;
-  const int width = columns * static_cast<int>(sizeof(V) / sizeof(R)), count = rows * width;
+  const int width = columns * (std::is_same_v<V, R> ? 1 : 2), count = rows * width;
   const int lanes = columns * 128 / static_cast<int>(sizeof(R));
   const auto* parts = reinterpret_cast<const R*>(values);
   std::fill_n(lane, lanes, R{});
@@ -159,7 +159,7 @@ void sum_panel_tile(int rows, int columns, void* state, offset_t pitch, const vo
 template <class V>
 void norm_panel_tile(int rows, int columns, void* state, offset_t pitch, const void* values) {
   using R = RealOf<V>;
-  constexpr int parts = sizeof(V) / sizeof(R);
+  constexpr int parts = std::is_same_v<V, R> ? 1 : 2;
   R lane[most_host_columns * 128 / sizeof(R)];
   add_up_columns<V, true>(rows, columns, static_cast<const V*>(values), lane);
   for (int c = 0; c < columns; ++c) {

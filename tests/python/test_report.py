@@ -10,9 +10,9 @@ import scipy.sparse as sp
 import spargo
 
 
-def test_the_scales_of_the_rows(device):
+def test_the_scales_of_the_rows(quick_device):
     A = sp.diags_array([0, 2e-7, -3, 9.9, 1, 5e30j])
-    _, report = spargo.solve(A, np.ones(6), check=False, device=device, method="gmres", precond="none")
+    _, report = spargo.solve(A, np.ones(6), check=False, device=quick_device, method="gmres", precond="none")
     scales, rows = zip(*report.row_scales, strict=True)
     assert scales == pytest.approx((0, 1e-7, 1, 1e30), abs=0) and rows == (1, 1, 3, 1)
     assert "Empty rows, which make the matrix singular: 1" in report._repr_html_()
