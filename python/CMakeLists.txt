@@ -11,7 +11,7 @@ foreach(file IN LISTS files)
 endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${sources})
+nanobind_add_module(_core STABLE_ABI NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_core PRIVATE spargo spargo_internal)
 # Symbols of the library stay inside, apart from those of any other copy in the process.
 target_link_options(_core PRIVATE -Wl,--exclude-libs,ALL)
