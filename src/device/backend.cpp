@@ -62,6 +62,14 @@ bool Context::has_module(const std::string& key) {
   return modules_.contains(key);
 }
 
+bool Context::is_first_time(const std::string& key) {
+  if (const std::lock_guard lock(modules_mutex_); !met_.insert(key).second) return false;
+  const std::string mark = fmt::format("{}\nspargo {} has met {}", compiler_identity(), version(), key);
+  if (read_cached(Cached::kernel, mark)) return false;
+  write_cached(Cached::kernel, mark, "yes");
+  return true;
+}
+
 std::unique_ptr<Module> Context::build(std::string_view name, const std::string& source) {
   refuse_after_fork();
   const DriverCall call;

@@ -17,6 +17,7 @@
 #include <optional>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 namespace spargo::detail {
@@ -105,6 +106,8 @@ class Context : public std::enable_shared_from_this<Context> {
   /// Different keys compile side by side. `name` labels logs and dumps.
   Module& module(const std::string& key, std::string_view name, const std::function<std::string()>& source);
   bool has_module(const std::string& key);
+  /// True once for each key, in all the processes that share a kernel cache.
+  bool is_first_time(const std::string& key);
 
   /// Null when the device is out of memory.
   virtual void* allocate(std::size_t bytes) = 0;
@@ -143,6 +146,7 @@ class Context : public std::enable_shared_from_this<Context> {
   Pool pool_;
   std::mutex modules_mutex_;
   std::unordered_map<std::string, Lazy<std::unique_ptr<Module>>> modules_;
+  std::unordered_set<std::string> met_;
   Mutex queues_mutex_;
   std::vector<std::weak_ptr<Queue>> queues_;
 };

@@ -156,6 +156,19 @@ void Signature::add(const Node& node) {
     if (operand) add(*operand);
 }
 
+// A leaf's text depends on how the device has stored its matrix, which is not known yet.
+void look_ahead_to(const Pass& pass) {
+  Lookahead* ahead = Lookahead::current();
+  const auto has_leaf = [](const Statement& statement) { return statement.value->has_leaf; };
+  if (!ahead || std::ranges::any_of(pass.sweep, has_leaf)) return;
+  Pass resized = pass;
+  for (const offset_t size : {ahead->longest(), offset_t{1}}) {
+    if (!pass.sweep.empty()) resized.size = size;
+    const Signature signature(resized, ahead->device().capabilities());
+    ahead->add(signature.key, "pass", [&] { return generate_source(resized, signature); });
+  }
+}
+
 std::variant<Step, std::future<Step>> device_step(const Pass& pass, const QueuePtr& queue, Scratch& scratch) {
   Context& context = queue->context();
   Signature signature(pass, context.capabilities());

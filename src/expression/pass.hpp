@@ -63,4 +63,7 @@ void assign_on_host(const Statement& statement, const Tuning& tuning);
 /// The pass and the scratch must outlive the step.
 std::variant<Step, std::future<Step>> device_step(const Pass& pass, const QueuePtr& queue, Scratch& scratch);
 
+/// Lists the kernels of a pass on the host for the Lookahead of this thread, if it has one.
+void look_ahead_to(const Pass& pass);
+
 }  // namespace spargo::detail

@@ -3,6 +3,7 @@
 #include "core/error.hpp"
 #include "expression/parameters.hpp"
 #include "expression/simplify.hpp"
+#include "kernels/lookahead.hpp"
 
 #include <algorithm>
 #include <future>
@@ -289,6 +290,7 @@ void Program::prepare(std::initializer_list<Program*> programs) {
     program->end_pass();
     for (auto item = program->items_.begin(); item != program->items_.end(); ++item) {
       if (item->step) continue;
+      look_ahead_to(item->pass);
       program->bind_leaves(item->pass, item);
       if (item->step) continue;
       if (const Context& context = program->queue_->context(); context.is_host()) {
@@ -334,7 +336,7 @@ void evaluate(const Array& target, Term value) {
   // On short vectors a Program would cost more than the statement, and the host's queues need no ordering.
   if (const Context& context = queue->context(); context.is_host() && target.columns == 1 &&
                                                  !value->has_leaf && !target.scalar &&
-                                                 !disturbs(target, value)) {
+                                                 !disturbs(target, value) && !Lookahead::current()) {
     if (value->queue) check_same_device(*queue, **value->queue);
     Statement statement{target, std::move(value)};
     simplify(statement);

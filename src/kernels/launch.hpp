@@ -4,6 +4,7 @@
 #include "device/array.hpp"
 #include "device/cpu/simd.hpp"
 #include "kernels/dialect.hpp"
+#include "kernels/lookahead.hpp"
 #include "kernels/named_arguments.hpp"
 #include "kernels/source.hpp"
 
@@ -85,6 +86,7 @@ template <class... Parameters, class... Args>
 Step bind_kernel(Context& context, const PortableKernel<Parameters...>& kernel, offset_t items,
                  const Args&... args) {
   if (context.is_host()) {
+    if (Lookahead* ahead = Lookahead::current()) ahead->add({kernel.file, kernel.type});
     return [function = kernel.on_host, items, ... parameters = parameter_from<Parameters>(args)](Queue&) {
       constexpr offset_t typical_work = 16;
       const int parts = threads_for(items * typical_work);

@@ -1,5 +1,7 @@
 #include "kernels/source.hpp"
 
+#include "kernels/lookahead.hpp"
+
 #include <fmt/core.h>
 
 namespace spargo::detail {
@@ -57,12 +59,16 @@ Module& module_for(Context& context, std::string_view files, Type type, std::str
   });
 }
 
+std::string ModuleSource::key() const { return module_name(files, type) + defines; }
+
 std::vector<std::future<void>> start_compiling(Context& context, const std::vector<ModuleSource>& modules) {
   std::vector<std::future<void>> compiling;
-  for (const ModuleSource& module : modules)
-    if (!context.is_host() && !context.has_module(module_name(module.files, module.type) + module.defines))
+  for (const ModuleSource& module : modules) {
+    if (Lookahead* ahead = Lookahead::current()) ahead->add(module);
+    if (!context.is_host() && !context.has_module(module.key()))
       compiling.push_back(
           std::async(std::launch::async, [&context, module] { module_for(context, module); }));
+  }
   return compiling;
 }
 

@@ -43,6 +43,8 @@ struct ModuleSource {
   std::string_view files;
   Type type;
   std::string defines = {};
+
+  std::string key() const;
 };
 
 inline Module& module_for(Context& context, const ModuleSource& source) {

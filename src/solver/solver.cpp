@@ -4,6 +4,7 @@
 
 #include "core/error.hpp"
 #include "solver/inverse.hpp"
+#include "solver/rehearsal.hpp"
 
 namespace spargo {
 namespace detail {
@@ -50,6 +51,7 @@ std::shared_ptr<const Setup> set_up(const OperatorPtr& matrix, const Options& op
     const bool names_precond = options.precond != Precond::automatic && options.precond != Precond::custom;
     if (custom && names_precond)
       fail("the options name precond {}, and a preconditioner was also given", to_string(options.precond));
+    const std::future<void> compiling = custom ? std::future<void>() : start_compiling_for(*matrix, options);
     return std::make_shared<const Setup>(matrix, options, custom, rows);
   });
 }

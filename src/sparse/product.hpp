@@ -2,6 +2,7 @@
 
 // A × B in two steps. Both add up each entry in the order of A's row, so every back end gives the same bits.
 
+#include "kernels/lookahead.hpp"
 #include "sparse/matrix.hpp"
 
 namespace spargo::detail {
@@ -17,6 +18,9 @@ inline MatrixPtr product_of(const Matrix& a, const Matrix& b) {
 
 /// Lists each row's columns, once `row_start` has become the rows' offsets.
 using ListColumns = std::function<void(const Buffer<index_t>& column)>;
+
+/// Adds the kernels that a device most often takes for products. The host has none like them.
+void look_ahead_to_products(Lookahead& ahead, Type type);
 
 // The steps for each kind of device. The first leaves each row's length in `row_start`.
 ListColumns count_on_host(const Structure& a, const Structure& b, const Buffer<offset_t>& row_start);

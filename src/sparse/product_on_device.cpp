@@ -36,6 +36,22 @@ struct Teams {
   int team, group;
 };
 
+constexpr int least_slots = 32, most_slots = 1024;
+
+Teams teams_for_table(const Context& context, int slots) { return {context, size_for(slots / 16.0, 4, 32)}; }
+
+ModuleSource hash_module(const Context& context, int slots, bool fills) {
+  return {"sparse/product_teams sparse/product_hash", Type::f32,
+          fmt::format("{}#define SLOTS {}\n#define FILLS {:d}\n", teams_for_table(context, slots).defines(),
+                      slots, fills)};
+}
+
+ModuleSource values_module(Type type, const Teams& teams, int capacity, bool long_rows) {
+  return {
+      "kernels/search sparse/product_teams sparse/product_values", type,
+      fmt::format("{}#define CAPACITY {}\n#define LONG_ROWS {:d}\n", teams.defines(), capacity, long_rows)};
+}
+
 Arguments operands(const Structure& a, const Structure& b, const Buffer<offset_t>& row_start,
                    const Buffer<index_t>& column) {
   return arguments_of(a.row_start(), a.column(), b.row_start(), b.column(), row_start, column);
@@ -44,24 +60,21 @@ Arguments operands(const Structure& a, const Structure& b, const Buffer<offset_t
 /// With no `column` it counts them.
 void collect(const Structure& a, const Structure& b, const Buffer<offset_t>& row_start,
              const Buffer<index_t>& column) {
-  constexpr int most_slots = 1024;
   const QueuePtr& queue = a.queue();
   Context& context = queue->context();
   const double products = std::min<double>(mean_length(a) * mean_length(b), 2.0 * b.cols());
   const double expected = column ? 4.5 * mean_length(column.size(), a.rows()) : products;
   int count = a.rows();
   Buffer<index_t> list;
-  for (int slots = size_for(expected, 32, most_slots); count > 0; slots = most_slots) {
-    const Teams teams(context, size_for(slots / 16.0, 4, 32));
+  for (int slots = size_for(expected, least_slots, most_slots); count > 0; slots = most_slots) {
+    const Teams teams = teams_for_table(context, slots);
     const int shift = std::countr_zero(static_cast<u32>(size_for(mean_length(b) / 8, 1, teams.team)));
     const Buffer<index_t> left(queue, count);
     const auto left_count = Buffer<int>::zeros(queue, 1);
     Arguments arguments = arguments_of(count, list);
     arguments.append(operands(a, b, row_start, column));
     arguments.append(arguments_of(shift, left_count, left));
-    Module& kernels = module_for(
-        context, "sparse/product_teams sparse/product_hash", Type::f32,
-        fmt::format("{}#define SLOTS {}\n#define FILLS {:d}\n", teams.defines(), slots, bool(column)));
+    Module& kernels = module_for(context, hash_module(context, slots, bool(column)));
     queue->launch(kernels.kernel("collect_columns"), teams.grid(count), arguments);
     count = left_count.read(0);
     list = left;
@@ -77,6 +90,14 @@ void collect(const Structure& a, const Structure& b, const Buffer<offset_t>& row
 }
 
 }  // namespace
+
+void look_ahead_to_products(Lookahead& ahead, Type type) {
+  for (int slots = least_slots; slots <= most_slots; slots *= 2)
+    for (const bool fills : {false, true}) ahead.add(hash_module(ahead.device(), slots, fills));
+  for (int capacity = 32; capacity <= 256; capacity *= 2)
+    for (int team = capacity / 8; team <= 32; team *= 2)
+      ahead.add(values_module(type, {ahead.device(), team}, capacity, false));
+}
 
 ListColumns count_on_device(const Structure& a, const Structure& b, const Buffer<offset_t>& row_start) {
   collect(a, b, row_start, {});
@@ -94,9 +115,7 @@ void multiply_on_device(const Matrix& a, const Matrix& b, const Structure& produ
   arguments.append(arguments_of(*a.values().memory, *b.values().memory, *values.memory));
   for (const bool long_rows : {false, true}) {
     if (long_rows && longest <= capacity) break;
-    Module& kernels = module_for(
-        queue->context(), "kernels/search sparse/product_teams sparse/product_values", values.type,
-        fmt::format("{}#define CAPACITY {}\n#define LONG_ROWS {:d}\n", teams.defines(), capacity, long_rows));
+    Module& kernels = module_for(queue->context(), values_module(values.type, teams, capacity, long_rows));
     queue->launch(kernels.kernel("multiply_rows"),
                   teams.grid(long_rows ? 2 * divide_up(values.size, capacity) : product.rows()), arguments);
   }

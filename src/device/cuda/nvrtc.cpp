@@ -53,6 +53,7 @@ void Compiler::open(const std::string& library, int architecture, int driver_maj
   cubin_ = target == architecture;
   options_ = {fmt::format("--gpu-architecture={}_{}", cubin_ ? "sm" : "compute", target), "--fmad=false",
               "--disable-warnings"};
+  if (major > 12 || minor >= 4) options_.emplace_back("--minimal");  // It parses fewer declarations.
   identity_ = fmt::format("nvrtc {}.{} {} {}", major, minor, options_[0], options_[1]);
 }
 

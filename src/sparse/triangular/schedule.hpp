@@ -6,6 +6,8 @@
 
 namespace spargo::detail {
 
+class Lookahead;
+
 /// A triangle's values in a schedule's order. A diagonal with no memory is all ones.
 struct PackedTriangle {
   Array values, diagonal;
@@ -54,6 +56,9 @@ class Schedule {
                     const Block& x) const = 0;
   virtual void run(const RowTask& task) const = 0;
 };
+
+/// Adds the kernels that a device takes to schedule a triangle and to solve with it.
+void look_ahead_to_triangles(Lookahead& ahead, Type type);
 
 std::shared_ptr<const Schedule> schedule_on_host(const Dependencies& dependencies, const Levels& levels);
 std::shared_ptr<const Schedule> schedule_on_device(const Dependencies& dependencies, const Levels& levels);

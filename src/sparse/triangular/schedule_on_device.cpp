@@ -223,6 +223,14 @@ class DeviceSchedule final : public Schedule {
 
 }  // namespace
 
+void look_ahead_to_triangles(Lookahead& ahead, Type type) {
+  for (const std::string_view files :
+       {"sparse/triangular/levels", "kernels/buckets", "kernels/scan kernels/sort"})
+    ahead.add({files, Type::f32});
+  for (const Type each : {Type::f32, type}) ahead.add({LevelSliceKernels<float>::file, each});
+  ahead.add({solve_files, type});
+}
+
 std::shared_ptr<const Schedule> schedule_on_device(const Dependencies& dependencies, const Levels& levels) {
   return std::make_shared<DeviceSchedule>(dependencies, levels);
 }
