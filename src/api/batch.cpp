@@ -30,8 +30,10 @@ BatchReports Batch::solve(std::int64_t systems, const std::optional<Array>& valu
                           const Array& x, Mode mode) const {
   const detail::BatchAnalysis& analysis = *inner_->analysis;
   if (!values && systems != inner_->systems)
-    fail("b is for {} systems, and the latest update gave {}; update with their values, or give those too",
-         systems, inner_->systems);
+    fail(
+        "the systems number {} in b, and {} in the latest update; update with their values, or give those "
+        "too",
+        systems, inner_->systems);
   const offset_t size = systems * analysis.assembly().structure->rows();
   const Array sides = staged_for(analysis, b, size, Use::read),
               found = staged_for(analysis, x, size, Use::write);

@@ -2,7 +2,7 @@
 
 #include "core/error.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

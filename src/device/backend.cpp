@@ -59,7 +59,8 @@ Module& Context::module(const std::string& key, std::string_view name,
 
 bool Context::has_module(const std::string& key) {
   const std::lock_guard lock(modules_mutex_);
-  return modules_.contains(key);
+  const auto found = modules_.find(key);
+  return found != modules_.end() && found->second.if_made() != nullptr;
 }
 
 bool Context::is_first_time(const std::string& key) {

@@ -105,6 +105,7 @@ class Context : public std::enable_shared_from_this<Context> {
   /// The module known by `key`: from memory, else from the disk cache, else compiled from `source()`.
   /// Different keys compile side by side. `name` labels logs and dumps.
   Module& module(const std::string& key, std::string_view name, const std::function<std::string()>& source);
+  /// Not while it is being compiled.
   bool has_module(const std::string& key);
   /// True once for each key, in all the processes that share a kernel cache.
   bool is_first_time(const std::string& key);

@@ -290,7 +290,7 @@ void Program::prepare(std::initializer_list<Program*> programs) {
     program->end_pass();
     for (auto item = program->items_.begin(); item != program->items_.end(); ++item) {
       if (item->step) continue;
-      look_ahead_to(item->pass);
+      if (program->items_.size() == 1) look_ahead_to(item->pass);  // A device fuses longer ones otherwise.
       program->bind_leaves(item->pass, item);
       if (item->step) continue;
       if (const Context& context = program->queue_->context(); context.is_host()) {

@@ -42,9 +42,7 @@ std::vector<std::string> Lookahead::keys() const {
 }
 
 void Lookahead::compile() const {
-  parallel_tasks(std::ssize(wanted_), [&](offset_t k) {
-    if (!device_.has_module(wanted_[k].key)) wanted_[k].compile();
-  });
+  parallel_tasks(std::ssize(wanted_), [&](offset_t k) { wanted_[k].compile(); });
 }
 
 }  // namespace spargo::detail

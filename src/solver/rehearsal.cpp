@@ -60,9 +60,9 @@ void rehearse(Lookahead& ahead, Type type, Method method, Precond precond) {
 std::future<void> start_compiling_for(const LinearOperator& matrix, const Options& options) {
   constexpr int least_threads = 4;  // With fewer, the kernels that turn out not to be needed would cost time.
   Context& context = matrix.queue()->context();
-  const auto* sparse = dynamic_cast<const SparseOperator*>(&matrix);
+  const bool is_sparse = dynamic_cast<const SparseOperator*>(&matrix) != nullptr;
   // OpenCL's drivers compile one program at a time, and the direct solver knows its kernels beforehand.
-  if (context.capabilities().dialect != Dialect::cuda || !sparse || options.method == Method::direct ||
+  if (context.capabilities().dialect != Dialect::cuda || !is_sparse || options.method == Method::direct ||
       options.precond == Precond::custom || thread_count() < least_threads)
     return {};
   const Type type = matrix.type();
@@ -71,7 +71,7 @@ std::future<void> start_compiling_for(const LinearOperator& matrix, const Option
   if (!context.is_first_time(
           fmt::format("{} with {} in {}", to_string(method), to_string(precond), suffix_of(type))))
     return {};
-  return std::async(std::launch::async, [&context, type, method, precond, longest = sparse->entries()] {
+  return std::async(std::launch::async, [&context, type, method, precond, longest = matrix.rows()] {
     Lookahead ahead(context, longest);
     rehearse(ahead, type, method, precond);
     ahead.compile();

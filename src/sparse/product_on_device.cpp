@@ -95,8 +95,7 @@ void look_ahead_to_products(Lookahead& ahead, Type type) {
   for (int slots = least_slots; slots <= most_slots; slots *= 2)
     for (const bool fills : {false, true}) ahead.add(hash_module(ahead.device(), slots, fills));
   for (int capacity = 32; capacity <= 256; capacity *= 2)
-    for (int team = capacity / 8; team <= 32; team *= 2)
-      ahead.add(values_module(type, {ahead.device(), team}, capacity, false));
+    ahead.add(values_module(type, {ahead.device(), capacity / 8}, capacity, false));
 }
 
 ListColumns count_on_device(const Structure& a, const Structure& b, const Buffer<offset_t>& row_start) {
