@@ -56,6 +56,8 @@ if(SKBUILD)  # A wheel must not need one version of libfmt.
 endif()
 set(runtime ${fmt_library} OpenMP::OpenMP_CXX Threads::Threads)
 target_link_libraries(spargo_internal INTERFACE ${runtime})
+# From version 12.2 on, fmt/core.h has fmt::format only with this.
+target_compile_definitions(spargo_internal INTERFACE FMT_DEPRECATED_HEAVY_CORE)
 target_compile_options(spargo_internal INTERFACE
   $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra $<$<BOOL:${SPARGO_WERROR}>:-Werror>>)
 

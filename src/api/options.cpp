@@ -5,7 +5,7 @@
 #include "solver/registry.hpp"
 #include "sparse/matrix.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace spargo::api {
 namespace {
