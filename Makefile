@@ -32,7 +32,7 @@ docs: configure-tests
 configure-tests:
 	scripts/install-packages build test python
 	test -d $(VENV) || python3 -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet nanobind numpy scipy pytest scikit-fem tree-sitter tree-sitter-cpp
+	$(VENV)/bin/pip install --quiet nanobind numpy scipy pytest scikit-fem mpi4py tree-sitter tree-sitter-cpp
 	cmake -S . -B $(BUILD) -DSPARGO_BUILD_TESTS=ON -DSPARGO_BUILD_PYTHON=ON -DPython_EXECUTABLE=$(VENV)/bin/python $(CMAKE_FLAGS)
 
 peers:

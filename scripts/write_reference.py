@@ -65,8 +65,6 @@ def options_page() -> str:
     ]
     for each in _core.preconditioners():
         ranks = "it spans the ranks" if each.spans_ranks else "it works on each rank's own block"
-        if each.is_refused_across_ranks:
-            ranks = "it is refused"
         parts += [f"### {each.name}\n", f"{each.summary}. With MPI {ranks}.\n"]
         if rows := groups.get(each.name.replace("-", "_")):
             parts.append(table(header, rows))

@@ -1,15 +1,16 @@
 // spargo-bench-ranks FOLDER/ ROWS ITERATIONS REPEATS: one warm, timed turn of Jacobi-CG. See ranks.cpp.
-// spargo-bench-ranks scaling DEVICE PRECOND MATRIX: one line of a table of scaling.
+// spargo-bench-ranks mesh FOLDER/ ROWS ROUNDS: the figures of multigrid, as JSON. See distributed.py.
 
 #include <spargo/mpi.hpp>
 
-#include "mpi/channel.hpp"
+#include "solver/solver.hpp"
 #include "turn_files.hpp"
 
 #include <fmt/core.h>
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <filesystem>
 
 namespace {
 
@@ -34,15 +35,20 @@ double peak_megabytes() {
   return static_cast<double>(use.ru_maxrss) * 1024 / 1e6;
 }
 
+mpi::SparseMatrix<double> load_rows(const std::string& folder, const mpi::Partition& rows) {
+  std::vector offsets =
+      bench::load<std::int64_t>(folder + "offsets", rows.first(), rows.first() + rows.size() + 1);
+  const std::int64_t begin = offsets.front(), last = offsets.back();
+  for (std::int64_t& offset : offsets) offset -= begin;
+  const auto pattern =
+      mpi::Pattern::from_csr(rows, rows, offsets, bench::load<std::int32_t>(folder + "columns", begin, last));
+  return {pattern, bench::load<double>(folder + "values", begin, last)};
+}
+
 void take_turn(const std::string& folder, std::int64_t total, int iterations, int repeats) {
   const auto rows = mpi::Partition::even(MPI_COMM_WORLD, Device("cpu"), total);
   const std::int64_t first = rows.first(), end = first + rows.size();
-  std::vector offsets = bench::load<std::int64_t>(folder + "offsets", first, end + 1);
-  const std::int64_t begin = offsets.front(), last = offsets.back();
-  for (std::int64_t& offset : offsets) offset -= begin;
-  const mpi::SparseMatrix<double> A(
-      mpi::Pattern::from_csr(rows, rows, offsets, bench::load<std::int32_t>(folder + "columns", begin, last)),
-      bench::load<double>(folder + "values", begin, last));
+  const mpi::SparseMatrix<double> A = load_rows(folder, rows);
   const Vector<double> b = mpi::vector<double>(rows, bench::load<double>(folder + "vector", first, end));
   Vector<double> x = mpi::vector<double>(rows);
   const Solver<double> solver(A, {.method = Method::cg, .precond = Precond::jacobi, .max_iters = iterations});
@@ -57,50 +63,54 @@ void take_turn(const std::string& folder, std::int64_t total, int iterations, in
   bench::save_result(folder, first, x.to_host());
 }
 
-// Times are the medians of three. What an iteration sends is the difference between solves of two lengths, on
-// the busiest rank. Memory is the peak of the largest process over the first solve, less its size before it
-// had a matrix; and the most that its pool had in use.
-void measure_scaling(const char* device_name, Precond precond, const char* source) {
-  const Device device = mpi::device_for(MPI_COMM_WORLD, device_name);
+/// Prints the entries that cross ranks in the solver's own distribution, and its largest rank's rows.
+void print_partition(const Solver<double>& solver) {
+  const auto setup = detail::Access::inner(solver)->get();
+  const detail::SplitMatrix* matrix = as_split(*setup->matrix().given());
+  double cut = matrix ? static_cast<double>(matrix->structure()->gaps.size) : 0;
+  MPI_Allreduce(MPI_IN_PLACE, &cut, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+  const double rows = most(static_cast<double>(setup->matrix().given()->rows()));
+  if (setup->given_split()->ranks()->rank() == 0)
+    fmt::print(R"({{"cut": {}, "most_rows": {}}})"
+               "\n",
+               cut, rows);
+}
+
+// Each round has a new matrix. With no rounds it only repartitions. Memory is the peak of the largest process
+// over the first set-up and solve, less its size before it had a matrix.
+void measure_mesh(const std::string& folder, std::int64_t total, int rounds) {
+  const Device device = mpi::device_for(MPI_COMM_WORLD, "cpu");
   const double idle = peak_megabytes();
-  auto A = mpi::read_matrix<double>(MPI_COMM_WORLD, device, source);
-  const mpi::Partition rows = A.partition();
-  const Vector<double> b = mpi::vector(rows, 1.0);
-  std::vector<double> setups, solves;
-  Report report;
-  double memory = 0, in_use = 0;
-  for (int round = 0; round < 4; ++round) {
-    if (round > 0) A = mpi::read_matrix<double>(MPI_COMM_WORLD, device, source);
+  const bool has_nodes = std::filesystem::exists(folder + "coordinates");
+  const auto rows = mpi::Partition::even(MPI_COMM_WORLD, device, total, has_nodes ? 3 : 1);
+  const std::int64_t first = rows.first(), end = first + rows.size();
+  if (rounds == 0)
+    return print_partition(Solver<double>(load_rows(folder, rows),
+                                          {.precond = Precond::jacobi, .repartition = Repartition::always}));
+
+  Options options{.precond = Precond::amg};
+  if (has_nodes)
+    options.amg.coordinates =
+        DenseMatrix<double>(device, rows.size() / 3, 3,
+                            bench::load<double>(folder + "coordinates", first, end), Order::row_major);
+  const Vector<double> b = mpi::vector<double>(rows, bench::load<double>(folder + "vector", first, end));
+  for (int round = 0; round < rounds; ++round) {
+    const mpi::SparseMatrix<double> A = load_rows(folder, rows);
     std::optional<Solver<double>> solver;
     Vector<double> x;
-    const double setup =
-        seconds_of([&] { solver.emplace(A, Options{.method = Method::cg, .precond = precond}); });
+    Report report;
+    const double setup = seconds_of([&] { solver.emplace(A, options); });
     const double solve = seconds_of([&] { report = solver->solve(b, x); });
+    const double memory = most(peak_megabytes() - idle);
+    const double update = seconds_of([&] { solver->update(A); });
+    const double next_solve = seconds_of([&] { report = solver->solve(b, x = 0.0); });
     if (!report.converged()) throw Error(report.message);
-    if (round == 0)
-      memory = most(peak_megabytes() - idle), in_use = most(static_cast<double>(device.memory().peak) / 1e6);
-    if (round > 0) setups.push_back(setup), solves.push_back(solve);
+    if (rows.rank() == 0)
+      fmt::print(
+          R"({{"set_up": {}, "solve": {}, "update": {}, "next_solve": {}, "iterations": {}, "megabytes": {}}})"
+          "\n",
+          setup, solve, update, next_solve, report.iterations, memory);
   }
-  const auto traffic_of = [&](int iterations) {
-    const Solver<double> solver(A, {.method = Method::cg, .precond = precond, .max_iters = iterations});
-    Vector<double> x;
-    const detail::Traffic before = detail::traffic_on(rows);
-    solver.solve(b, x);
-    const detail::Traffic after = detail::traffic_on(rows);
-    return std::array{after.gathers - before.gathers, after.messages - before.messages,
-                      after.bytes - before.bytes};
-  };
-  traffic_of(1);  // The first failure's advice checks the symmetry, which the matrix then remembers.
-  const auto fewer = traffic_of(2), more = traffic_of(3);
-  const auto sent = [&](int k) { return most(static_cast<double>(more[k] - fewer[k])); };
-  const double gathers = sent(0), messages = sent(1), bytes = sent(2);
-  std::ranges::sort(setups), std::ranges::sort(solves);
-  if (rows.rank() == 0)
-    fmt::print(
-        "{} {} on {} x {}: {} iterations, set-up {:.0f} ms, solve {:.0f} ms, peak {:.0f} MB ({:.0f} in use); "
-        "an iteration has {} gathers, {} messages, {:.0f} kB\n",
-        source, to_string(precond), rows.ranks(), device.name(), report.iterations, 1e3 * setups[1],
-        1e3 * solves[1], memory, in_use, gathers, messages, bytes / 1e3);
 }
 
 }  // namespace
@@ -109,9 +119,9 @@ int main(int argc, char** argv) {
   int provided = 0, status = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
   try {
-    if (argc != 5) throw Error("usage: spargo-bench-ranks scaling DEVICE PRECOND MATRIX");
-    if (std::string_view(argv[1]) == "scaling") {
-      measure_scaling(argv[2], parse_precond(argv[3]), argv[4]);
+    if (argc != 5) throw Error("usage: spargo-bench-ranks mesh FOLDER/ ROWS ROUNDS");
+    if (std::string_view(argv[1]) == "mesh") {
+      measure_mesh(argv[2], std::stoll(argv[3]), std::stoi(argv[4]));
     } else {
       take_turn(argv[1], std::stoll(argv[2]), std::stoi(argv[3]), std::stoi(argv[4]));
     }

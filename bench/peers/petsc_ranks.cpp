@@ -8,6 +8,7 @@
 
 #include <cstdint>
 #include <cstdio>
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -19,11 +20,13 @@ void check(PetscErrorCode status) {
   if (status != 0) MPI_Abort(MPI_COMM_WORLD, 1);
 }
 
-/// This rank's first row, and its end.
-std::pair<std::int64_t, std::int64_t> own_rows(std::int64_t rows) {
+/// This rank's first row, and its end. The shares are even unless the folder has their bounds.
+std::pair<std::int64_t, std::int64_t> own_rows(const std::string& folder, std::int64_t rows) {
   int rank = 0, ranks = 1;
   MPI_Comm_rank(PETSC_COMM_WORLD, &rank);
   MPI_Comm_size(PETSC_COMM_WORLD, &ranks);
+  if (const auto bounds = load<std::int64_t>(folder + "bounds", rank, rank + 2); bounds[1] > 0)
+    return {bounds[0], bounds[1]};
   return {rows * rank / ranks, rows * (rank + 1) / ranks};
 }
 
@@ -40,7 +43,7 @@ void print_time(int warm_ups, int repeats, const Run& run) {
 
 void take_vector_turn(const std::string& folder, std::int64_t rows, bench::Operation operation, int repeats) {
   using bench::factor_a, bench::factor_b, bench::Operation;
-  const auto [first, end] = own_rows(rows);
+  const auto [first, end] = own_rows(folder, rows);
   std::vector<double> entries[3];
   Vec vectors[3] = {};
   for (int k = 0; k < 3; ++k) {
@@ -91,9 +94,20 @@ PetscErrorCode set_up_and_solve(Mat A, Vec b, Vec x) {
   return KSPDestroy(&cg);
 }
 
+void give_rigid_body_modes(Mat A, const std::vector<double>& coordinates) {
+  Vec places = nullptr;
+  MatNullSpace modes = nullptr;
+  check(VecCreateMPIWithArray(PETSC_COMM_WORLD, 3, static_cast<PetscInt>(coordinates.size()), PETSC_DECIDE,
+                              coordinates.data(), &places));
+  check(MatNullSpaceCreateRigidBody(places, &modes));
+  check(MatSetNearNullSpace(A, modes));
+  check(MatNullSpaceDestroy(&modes));
+  check(VecDestroy(&places));
+}
+
 void take_turn(const std::string& folder, std::int64_t rows, const char* job, int repeats) {
   const int iterations = std::atoi(job);
-  const auto [first, end] = own_rows(rows);
+  const auto [first, end] = own_rows(folder, rows);
   const auto own = static_cast<PetscInt>(end - first), all = static_cast<PetscInt>(rows);
   const auto offsets = load<std::int64_t>(folder + "offsets", first, end + 1);
   const auto columns = load<std::int32_t>(folder + "columns", offsets.front(), offsets.back());
@@ -107,9 +121,14 @@ void take_turn(const std::string& folder, std::int64_t rows, const char* job, in
   Vec in = nullptr, out = nullptr;
   KSP cg = nullptr;
   PC jacobi = nullptr;
-  check(MatCreateMPIAIJWithArrays(PETSC_COMM_WORLD, own, own, all, all, starts.data(),
-                                  std::vector<PetscInt>(columns.begin(), columns.end()).data(), values.data(),
-                                  &A));
+  const bool has_nodes = std::filesystem::exists(folder + "coordinates");
+  check(MatCreate(PETSC_COMM_WORLD, &A));
+  check(MatSetSizes(A, own, own, all, all));
+  check(MatSetBlockSize(A, has_nodes ? 3 : 1));
+  check(MatSetType(A, MATMPIAIJ));
+  check(MatMPIAIJSetPreallocationCSR(
+      A, starts.data(), std::vector<PetscInt>(columns.begin(), columns.end()).data(), values.data()));
+  if (has_nodes) give_rigid_body_modes(A, load<double>(folder + "coordinates", first, end));
   check(VecCreateMPIWithArray(PETSC_COMM_WORLD, 1, own, all, given.data(), &in));
   check(VecCreateMPIWithArray(PETSC_COMM_WORLD, 1, own, all, result.data(), &out));
   if (job[0] == '-') {

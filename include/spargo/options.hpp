@@ -35,6 +35,10 @@ enum class Precond {
 /// For real values `hermitian` and `symmetric` are the same. `general` makes no use of any symmetry.
 enum class Symmetry { automatic, general, symmetric, hermitian };
 
+/// Whether a solver moves the rows of a distributed matrix to other ranks, inside. `automatic` does so where
+/// that cuts far fewer entries.
+enum class Repartition { automatic, never, always };
+
 /// What Solver::update keeps.
 enum class Reuse {
   nothing,     ///< Set up as a new Solver would.
@@ -96,6 +100,7 @@ struct Options {
   ColumnSet fields = {};
   SchurOptions schur = {};
   AmsOptions ams = {};
+  Repartition repartition = Repartition::automatic;
 };
 
 inline InnerOptions::InnerOptions(Options options)

@@ -171,6 +171,8 @@ struct SchwarzOptions {
   SchwarzVariant variant = SchwarzVariant::automatic;
   /// The solver on the subdomains. By default ILU(0), or IC(0) for CG and MINRES.
   InnerOptions inner = {};
+  /// Adds a second level, which has the near-null vectors of `amg` on each block of rows.
+  bool coarse_space = false;
 };
 
 /// Symmetric successive over-relaxation.

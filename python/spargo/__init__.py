@@ -63,11 +63,12 @@ for _name in __all__:
     globals()[_name].__module__ = __name__
 
 if TYPE_CHECKING:
+    from . import mpi as mpi
     from . import scipy as scipy
     from . import torch as torch
 else:
 
     def __getattr__(name: str) -> ModuleType:
-        if name in ("scipy", "torch"):
+        if name in ("mpi", "scipy", "torch"):
             return importlib.import_module(f"{__name__}.{name}")
         raise AttributeError(f"module 'spargo' has no attribute {name!r}")

@@ -15,7 +15,7 @@ from ._errors import NotConverged
 from ._factorization import Factorization
 from ._matrix import from_core
 from ._report import report_from
-from ._solver import Solver
+from ._solver import Solver, is_good_adjoint
 
 MOST_KEPT, MOST_KEPT_FOR_A_PATTERN = 4, 2
 DLPACK_CPU = 1
@@ -114,10 +114,12 @@ def solve(settings: Settings, mode: str, check: bool, context: Any, x: Any, *giv
     first, second, values, b = map(borrow, given)
     solver = set_up(settings, device, first, second, values)._solver
     sides, unknowns = b.as_columns(settings.size), borrow(x).as_columns(settings.size)
-    *each, whole = solver.solve(sides, unknowns, None, MODES[mode])
+    # JAX makes the same call for a tangent as for b, so each is solved to rtol.
+    *each, whole = solver.solve(sides, unknowns, None, MODES[mode], 0)
     for fields in each or [whole]:
         report = report_from(fields, [])
-        if check and not (report.converged or report.at_precision):
+        is_good = report.converged or report.at_precision or (mode != "plain" and is_good_adjoint(report))
+        if check and not is_good:
             raise NotConverged(report, None)
 
 

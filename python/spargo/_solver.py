@@ -2,6 +2,7 @@ from __future__ import annotations
 
 import copy
 import weakref
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
@@ -121,24 +122,13 @@ class Solver:
             mode: "transposed" or "adjoint" solves with Aᵀ or Aᴴ.
             check: False returns the best x of a failed solve, and does not raise `NotConverged`.
         """
-        core_mode = chosen(mode, MODES, "mode")
         solver, _kept = self._solver, self._kept  # Another thread may update meanwhile.
+        return solved(solver.solve, self._operator, b, x0, chosen(mode, MODES, "mode"), check)
 
-        def work(given: _core.Array, x: _core.Array, dtype: DType) -> list[dict[str, Any]]:
-            guess = None if x0 is None else borrowed(x0, dtype, "x0", library_of(b).array(b).shape)
-            return solver.solve(given, x, guess, core_mode)
-
-        x, (*each, whole) = mapped(self._operator, b, "b", core_mode, work)
-        columns = [report_from(fields, []) for fields in each]
-        if len(x.shape) == 2 and not columns:
-            columns = [report_from(dict(whole), [])]
-        report = report_from(whole, columns)
-        if check and not report.converged:
-            raise NotConverged(report, x)
-        if isinstance(x, Vector) and x.tangents:
-            for tangent in columns[1:]:
-                warn_if_failed(tangent, "a tangent")
-        return x, report
+    def _solve_for_derivative(self, b: Any, mode: _core.Mode, check: bool) -> tuple[Any, Report]:
+        """Its scale is not that of the right-hand side, so it is solved to rtol whatever atol is."""
+        solver, _kept = self._solver, self._kept
+        return solved(solver.solve, self._operator, b, None, mode, check, is_derivative=True)
 
     def update(self, A: Any, reuse: Literal["nothing", "structure", "everything"] = "structure") -> None:
         """Takes new values on the same pattern.
@@ -192,7 +182,7 @@ class Solver:
             else:
                 dA = SparseMatrix(dA, device=self.device, dtype=self.dtype)
             db = -(dA @ x) if db is None else db - dA @ x
-        dx, report = self.solve(db, check=check)
+        dx, report = self._solve_for_derivative(db, _core.Mode.plain, check)
         warn_if_failed(report, "a tangent")
         return dx, report
 
@@ -206,8 +196,11 @@ class Solver:
         """
         matrix = self._matrix
         check_same_shape(grad_x, "grad_x", x)
-        adjoint, report = self.solve(grad_x, mode="adjoint", check=check)
-        warn_if_failed(report, "a gradient")
+        adjoint, report = self._solve_for_derivative(grad_x, _core.Mode.adjoint, False)
+        if not is_good_adjoint(report):
+            if check:
+                raise NotConverged(report, adjoint)
+            warn_if_failed(report, "a gradient")
         if not matrix:
             return Gradient(adjoint, None, report)
         if any(isinstance(each, Vector) and each.tangents for each in (x, grad_x)):
@@ -230,6 +223,40 @@ class Solver:
     def __repr__(self) -> str:
         plan = f"method {self.method}, precond {self.precond}"
         return f"<spargo.Solver for {self.shape[0]} rows of {self.dtype}, {plan}, on {self.device}>"
+
+
+def solved(
+    solve: Callable[..., Any],
+    operator: _core.Operator,
+    b: Any,
+    x0: Any,
+    mode: _core.Mode,
+    check: bool,
+    is_derivative: bool = False,
+) -> tuple[Any, Report]:
+    """`solve` is as that of the core's solver."""
+
+    def work(given: _core.Array, x: _core.Array, dtype: DType) -> Any:
+        guess = None if x0 is None else borrowed(x0, dtype, "x0", library_of(b).array(b).shape)
+        has_tangents = isinstance(b, Vector) and b.tangents
+        return solve(given, x, guess, mode, 0 if is_derivative else 1 if has_tangents else None)
+
+    x, (*each, whole) = mapped(operator, b, "b", mode, work)
+    columns = [report_from(fields, []) for fields in each]
+    if len(x.shape) == 2 and not columns:
+        columns = [report_from(dict(whole), [])]
+    report = report_from(whole, columns)
+    if check and not report.converged:
+        raise NotConverged(report, x)
+    if isinstance(x, Vector) and x.tangents:
+        for tangent in columns[1:]:
+            warn_if_failed(tangent, "a tangent")
+    return x, report
+
+
+def is_good_adjoint(report: Report) -> bool:
+    """x has no part in a declared null space, so that part of a loss's derivative has no effect."""
+    return all(each.converged or each.reason == "inconsistent" for each in report.columns or [report])
 
 
 def check_same_shape(given: Any, name: str, x: Any) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from jax.custom_batching import custom_vmap
 from jax.experimental.buffer_callback import buffer_callback
 
-from . import _jax_calls
+from . import _core, _jax_calls
 from ._arrays import value_dtype
 from ._errors import Error
 from ._factorization import Factorization, Kind
@@ -35,12 +35,15 @@ def solve(A: Any, b: Any, values: Any = None, *, check: bool = True, **options: 
             report as its text. A solve that is as accurate as its precision allows has not failed.
         **options: See `spargo.Options`. They cannot be traced.
     """
-    flattened(options)  # An unknown name is refused now, and not when the program runs.
     format, size, matrix = stored(A, values)
+    key = _key_of(options)
+    # A wrong name or choice is refused now, and not when the program runs.
+    named = {name: each for name, each in flattened(options).items() if isinstance(each, str | int | float)}
+    _core.check_options({name: each for name, each in named.items() if name != "null_space"})
     b = jnp.asarray(b)
     if b.ndim not in (1, 2) or b.shape[0] != size:
         raise Error(f"b has shape {b.shape}, and a {size} x {size} matrix needs ({size},) or ({size}, k)")
-    x: jax.Array = _solve(Settings(Solver, format, size, _key_of(options), dict(options)), check, matrix, b)
+    x: jax.Array = _solve(Settings(Solver, format, size, key, dict(options)), check, matrix, b)
     return x
 
 

@@ -7,14 +7,14 @@ from typing import Any, Unpack
 import numpy as np
 import torch
 
-from ._arrays import copy_like
+from ._arrays import MODES, copy_like
 from ._batch import BatchSolver
 from ._errors import Error, NotConverged, warn_if_failed
 from ._factorization import Kind
 from ._matrix import Entries, SparseMatrix, entries_of
 from ._operator import is_operator
 from ._options import Options
-from ._solver import Solver, solver_for
+from ._solver import Solver, is_good_adjoint, solver_for
 from ._torch_batch import batch_on, solve_each, split_batched, suits_a_batch
 from ._torch_slogdet import Determinant, LogDeterminant
 
@@ -62,12 +62,15 @@ class _Solve(torch.autograd.Function):  # type: ignore[misc]
     def forward(values: torch.Tensor | None, b: torch.Tensor, system: _System, adjoint: bool) -> torch.Tensor:
         solver = system.set_up(values, b)
         try:
-            x, report = solver.solve(b, mode="adjoint" if adjoint else "plain", check=False)
+            if system.is_derivative:
+                x, report = solver._solve_for_derivative(b, MODES["adjoint" if adjoint else "plain"], False)
+            else:
+                x, report = solver.solve(b, check=False)
         except Error:
             if not system.is_derivative or b.isfinite().all():
                 raise
             return torch.full_like(b, torch.nan)  # Loss scaling counts on seeing an overflow.
-        if report.converged or report.at_precision:
+        if report.converged or report.at_precision or (adjoint and is_good_adjoint(report)):
             return x
         if system.check:
             raise NotConverged(report, x)

@@ -55,6 +55,7 @@ void bind_arrays(nb::module_& module) {
       .def_static("empty", &Array::empty, without_gil())
       .def("export", exported, nb::sig("def export(self, device_type: int, device_id: int, /) -> typing.Any"))
       .def_prop_ro("size", &Array::size)
+      .def_prop_ro("columns", &Array::columns)
       .def_prop_ro("type", &Array::type)
       .def_prop_ro("device", &Array::device)
       .def_prop_ro("is_contiguous", &Array::is_contiguous)

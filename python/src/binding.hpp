@@ -31,6 +31,7 @@ void bind_formulas(nb::module_& module);
 void bind_operators(nb::module_& module);
 void bind_options(nb::module_& module);
 void bind_solver(nb::module_& module);
+void bind_communicator(nb::module_& module);
 void bind_page(nb::module_& module);
 void bind_batch(nb::module_& module);
 void bind_factorization(nb::module_& module);

@@ -42,6 +42,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_operators(module);
   bind_options(module);
   bind_solver(module);
+  bind_communicator(module);
   bind_page(module);
   bind_batch(module);
   bind_factorization(module);

@@ -64,8 +64,8 @@ void bind_options(nb::module_& module) {
   nb::class_<api::AlgorithmInfo>(module, "AlgorithmInfo")
       .def_ro("name", &api::AlgorithmInfo::name)
       .def_ro("summary", &api::AlgorithmInfo::summary)
-      .def_ro("spans_ranks", &api::AlgorithmInfo::spans_ranks)
-      .def_ro("is_refused_across_ranks", &api::AlgorithmInfo::is_refused_across_ranks);
+      .def_ro("spans_ranks", &api::AlgorithmInfo::spans_ranks);
+  module.def("check_options", [](const OptionDict& given) { api::options_from(named_options_in(given)); });
   module.def("options", api::list_options);
   module.def("methods", api::list_methods);
   module.def("preconditioners", api::list_preconditioners);

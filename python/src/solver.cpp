@@ -56,11 +56,12 @@ nb::dict fields_of(const Report& report) {
 }
 
 nb::list solve_columns(const api::Solver& solver, const api::Array& b, const api::Array& x,
-                       const std::optional<api::Array>& guess, Mode mode) {
+                       const std::optional<api::Array>& guess, Mode mode,
+                       std::optional<int> first_derivative) {
   std::vector<Report> reports;
   {
     const ReleasedGil released;
-    reports = solver.solve(b, x, guess, mode);
+    reports = solver.solve(b, x, guess, mode, first_derivative);
   }
   nb::list all;
   for (const Report& report : reports) all.append(fields_of(report));
@@ -84,8 +85,9 @@ void bind_solver(nb::module_& module) {
       .def("updated", &Solver::updated, without_gil())
       .def("preconditioner", &Solver::preconditioner, without_gil())
       .def("inverse", &Solver::inverse)
-      .def("solve", solve_columns, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
-           nb::sig("def solve(self, b: Array, x: Array, guess: Array | None, mode: Mode, /) -> "
+      .def("solve", solve_columns, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none(),
+           nb::sig("def solve(self, b: Array, x: Array, guess: Array | None, mode: Mode, first_derivative: "
+                   "int | None, /) -> "
                    "list[dict[str, typing.Any]]"),
            "A report for each column. The last one is of them all.");
 }

@@ -216,8 +216,7 @@ std::vector<AlgorithmInfo> list_preconditioners() {
   std::vector<AlgorithmInfo> all;
   for (const Precond precond : detail::registered_preconditioners()) {
     const detail::PreconditionerKind kind = detail::kind_of(precond);
-    all.push_back({kind.name, kind.summary, kind.scope == detail::Scope::whole_matrix,
-                   kind.scope == detail::Scope::not_distributed});
+    all.push_back({kind.name, kind.summary, kind.scope != detail::Scope::own_block});
   }
   return all;
 }

@@ -61,7 +61,6 @@ double rtol_of(const Options& options, Precision precision);
 struct AlgorithmInfo {
   std::string_view name, summary;
   bool spans_ranks;  ///< If not, it works on each rank's own block, or needs the whole matrix on one.
-  bool is_refused_across_ranks = false;
 };
 
 std::vector<AlgorithmInfo> list_methods();

@@ -9,13 +9,17 @@ namespace {
 
 constexpr std::string_view style = R"(
 .spargo { --ink: #1c2330; --faint: #5d6675; --rule: #d9dde4; --paper: #fff; --good: #16753c; --bad: #b3261e;
-          --hue0: #1f5fbf; --hue1: #c25e00; --hue2: #8a3fb5; --hue3: #00807a; --mark: var(--hue0);
+          --hue0: #1f5fbf; --hue1: #c25e00; --hue2: #8a3fb5; --hue3: #00807a; --hue4: #c0266d;
+          --hue5: #6b7400; --hue6: #7a5230; --mark: var(--hue0);
           font: 15px/1.5 system-ui, sans-serif; color: var(--ink); background: var(--paper);
           max-width: 62rem; padding: 1rem; }
 @media (prefers-color-scheme: dark) {
   .spargo { --ink: #e6e9ef; --faint: #a0a8b6; --rule: #39404d; --paper: #161a21; --good: #6fd393; --bad: #ff8f87;
-            --hue0: #7db1ff; --hue1: #ffab5e; --hue2: #d29cf5; --hue3: #5fd6cd; } }
+            --hue0: #7db1ff; --hue1: #ffab5e; --hue2: #d29cf5; --hue3: #5fd6cd; --hue4: #ff8fc0;
+            --hue5: #cdd862; --hue6: #cfa987; } }
 .spargo .hue1 { --mark: var(--hue1); } .spargo .hue2 { --mark: var(--hue2); } .spargo .hue3 { --mark: var(--hue3); }
+.spargo .hue4 { --mark: var(--hue4); } .spargo .hue5 { --mark: var(--hue5); } .spargo .hue6 { --mark: var(--hue6); }
+.spargo g text { fill: var(--mark); font-weight: 600; }
 .spargo .other { --mark: var(--faint); }
 .spargo h1 { font-size: 1.5rem; margin: 0; overflow-wrap: anywhere; }
 .spargo h2 { font-size: 1.05rem; margin: 1.6rem 0 .4rem; }
@@ -30,7 +34,7 @@ constexpr std::string_view style = R"(
 .spargo polyline { fill: none; stroke: var(--mark); stroke-width: 2; stroke-linejoin: round; }
 .spargo circle, .spargo rect { fill: var(--mark); }
 .spargo .pattern { border: 1px solid var(--rule); max-width: 18rem; stroke: var(--mark); shape-rendering: crispEdges; }
-.spargo .wide { overflow-x: auto; }
+.spargo .attempt { padding: .4rem 0; border-bottom: 1px solid var(--rule); }
 .spargo table { border-collapse: collapse; font-size: inherit; color: inherit; table-layout: auto; margin: 0; }
 .spargo table tbody tr { background: none; }
 .spargo th, .spargo td { text-align: left; vertical-align: top; padding: .3rem 1.2rem .3rem 0; border-bottom: 1px solid var(--rule); }
@@ -56,18 +60,23 @@ std::string side_by_side(const std::string& sections) {
   return R"(<div class="pair">)" + sections + "</div>";
 }
 
-std::string attempts_table(const Report& report) {
+std::string name_of(const Attempt& attempt, std::size_t k) {
+  if (attempt.precond == Precond::none) return fmt::format("<b>{}</b> {}", k + 1, to_string(attempt.method));
+  return fmt::format("<b>{}</b> {} with {}", k + 1, to_string(attempt.method), to_string(attempt.precond));
+}
+
+std::string list_of_attempts(const Report& report) {
   if (report.attempts.empty()) return "<p>The first guess already met the tolerance.</p>";
-  std::string html =
-      R"(<div class="wide"><table><tr><th><th>Method<th>Preconditioner<th>Why<th>Outcome<th>Iterations<th>Residual)";
+  std::string html;
   for (std::size_t k = 0; k < report.attempts.size(); ++k) {
     const Attempt& attempt = report.attempts[k];
     html += fmt::format(
-        R"(<tr class="{}"><td><b>{}</b><td>{}<td>{}<td>{}<td>{}<br><span class="faint">{}</span><td>{}<td class="amount">{:.1e})",
-        colour_of(k), k + 1, to_string(attempt.method), to_string(attempt.precond), escaped(attempt.why),
-        to_string(attempt.reason), escaped(attempt.note), attempt.iterations, attempt.relative_residual);
+        R"(<div class="attempt {}"><p>{}: <strong>{}</strong> after {} iteration{}, at {:.1e}</p><p class="faint">Why: {}. {}</p></div>)",
+        colour_of(k), name_of(attempt, k), to_string(attempt.reason), attempt.iterations,
+        attempt.iterations == 1 ? "" : "s", attempt.relative_residual, escaped(attempt.why),
+        escaped(attempt.note));
   }
-  return html + "</table></div>";
+  return html;
 }
 
 std::string levels_table(const Report& report) {
@@ -102,11 +111,6 @@ class Shares {
   std::string (*in_words_)(double);
   std::string rows_;
 };
-
-std::string name_of(const Attempt& attempt, std::size_t k) {
-  return fmt::format("<b>{}</b> {}", k + 1,
-                     attempt.method == Method::direct ? "factors" : to_string(attempt.precond));
-}
 
 /// The attempts are those of one right-hand side.
 std::string times_table(const Report& report, std::size_t columns) {
@@ -144,7 +148,7 @@ std::string memory_table(const Report& report) {
   }
   shares.add("Matrices, vectors and other solvers", static_cast<double>(rest));
   shares.add("Freed since the peak", static_cast<double>(report.peak_bytes - report.bytes_in_use));
-  return shares.table("This process's peak");
+  return shares.table("The peak of spargo's pool");
 }
 
 std::string headline(const Page& page) {
@@ -167,7 +171,7 @@ std::string as_element(const Page& page) {
   html += side_by_side(
       section("Convergence", convergence_plot(page.columns, page.target)) +
       section("Scales of the rows", report.row_scales.empty() ? "" : scales_plot(report.row_scales)));
-  html += section("Attempts", attempts_table(report));
+  html += section("Attempts", list_of_attempts(report));
   html += side_by_side(section("Time", times_table(report, page.columns.size())) +
                        section("Memory", memory_table(report)));
   html += side_by_side(section("Sparsity", page.density ? pattern_picture(*page.density) : "") +

@@ -37,8 +37,10 @@ class Drawing {
   std::string svg_;
 };
 
+/// What diverges runs along the top, so that it does not flatten the rest.
 double decades(double residual) {
-  return std::isnan(residual) ? 20 : std::clamp(std::log10(residual), -20.0, 20.0);
+  constexpr double lowest = -20, highest = 4;
+  return std::isnan(residual) ? highest : std::clamp(std::log10(residual), lowest, highest);
 }
 
 class ConvergencePlot {
@@ -98,11 +100,21 @@ class ConvergencePlot {
       const std::int64_t end = done + attempt.iterations,
                          known = std::min(end, std::ssize(report.history) - 1);
       std::string points;
+      // An attempt starts from the x that the one before has left, and not from that one's last estimate.
+      const auto residual = [&](std::int64_t at) {
+        return at == done && k > 0 ? report.attempts[k - 1].relative_residual : report.history[at];
+      };
       for (std::int64_t at = done; at <= known; at = at == known ? at + 1 : std::min(at + step, known))
-        points += fmt::format("{:.1f},{:.1f} ", x(at), y(decades(report.history[at])));
+        points += fmt::format("{:.1f},{:.1f} ", x(at), y(decades(residual(at))));
+      const double level = y(decades(attempt.relative_residual));
       drawing_.add(
-          fmt::format(R"(<g class="{}"><polyline points="{}"/><circle r="4" cx="{:.1f}" cy="{:.1f}"/></g>)",
-                      colour_of(k), points, x(end), y(decades(attempt.relative_residual))));
+          fmt::format(R"(<g class="{}"><polyline points="{}"/><circle r="4" cx="{:.1f}" cy="{:.1f}"/>)",
+                      colour_of(k), points, x(end), level));
+      // Short attempts end close together, so their numbers take turns at three heights.
+      if (report.attempts.size() > 1)
+        drawing_.label(x(end) + 4, level + 17 + 13 * static_cast<double>(k % 3), "start",
+                       std::to_string(k + 1));
+      drawing_.add("</g>");
       done = end;
     }
   }
@@ -172,7 +184,8 @@ std::string scales_plot(const std::vector<RowScale>& counts) {
   std::string caption = "The rows by their largest magnitude, with heights on a logarithmic scale.";
   if (const std::int64_t span = high - low - 2; span >= 6)
     caption += fmt::format(
-        " They span {} powers of ten, so the small rows hardly show in ‖b − Ax‖, and are tested apart.",
+        " They span {} powers of ten, so the small rows hardly show in ‖b − Ax‖. A second test divides each "
+        "row by its scale.",
         span);
   if (empty_rows > 0) caption += fmt::format(" Empty rows, which make the matrix singular: {}.", empty_rows);
   return drawing.with_caption(caption);

@@ -14,6 +14,6 @@ std::string convergence_plot(std::span<const Report> columns, double target);
 std::string scales_plot(const std::vector<RowScale>& counts);
 
 /// The class that gives an attempt its colour.
-inline std::string colour_of(std::size_t attempt) { return fmt::format("hue{}", attempt % 4); }
+inline std::string colour_of(std::size_t attempt) { return fmt::format("hue{}", attempt % 7); }
 
 }  // namespace spargo::api

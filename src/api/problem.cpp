@@ -32,8 +32,13 @@ struct Problem::Contents {
   std::int64_t tangents() const { return std::max(std::ssize(dA), db.cols); }
   ReadLimits value_limits() const { return {detail::largest_of(value_type(precision, false))}; }
 
+  ReadLimits in_shares(ReadLimits limits) const {
+    limits.readers = team.readers();
+    return limits;
+  }
+
   Columns read_columns(const std::string& path, const ReadLimits& limits) const {
-    return detail::load_columns(path, limits, rows, own());
+    return detail::load_columns(path, in_shares(limits), rows, own());
   }
 
   Columns ones() const {
@@ -70,7 +75,7 @@ struct Problem::Contents {
       split = team.share_out(height, std::lcm<std::int64_t>(node, named_node));
       return own();
     };
-    const detail::Problem read = detail::load_problem(files.matrix, limits);
+    const detail::Problem read = detail::load_problem(files.matrix, in_shares(limits));
     if (rows != cols)
       fail("{}: the matrix is {} x {}, and only a square one can be solved", files.matrix, rows, cols);
     matrix = read.matrix;
@@ -99,7 +104,7 @@ struct Problem::Contents {
           fail("{}: it is {} x {}, and the matrix is {} x {}", path, height, width, rows, rows);
         return own();
       };
-      dA.push_back(detail::load_problem(path, limits).matrix);
+      dA.push_back(detail::load_problem(path, in_shares(limits)).matrix);
     }
     if (files.db) {
       db = read_columns(*files.db, value_limits());
@@ -120,7 +125,7 @@ struct Problem::Contents {
              axes, nodes * axes, rows);
       return axes > 0 ? RowRange{own().first / axes, own().end / axes} : RowRange{};
     };
-    return detail::load_columns(path, limits);
+    return detail::load_columns(path, in_shares(limits));
   }
 
   Columns read_option(const std::string& name, const std::string& source) const {
@@ -238,7 +243,7 @@ Problem::Reports Problem::solve(const Device& device, const std::optional<std::s
     const detail::Array side = column_of(sides, k);
     evaluate(side, side - own.moved_to_device(queue, own.dA[k])->formula(Mode::plain, column_of(x, 0)));
   }
-  reports.tangents = checked_solve(*setup, Mode::plain, sides, dx);
+  reports.tangents = checked_solve(*setup, Mode::plain, sides, dx, shares_for_derivatives(*setup, sides));
   if (dx_file) own.team.write(*dx_file, dx);
   return reports;
 }

@@ -26,12 +26,15 @@ class Solver {
   Operator inverse() const;
 
   /// Gives a report for each column. The arrays may be on the host, and complex for a real matrix. With no
-  /// guess it starts from zero.
-  std::vector<Report> solve(const Array& b, const Array& x, const std::optional<Array>& guess,
-                            Mode mode) const;
+  /// guess it starts from zero. The columns from `first_derivative` on are solved to rtol, whatever atol is.
+  std::vector<Report> solve(const Array& b, const Array& x, const std::optional<Array>& guess, Mode mode,
+                            std::optional<int> first_derivative = std::nullopt) const;
 
  private:
   explicit Solver(std::shared_ptr<const detail::Setup> setup) : setup_(std::move(setup)) {}
+  std::vector<Report> solve_staged(const Array& b, const Array& x, const std::optional<Array>& guess,
+                                   Mode mode, int first_derivative) const;
+
   std::shared_ptr<const detail::Setup> setup_;
 };
 

@@ -25,6 +25,8 @@ class Team {
 
   // The rest are for Problem.
 
+  /// Null for a process on its own.
+  virtual detail::SplitPtr readers() const { return nullptr; }
   /// Null for a process that has all rows.
   virtual detail::SplitPtr share_out(std::int64_t /*rows*/, std::int64_t /*node*/) const { return nullptr; }
   /// The whole, from each process's rows.

@@ -43,6 +43,11 @@ offset_t sum_over_ranks(const SplitPtr& split, offset_t own) {
   return std::accumulate(all.begin(), all.end(), offset_t{0});
 }
 
+offset_t as_given(const SplitPtr& split, offset_t entry) {
+  if (!split || !split->origin()) return entry;
+  return most_over_ranks(split, split->owns(entry) ? split->origin()->entries[entry - split->first()] : -1);
+}
+
 std::string first_text(const SplitPtr& split, const std::string& own) {
   const std::vector<std::size_t> sizes = from_each_rank(split, own.size());
   const auto first = std::ranges::find_if(sizes, [](std::size_t size) { return size > 0; });

@@ -27,11 +27,20 @@ class Ranks {
   virtual void together(const std::function<void()>& work, bool gathers) = 0;
 };
 
+class Redistribution;
+
+/// Where the entries of a split that the library has chosen lie for the caller.
+struct SplitOrigin {
+  std::vector<offset_t> entries;  ///< The caller's number for each of this rank's.
+  std::shared_ptr<const Redistribution> moves;
+};
+
 /// Which rank holds which entries of a vector: each a run, in the order of the ranks.
 class Split {
  public:
-  Split(std::shared_ptr<Ranks> ranks, std::vector<offset_t> starts)
-      : ranks_(std::move(ranks)), starts_(std::move(starts)) {}
+  Split(std::shared_ptr<Ranks> ranks, std::vector<offset_t> starts,
+        std::optional<SplitOrigin> origin = std::nullopt)
+      : ranks_(std::move(ranks)), starts_(std::move(starts)), origin_(std::move(origin)) {}
 
   const std::shared_ptr<Ranks>& ranks() const { return ranks_; }
   /// One more than there are ranks.
@@ -41,10 +50,14 @@ class Split {
   offset_t size() const { return size_on(ranks_->rank()); }
   offset_t total() const { return starts_.back(); }
   int owner(offset_t entry) const;
+  bool owns(offset_t entry) const { return entry >= first() && entry < first() + size(); }
+  /// Null for one of the caller's.
+  const SplitOrigin* origin() const { return origin_ ? &*origin_ : nullptr; }
 
  private:
   std::shared_ptr<Ranks> ranks_;
   std::vector<offset_t> starts_;
+  std::optional<SplitOrigin> origin_;
 };
 
 /// A vector's length here, and how it goes on elsewhere.
@@ -99,6 +112,8 @@ inline bool on_any_rank(const SplitPtr& split, bool own) {
 /// Ends work whose result is kept, so that all ranks keep it or none does.
 inline void meet(const SplitPtr& split) { on_any_rank(split, false); }
 offset_t sum_over_ranks(const SplitPtr& split, offset_t own);
+/// For a message: the number that the caller has for an entry. It is collective.
+offset_t as_given(const SplitPtr& split, offset_t entry);
 /// The text of the lowest rank whose own is not empty.
 std::string first_text(const SplitPtr& split, const std::string& own);
 

@@ -99,13 +99,14 @@ Term gradient_on(const Structure& structure, const Array& lambda, const Array& x
 }
 
 std::vector<Adjoint> solve_adjoints(const Setup& setup, const Block& of_x) {
-  const LinearOperator& matrix = *setup.matrix().given();
+  const LinearOperator& matrix = *setup.given();
   Block lambdas{constant_array(matrix.queue(), matrix.type(), dense_size(of_x.rows, of_x.cols), 0), of_x.rows,
                 of_x.cols};
-  lambdas.row_split = setup.split();
+  lambdas.row_split = setup.given_split();
   std::vector<Adjoint> adjoints;
-  for (Report& report : solve(setup, Mode::adjoint, of_x, lambdas)) {
-    warn_if_failed(setup, report, "a gradient");
+  for (Report& report : solve(setup, Mode::adjoint, of_x, lambdas, shares_for_derivatives(setup, of_x))) {
+    // x has no part in a declared null space, so that part of the loss's derivative has no effect.
+    if (report.reason != Reason::inconsistent) warn_if_failed(setup, report, "a gradient");
     adjoints.push_back(
         {evaluated(matrix.queue(), column_of(lambdas, std::ssize(adjoints))), std::move(report)});
   }
@@ -115,14 +116,16 @@ std::vector<Adjoint> solve_adjoints(const Setup& setup, const Block& of_x) {
 DualReport solve_forward(const Setup& setup, int count,
                          const std::function<DualTerm(const DualTerm& x)>& times, const DualArray& b,
                          DualArray& x) {
-  return together(setup.split(), [&] {
-    DualArray sides = right_sides(*setup.matrix().given(), count, b, x);
+  return together(setup.given_split(), [&] {
+    DualArray sides = right_sides(*setup.given(), count, b, x);
     DualReport report{solve(setup, Mode::plain, sides.value, x.value), {}};
     if (count > 0) subtract(sides, times(DualTerm(x.value)));
     for (int k = 0; k < x.count; ++k)
       if (const offset_t row = first_not_finite(tangent_of(sides, k)); row >= 0)
         fail("tangent {} of b or of A holds NaN or Inf in row {} (counting from 0)", k, row);
-    report.tangents = solve(setup, Mode::plain, parts_of(sides, 1, x.count), parts_of(x, 1, x.count));
+    const Block changes = parts_of(sides, 1, x.count);
+    report.tangents =
+        solve(setup, Mode::plain, changes, parts_of(x, 1, x.count), shares_for_derivatives(setup, changes));
     for (const Report& tangent : report.tangents) warn_if_failed(setup, tangent, "a tangent");
     return report;
   });
@@ -177,7 +180,7 @@ template <Value T>
 DualReport solve(const Solver<T>& solver, const std::type_identity_t<DualSparseMatrix<T>>& A,
                  const std::type_identity_t<DualVector<T>>& b, DualVector<T>& x) {
   const auto setup = Access::inner(solver)->get();
-  check_is_solvers(setup->matrix().sparse(), Access::inner(A.value()));
+  check_is_solvers(setup->given_sparse(), Access::inner(A.value()));
   const auto times = [&](const detail::DualTerm& value) {
     return dual_product(Access::inner(A.value()), Access::inner(A), value);
   };
@@ -199,8 +202,7 @@ void solve(const TriangularSolver<T>& solver, const std::type_identity_t<DualSpa
 template <Value T>
 Pullback<T>::Pullback(const Solver<T>& solver, const Pattern& pattern, const Vector<T>& x) {
   const auto setup = Access::inner(solver)->get();
-  inner_ =
-      detail::checked({Access::inner(pattern), Access::inner(x), setup, nullptr}, setup->matrix().sparse());
+  inner_ = detail::checked({Access::inner(pattern), Access::inner(x), setup, nullptr}, setup->given_sparse());
 }
 
 template <Value T>

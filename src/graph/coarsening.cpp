@@ -6,12 +6,6 @@
 namespace spargo::detail {
 namespace {
 
-/// An edge between aggregates, which stands for `count` edges of the original.
-struct CountedEdge {
-  index_t target, count;
-};
-using CountedGraph = BasicWeightedGraph<CountedEdge>;
-
 CountedEdge counted(index_t target) { return {target, 1}; }
 CountedEdge counted(CountedEdge edge) { return edge; }
 
@@ -156,6 +150,14 @@ int level_with_at_most(index_t aggregates, std::span<const std::uint8_t> depth) 
 }  // namespace
 
 Nesting nested_aggregates(TaskTeam& team, const WeightedGraph& graph) { return nesting_from(team, graph, 0); }
+
+Nesting nested_aggregates(TaskTeam& team, const CountedGraph& graph) { return nesting_from(team, graph, 0); }
+
+Contraction contracted_by_matching(TaskTeam& team, const CountedGraph& graph) {
+  Aggregation aggregation = matched(graph);
+  CountedGraph coarse = contracted(team, graph, aggregation);
+  return {std::move(coarse), std::move(aggregation.aggregate_of)};
+}
 
 CoarseGraph coarsened(TaskTeam& team, const WeightedGraph& graph, std::span<const std::uint8_t> depth,
                       index_t most_vertices) {

@@ -4,6 +4,20 @@
 
 namespace spargo::detail {
 
+/// An edge between aggregates, which stands for `count` edges of the original.
+struct CountedEdge {
+  index_t target, count;
+};
+using CountedGraph = BasicWeightedGraph<CountedEdge>;
+
+struct Contraction {
+  CountedGraph graph;
+  HostVector<index_t> aggregate_of;  ///< For each vertex of the finer graph.
+};
+
+/// One level of heavy-edge matching.
+Contraction contracted_by_matching(TaskTeam& team, const CountedGraph& graph);
+
 /// Aggregates of vertices within ever larger aggregates, in a numbering that makes each a run. A subgraph
 /// that keeps its vertices in order inherits them, so a graph is matched only once however often it is cut.
 struct Nesting {
@@ -15,6 +29,7 @@ struct Nesting {
 
 /// By repeated heavy-edge matching (Karypis and Kumar, 1998). Call it within a task.
 Nesting nested_aggregates(TaskTeam& team, const WeightedGraph& graph);
+Nesting nested_aggregates(TaskTeam& team, const CountedGraph& graph);
 
 /// A graph whose vertices are runs of those of a finer one.
 struct CoarseGraph {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "device/memory.hpp"
+#include "device/array.hpp"
 
 namespace spargo::detail {
 
@@ -13,7 +13,16 @@ struct IndependentSet {
   Buffer<index_t> adjacent_member;
 };
 
+/// For a rank's part of a distributed graph, whose own vertices follow `below` ghosts. Ghosts have no edges.
+struct GhostVertices {
+  SplitPtr split = nullptr;
+  offset_t below = 0;
+  /// Gives the ghosts' entries the values that their own ranks have.
+  std::function<void(const Array&)> refresh = [](const Array&) {};
+};
+
 /// For a symmetric graph in CSR form on any device, with a loop at each vertex.
-IndependentSet distance2_independent_set(const Buffer<offset_t>& start, const Buffer<index_t>& neighbour);
+IndependentSet distance2_independent_set(const Buffer<offset_t>& start, const Buffer<index_t>& neighbour,
+                                         const GhostVertices& ghosts = {});
 
 }  // namespace spargo::detail

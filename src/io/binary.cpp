@@ -59,20 +59,29 @@ void BinaryMatrix::add(offset_t i, offset_t j, offset_t k) {
   if (i < 0 || i >= entries_.rows() || j < 0 || j >= entries_.cols())
     fail("{}: entry {} is at row {}, column {} (counting from 0), outside the {} x {} matrix", path_, k, i, j,
          entries_.rows(), entries_.cols());
+  if (may_skip(i, i + 1)) return;
   const std::complex<double> value = values_.value(k);
   const double parts[2] = {value.real(), value.imag()};
   for (const double part : parts)
     if (!limits_.allows(part))
       fail("{}: at row {}, column {} (counting from 0), {}", path_, i, j,
            refusal(part, fmt::format("{}", part)));
-  if (entries_.kept().has(i)) entries_.add(i, j, parts);
+  entries_.add(i, j, parts);
 }
 
 void BinaryMatrix::add_dense(Order order, bool keep_zeros) {
   const offset_t rows = entries_.rows(), cols = entries_.cols();
-  for (offset_t k = 0; k < values_.size(); ++k)
-    if (keep_zeros || values_.value(k) != 0.0)
-      order == Order::row_major ? add(k / cols, k % cols, k) : add(k % rows, k / rows, k);
+  const RowRange kept = entries_.kept();
+  const auto add_one = [&](offset_t i, offset_t j, offset_t k) {
+    if (keep_zeros || values_.value(k) != 0.0) add(i, j, k);
+  };
+  if (values_.size() == 0) return;
+  if (order == Order::row_major) {
+    for (offset_t k = kept.first * cols; k < kept.end * cols; ++k) add_one(k / cols, k % cols, k);
+    return;
+  }
+  for (offset_t j = 0; j < cols; ++j)
+    for (offset_t i = kept.first; i < kept.end; ++i) add_one(i, j, j * rows + i);
 }
 
 }  // namespace spargo::detail

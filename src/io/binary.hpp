@@ -29,6 +29,10 @@ class BinaryMatrix {
 
   /// Entry (i, j) has the k-th value.
   void add(offset_t i, offset_t j, offset_t k);
+  /// Whether this process may leave out those rows, since it keeps none and another checks them.
+  bool may_skip(offset_t first, offset_t end) const {
+    return end <= entries_.kept().first || first >= entries_.kept().end;
+  }
   /// All values, by rows or by columns.
   void add_dense(Order order, bool keep_zeros);
   Entries take() { return std::move(entries_); }

@@ -26,6 +26,9 @@ struct ReadLimits {
   /// Where set, only those rows are kept, and they then count from 0. `node` rows belong together.
   std::function<RowRange(offset_t rows, offset_t cols, int node)> keep = nullptr;
 
+  /// Where set, these ranks all read the file, and share the work where they can.
+  SplitPtr readers = nullptr;
+
   RowRange kept(offset_t rows, offset_t cols, int node = 1) const {
     return (keep ? keep(rows, cols, node) : RowRange{}).within(rows);
   }
@@ -48,6 +51,7 @@ class Entries {
   RowRange kept() const { return kept_.within(rows_); }
   /// Numbers for each value.
   int parts() const { return parts_; }
+  FileSymmetry symmetry() const { return symmetry_; }
 
   /// Keeps what is there. New entries are not initialised.
   void resize(offset_t size);

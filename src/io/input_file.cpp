@@ -2,8 +2,10 @@
 
 #include "core/error.hpp"
 
+#include <sys/mman.h>
 #include <zlib.h>
 
+#include <array>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
@@ -39,9 +41,26 @@ std::size_t InputFile::read(char* target, std::size_t wanted) {
   return count;
 }
 
-std::string InputFile::read_rest() {
+void InputFile::share_among(const SplitPtr& ranks) {
+  if (!ranks || ranks->ranks()->count() == 1) return;
+  using Mark = std::array<std::size_t, 2>;
+  const Mark own = {gzdirect(file_.get()) ? static_cast<std::size_t>(size_) : 0,
+                    std::hash<std::string>()(start_)};
+  const std::vector<Mark> all = from_each_rank(ranks, own);
+  if (own[0] == 0 || std::ranges::count(all, own) < std::ssize(all)) return;
+
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path_.c_str(), "rb"), std::fclose);
+  void* bytes = file ? mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, fileno(file.get()), 0) : MAP_FAILED;
+  if (bytes == MAP_FAILED) fail("{}: cannot map it into memory: {}", path_, std::strerror(errno));
+  mapping_.reset(static_cast<const char*>(bytes),
+                 [bytes, size = size_](const char*) { munmap(bytes, size); });
+  readers_ = ranks;
+}
+
+std::string_view InputFile::whole() {
+  if (readers_) return mapped();
   constexpr std::size_t step = std::size_t{1} << 20;
-  std::string bytes;
+  std::string& bytes = content_;
   bytes.reserve(size_ + step);
   for (std::size_t got = step; got == step;) {
     const std::size_t held = bytes.size();

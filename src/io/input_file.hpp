@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/types.hpp"
+#include "device/split.hpp"
 
 #include <memory>
 #include <string>
@@ -25,8 +25,15 @@ class InputFile {
   std::size_t read(char* target, std::size_t wanted);
   /// Why reading stopped early, or nothing.
   const std::string& error() const { return error_; }
-  /// All that is left. Throws after an error.
-  std::string read_rest();
+  /// All of it, where none has been read yet. It lasts as long as this does. Throws after an error.
+  std::string_view whole();
+
+  /// It is collective, unless `ranks` is null. Where all of them have the same uncompressed file, it is
+  /// mapped into memory, and a rank then reads only the bytes of `mapped` that it looks at.
+  void share_among(const SplitPtr& ranks);
+  /// Null unless it is shared.
+  const SplitPtr& readers() const { return readers_; }
+  std::string_view mapped() const { return {mapping_.get(), static_cast<std::size_t>(size_)}; }
 
  private:
   std::string path_;
@@ -34,6 +41,9 @@ class InputFile {
   offset_t size_ = 0;
   std::string start_, error_;
   std::size_t start_used_ = 0;
+  std::string content_;
+  SplitPtr readers_;
+  std::shared_ptr<const char> mapping_;
 };
 
 }  // namespace spargo::detail

@@ -5,8 +5,6 @@
 #include "io/numbers.hpp"
 #include "io/zip.hpp"
 
-#include <list>
-
 namespace spargo::detail {
 namespace {
 
@@ -76,7 +74,7 @@ Entries dense_entries(const std::string& path, const NpyArray& array, const Read
 
 class SparseArchive {
  public:
-  SparseArchive(const std::string& path, const ZipArchive& zip) : path_(path), zip_(zip) {}
+  SparseArchive(const std::string& path, ZipArchive& zip) : path_(path), zip_(zip) {}
 
   Entries read(const ReadLimits& limits) {
     const BinaryNumbers shape = integers("shape"), letters = member("format").numbers;
@@ -113,7 +111,7 @@ class SparseArchive {
   NpyArray member(const std::string& name) {
     const auto found = zip_.members().find(name + ".npy");
     if (found == zip_.members().end()) fail("{}: the sparse matrix lacks its array '{}'", path_, name);
-    return parse_npy(path_, contents_.emplace_back(zip_.extract(found->second)));
+    return parse_npy(path_, zip_.extract(found->second));
   }
 
   BinaryNumbers integers(const std::string& name) {
@@ -145,6 +143,7 @@ class SparseArchive {
     for (offset_t line = 0; line + 1 < starts.size(); ++line) {
       const offset_t first = starts.integer(line), end = starts.integer(line + 1);
       if (end < first || end > indices.size()) refuse("indptr");
+      if (!by_columns && matrix.may_skip(line * height, (line + 1) * height)) continue;
       for (offset_t k = first; k < end; ++k) {
         const offset_t index = std::clamp(indices.integer(k), -largest_index, largest_index);
         for (offset_t entry = 0; entry < height * width; ++entry) {
@@ -187,8 +186,7 @@ class SparseArchive {
   }
 
   const std::string& path_;
-  const ZipArchive& zip_;
-  std::list<std::string> contents_;
+  ZipArchive& zip_;
   offset_t rows_ = 0, cols_ = 0;
 };
 
@@ -197,20 +195,21 @@ class SparseArchive {
 bool is_numpy(std::string_view start) { return start.starts_with(npy_magic) || start.starts_with("PK\3\4"); }
 
 Entries read_numpy(InputFile& file, const ReadLimits& limits, bool keep_zeros) {
-  const std::string &path = file.path(), bytes = file.read_rest();
+  const std::string& path = file.path();
+  const std::string_view bytes = file.whole();
   if (bytes.starts_with(npy_magic)) return dense_entries(path, parse_npy(path, bytes), limits, keep_zeros);
   // An archive's first name follows its header of 30 bytes.
   const std::size_t name_size = bytes.size() < 30 ? 0 : BinaryNumbers{bytes, 'u', 2, false}.integer(13);
-  if (name_size == 0 || !std::string_view(bytes).substr(30, name_size).ends_with(".npy"))
+  if (name_size == 0 || !bytes.substr(30, name_size).ends_with(".npy"))
     fail("{}: this is a zip archive; unzip it and pass the matrix file inside", path);
-  const ZipArchive zip(path, bytes);
+  ZipArchive zip(path, bytes, file.readers());
   if (zip.members().contains("format.npy")) return SparseArchive(path, zip).read(limits);
   if (zip.members().size() != 1)
     fail(
         "{}: it holds {} NumPy arrays; save one with numpy.save, or a sparse matrix with "
         "scipy.sparse.save_npz",
         path, zip.members().size());
-  const std::string only = zip.extract(zip.members().begin()->second);
+  const std::string_view only = zip.extract(zip.members().begin()->second);
   return dense_entries(path, parse_npy(path, only), limits, keep_zeros);
 }
 

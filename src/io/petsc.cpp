@@ -4,6 +4,8 @@
 #include "io/binary.hpp"
 #include "io/formats.hpp"
 
+#include <utility>
+
 namespace spargo::detail {
 namespace {
 
@@ -47,7 +49,9 @@ class PetscReader {
     for (offset_t i = 0; i < rows; ++i) {
       const offset_t length = lengths.integer(i);
       if (length < 0 || length > count - k) refuse_lengths(count);
-      for (const offset_t end = k + length; k < end; ++k) sparse.add(i, columns.integer(k), k);
+      const offset_t first = std::exchange(k, k + length);
+      if (sparse.may_skip(i, i + 1)) continue;
+      for (offset_t entry = first; entry < k; ++entry) sparse.add(i, columns.integer(entry), entry);
     }
     if (k != count) refuse_lengths(count);
     return sparse.take();
@@ -91,8 +95,7 @@ class PetscReader {
 bool is_petsc(std::string_view start) { return class_at(start, 4) || class_at(start, 8); }
 
 PetscObjects read_petsc(InputFile& file, const ReadLimits& limits, bool keep_zeros) {
-  const std::string bytes = file.read_rest();
-  PetscReader reader(file.path(), bytes);
+  PetscReader reader(file.path(), file.whole());
   PetscObjects objects;
   if (reader.next_class() == matrix_class) objects.matrix = reader.matrix(limits, keep_zeros);
   while (reader.next_class() == vector_class) objects.vectors.push_back(reader.vector({limits.largest}));

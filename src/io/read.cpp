@@ -83,6 +83,7 @@ Problem load_problem(const std::string& source, const ReadLimits& limits) {
   if (source.starts_with(gallery))
     return make_gallery_problem(std::string_view(source).substr(gallery.size()), limits);
   InputFile input(source);
+  input.share_among(limits.readers);
   if (is_numpy(input.start())) return {read_numpy(input, limits, false).to_sparse()};
   if (is_petsc(input.start())) return load_petsc_problem(input, limits);
   TextFile file(std::move(input));
@@ -95,6 +96,7 @@ Problem load_problem(const std::string& source, const ReadLimits& limits) {
 
 Columns load_columns(const std::string& path, const ReadLimits& limits) {
   InputFile input(path);
+  input.share_among(limits.readers);
   if (is_numpy(input.start())) return as_columns(path, read_numpy(input, limits, true));
   if (is_petsc(input.start())) return load_petsc_columns(input, limits);
   TextFile file(std::move(input));

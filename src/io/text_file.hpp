@@ -35,6 +35,7 @@ class TextFile {
 
   /// The number of the last line that was read, from 1.
   offset_t line() const { return line_; }
+  const InputFile& input() const { return file_; }
   const std::string& path() const { return file_.path(); }
   /// The present line. An entry takes at least two characters.
   Origin origin() const {

@@ -68,8 +68,8 @@ std::string describe(const Factorisation& factors) {
     note += fmt::format(" Small pivots raised: {}.", facts.perturbed_pivots.size());
   if (!facts.zero_pivots.empty())
     note += fmt::format(
-        " The matrix is singular: the pivot of row {} (counting from 0) is at rounding level, as {} are in "
-        "all.",
+        " The matrix is singular: the pivot of row {} (counting from 0) is at rounding level. Such pivots in "
+        "all: {}.",
         facts.zero_pivots[0], facts.zero_pivots.size());
   return note;
 }
@@ -117,6 +117,7 @@ class CompleteFactors final : public Analysis {
 
 PreconditionerKind complete_factors() {
   return {.name = "direct",
+          .scope = Scope::one_rank,
           .keeps_symmetry = always,
           .needs_boundary_eliminated = true,
           .options = [](Options& options) { return direct_options(options.direct); },

@@ -50,7 +50,7 @@ DualReport solve(const Solver<T>& solver, const DualSparseMatrix<T>& A,
   const auto setup = Access::inner(solver)->get();
   const SplitMatrixPtr& matrix = Access::inner(A.value());
   return together(matrix->structure()->rows, [&] {
-    check_is_solvers(setup->matrix().sparse(), matrix);
+    check_is_solvers(setup->given_sparse(), matrix);
     const auto times = [&](const DualTerm& value) {
       return dual_term_of(A * Access::make<DualExpression<T>>(value));
     };
@@ -85,7 +85,7 @@ Pullback<T>::Pullback(const Solver<T>& solver, const Pattern& pattern, const Vec
   const SplitStructure& structure = *Access::inner(pattern)->structure;
   together(structure.rows, [&] {
     const auto setup = Access::inner(solver)->get();
-    const auto* matrix = dynamic_cast<const SplitMatrix*>(setup->matrix().sparse());
+    const auto* matrix = dynamic_cast<const SplitMatrix*>(setup->given_sparse());
     if (!matrix || !matrix->structure()->holds(structure))
       fail("a Pullback needs the pattern of the solver's own sparse matrix");
     check_same_split(structure.rows, Access::inner(x).split);
@@ -97,7 +97,7 @@ Pullback<T>::Pullback(const Solver<T>& solver, const Pattern& pattern, const Vec
 
 template <Value T>
 Gradient<T> Pullback<T>::gradient(const Vector<T>& of_x) const {
-  return together(inner_->setup->split(), [&] {
+  return together(inner_->setup->given_split(), [&] {
     const detail::Array& given = Access::inner(of_x);
     return std::move(inner_->gradients(as_block(contiguous_on(queue_of(given), given))).front());
   });
@@ -105,7 +105,7 @@ Gradient<T> Pullback<T>::gradient(const Vector<T>& of_x) const {
 
 template <Value T>
 std::vector<Gradient<T>> Pullback<T>::gradients(const DenseMatrix<T>& of_x) const {
-  return together(inner_->setup->split(), [&] { return inner_->gradients(Access::inner(of_x)); });
+  return together(inner_->setup->given_split(), [&] { return inner_->gradients(Access::inner(of_x)); });
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type.

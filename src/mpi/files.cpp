@@ -1,31 +1,21 @@
-#include "mpi/files.hpp"
-
 #include "io/formats.hpp"
-#include "mpi/partition.hpp"
-#include "mpi/split_matrix.hpp"
-
-#include <filesystem>
+#include "io/shares.hpp"
+#include "mpi/communicator.hpp"
+#include "ranks/split_matrix.hpp"
+#include "ranks/splits.hpp"
 
 namespace spargo {
 namespace detail {
 namespace {
 
 SplitMatrixPtr read_share(MPI_Comm communicator, const Device& device, const std::string& path, Type type) {
-  const std::shared_ptr<Ranks> ranks = Channel::of(communicator);
-  SplitPtr rows = even_split(ranks, 0, 1), cols;
-  return together(rows, [&] {
-    check_same_backend(rows, device);
-    check_all_can_read(*ranks, path);
-    ReadLimits limits = limits_for(type);
-    limits.keep = [&](offset_t height, offset_t width, int node) {
-      rows = split_for_reading(ranks, height, node);
-      cols = height == width ? rows : split_for_reading(ranks, width, node);
-      return own_range(*rows);
-    };
-    MatrixPtr share = load_problem(path, limits).matrix;
-    check_fits(path, share->type(), type);
-    share = sent_to(*share, Access::queue(device), type);
-    return SplitMatrix::of_rows(rows, cols, std::move(share));
+  const SplitPtr all = even_split(channel_of(communicator), 0, 1);
+  return together(all, [&] {
+    check_same_backend(all, device);
+    MatrixShare share = read_share_of_matrix(all, path, type);
+    check_fits(path, share.rows->type(), type);
+    share.rows = sent_to(*share.rows, Access::queue(device), type);
+    return SplitMatrix::of_rows(share.row_split, share.column_split, std::move(share.rows));
   });
 }
 
@@ -33,7 +23,9 @@ Block read_share(const mpi::Partition& partition, const std::string& path, Type 
   const SplitPtr& split = Access::inner(partition);
   return together(split, [&] {
     check_all_can_read(*split->ranks(), path);
-    const Columns columns = load_columns(path, limits_for(type), split->total(), own_range(*split));
+    ReadLimits limits = limits_for(type);
+    limits.readers = split;
+    const Columns columns = load_columns(path, limits, split->total(), own_range(*split));
     check_fits(path, columns.values.type, type);
     return Block{.values = sent_to(columns.values, Access::queue(partition.device()), type),
                  .rows = columns.rows,
@@ -43,37 +35,6 @@ Block read_share(const mpi::Partition& partition, const std::string& path, Type 
 }
 
 }  // namespace
-
-void check_all_can_read(const Ranks& ranks, const std::string& path) {
-  std::error_code missing;
-  if (ranks.count() > 1 && std::filesystem::is_other(path, missing))
-    fail("{}: every rank reads the whole file, so it cannot be a pipe or a device; save it first", path);
-}
-
-void write_from_ranks(const std::string& path, const Block& block) {
-  const SplitPtr& split = block.row_split;
-  if (!split) fail("{}: not written: the values are not distributed", path);
-  Channel& channel = Channel::of(split);
-  const Type type = block.values.type;
-  // Rank 0 gets it, and `rank` gives it.
-  const auto part = [&](int rank, offset_t column) {
-    Array values = make_array(host_queue(), type, split->size_on(rank));
-    const std::size_t bytes = values.size * size_of(type);
-    if (rank == channel.rank()) transfer(values, column_of(block, column));
-    if (rank != channel.rank()) channel.receive(rank, host_address(values), bytes, values.memory);
-    if (channel.rank() != 0) channel.send(0, host_address(values), bytes, values.memory);
-    channel.wait();
-    return values;
-  };
-  together(split, [&] {
-    for (offset_t j = 0; channel.rank() != 0 && j < block.cols; ++j) part(channel.rank(), j);
-    if (channel.rank() != 0) return;
-    write_in_parts(path, split->total(), block.cols, type, [&](const auto& write) {
-      for (offset_t j = 0; j < block.cols; ++j)
-        for (int rank = 0; rank < channel.count(); ++rank) write(part(rank, j));
-    });
-  });
-}
 
 }  // namespace detail
 

@@ -1,32 +1,14 @@
-#include "mpi/partition.hpp"
-
 #include "core/error.hpp"
-#include "core/log.hpp"
-#include "core/threads.hpp"
+#include "mpi/communicator.hpp"
+#include "ranks/splits.hpp"
 #include "vector/linear_operator.hpp"
-
-#include <numeric>
 
 namespace spargo {
 namespace detail {
 namespace {
 
 /// For work that has no rows yet.
-SplitPtr all_of(MPI_Comm communicator) { return even_split(Channel::of(communicator), 0, 1); }
-
-std::string name_for(std::string name, int place) {
-  if (const std::string chosen = environment("SPARGO_DEVICE"); name == "auto" && !chosen.empty())
-    name = chosen;
-  if (name != "auto" && name != "cuda" && name != "opencl") return name;
-  std::vector<std::string> gpus;
-  for (const DeviceInfo& info : devices()) {
-    const std::string backend = info.name.substr(0, info.name.find(':'));
-    if (!suits_auto(info) || (name != "auto" && name != backend)) continue;
-    name = backend;
-    gpus.push_back(info.name);
-  }
-  return gpus.empty() ? name : gpus[place % gpus.size()];
-}
+SplitPtr all_of(MPI_Comm communicator) { return even_split(channel_of(communicator), 0, 1); }
 
 template <Element T, class Fill>
 Vector<T> filled(const mpi::Partition& partition, offset_t given, const Fill& fill) {
@@ -52,43 +34,15 @@ Operator<T> spread(const mpi::Partition& partition, const Operator<T>& own, bool
 
 }  // namespace
 
-SplitPtr even_split(const std::shared_ptr<Ranks>& ranks, offset_t total, offset_t node) {
-  const offset_t nodes = divide_up(total, node), count = ranks->count();
-  std::vector<offset_t> starts(count + 1);
-  for (offset_t rank = 0; rank <= count; ++rank)
-    starts[rank] = std::min(total, (nodes / count * rank + std::min(rank, nodes % count)) * node);
-  return std::make_shared<Split>(ranks, std::move(starts));
-}
-
-SplitPtr split_for_reading(const std::shared_ptr<Ranks>& ranks, offset_t total, offset_t node) {
-  const std::array own = {total, node}, first = from_each_rank(even_split(ranks, 0, 1), own)[0];
-  if (own != first)
-    fail("it reads {} rows in nodes of {}, and rank 0 reads {} in nodes of {}; all ranks need the same files",
-         total, node, first[0], first[1]);
-  const offset_t share = total / ranks->count();
-  return even_split(ranks, total, std::lcm(node, share >= 50 * 840 ? 840 : share >= 10 * 12 ? 12 : 1));
-}
-
-// Back ends may round differently, and all ranks must take the same decisions.
-void check_same_backend(const SplitPtr& split, const Device& device) {
-  const Dialect own = Access::queue(device)->context().capabilities().dialect;
-  if (own != from_each_rank(split, own)[0])
-    fail("its device is {}, and rank 0 uses another back end", device.name());
-}
-
 }  // namespace detail
 
 namespace mpi {
 
-using detail::Access, detail::Channel, detail::fail;
+using detail::Access, detail::fail;
 
 Device device_for(MPI_Comm communicator, std::string_view name) {
   const detail::SplitPtr all = detail::all_of(communicator);
-  return together(all, [&] {
-    const detail::NodeShare share = Channel::of(all).share_of_node();
-    detail::limit_threads(share.cores);
-    return Device(detail::name_for(std::string(name), share.place));
-  });
+  return together(all, [&] { return Device(detail::take_share_of_node(all, std::string(name))); });
 }
 
 Partition::Partition(MPI_Comm communicator, const Device& device, std::int64_t size)

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "mpi/split_matrix.hpp"
+#include <spargo/mpi.hpp>
+
+#include "ranks/split_matrix.hpp"
 #include "sparse/assembly.hpp"
 
 namespace spargo::detail {

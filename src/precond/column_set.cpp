@@ -1,12 +1,19 @@
 #include "precond/column_set.hpp"
 
 #include "core/error.hpp"
-#include "sparse/matrix.hpp"
+#include "ranks/redistribution.hpp"
 
 namespace spargo::detail {
 
+Extent given_extent(const Extent& extent) {
+  return extent.split && extent.split->origin() ? extent.split->origin()->moves->from() : extent;
+}
+
 Block checked_column_set(const ColumnSet& columns, const LinearOperator& like, const Extent& extent,
                          std::string_view name) {
+  if (extent.split && extent.split->origin())
+    return extent.split->origin()->moves->inward(
+        checked_column_set(columns, like, given_extent(extent), name), extent.split);
   const offset_t rows = extent.size;
   if (columns.rows() != rows)
     fail("{} has {} rows, and {} has {}", name, columns.rows(),
@@ -32,6 +39,34 @@ MatrixPtr checked_matrix(const AnyMatrix& option, const LinearOperator& like, st
     fail("{} holds NaN or Inf at row {}, column {} (counting from 0)", name, row, column);
   }
   return matrix;
+}
+
+MatrixPtr own_rows_of(const AnyMatrix& option, const LinearOperator& like, const SplitPtr& rows,
+                      std::string_view name) {
+  const QueuePtr& queue = like.queue();
+  const MatrixPtr given = option.rows() > 0 ? checked_matrix(option, like, name) : nullptr;
+  const offset_t cols = most_over_ranks<offset_t>(rows, given ? given->cols() : 0);
+  if (option.rows() != rows->size() && option.rows() != rows->total())
+    fail("{} has {} rows, and needs the rank's own {} or all {}", name, option.rows(), rows->size(),
+         rows->total());
+  if (given && given->cols() != cols)
+    fail("{} has {} columns, and on another rank {}", name, given->cols(), cols);
+  if (!given)
+    return std::make_shared<Matrix>(
+        std::make_shared<Structure>(cols, Buffer<offset_t>::zeros(queue, 1), Buffer<index_t>(queue, 0)),
+        make_array(queue, like.type(), 0));
+  if (given->rows() == rows->size()) return given;
+
+  const Buffer<offset_t>& start = given->structure()->row_start();
+  const offset_t first = start.read(rows->first()), count = start.read(rows->first() + rows->size()) - first;
+  const auto own = [&](const Array& entries) { return evaluated(queue, slice(entries, first, count)); };
+  return std::make_shared<Matrix>(
+      std::make_shared<Structure>(
+          cols,
+          buffer_of<offset_t>(
+              evaluated(queue, slice(as_array(start), rows->first(), rows->size() + 1) - first)),
+          buffer_of<index_t>(own(as_array(given->structure()->column())))),
+      own(given->values()));
 }
 
 }  // namespace spargo::detail

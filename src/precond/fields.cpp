@@ -26,18 +26,19 @@ namespace {
 
 using dialect::FieldKernels;
 
-Array checked_labels(const Matrix& matrix, const ColumnSet& fields) {
+Array checked_labels(const SparseOperator& matrix, const ColumnSet& fields) {
   const Array given = column_of(checked_column_set(fields, matrix, matrix.height(), "fields"), 0);
   Array labels = evaluated(matrix.queue(), convert(real(given), Type::i32));
   if (const offset_t row = first_true(either(not_equal(convert(labels, given.type), given), less(labels, 0)));
       row >= 0)
-    fail("fields must be whole numbers from 0, and that of row {} (counting from 0) is not", row);
+    fail("fields must be whole numbers from 0, and that of row {} (counting from 0) is not",
+         as_given(labels.split, row));
   return labels;
 }
 
 }  // namespace
 
-Array second_field(const Matrix& matrix, const Options& options, const Renumbering* numbering) {
+Array second_field(const SparseOperator& matrix, const Options& options, const Renumbering* numbering) {
   const Term has_zero = is_zero(matrix.diagonal());
   if (options.fields.cols() == 0) return evaluated(matrix.queue(), convert(has_zero, Type::i32));
 
@@ -48,21 +49,22 @@ Array second_field(const Matrix& matrix, const Options& options, const Renumberi
                    convert(equal(labels, evaluate_scalar(candidates, Type::i32, Reduction::max)), Type::i32));
 }
 
-bool is_saddle_point(const Matrix& matrix, const Options& options) {
+bool is_saddle_point(const SparseOperator& matrix, const Options& options) {
   if (options.fields.cols() > 0) return true;
   const Array is_second = second_field(matrix, options, nullptr);
   if (!any(is_second) || all(is_second)) return false;
   // A source in a circuit ties one or two unknowns, and a divergence more.
   const Term spare_entries = where(is_second, matrix.row_lengths() - 3, 0);
   if (value_of(evaluate_scalar(spare_entries, Type::i64, Reduction::sum)) < 0) return false;
-  const MatrixPtr corner = FieldSplit(is_second).block(matrix, 1, 1);
-  return corner->entries() == 0 || !any(corner->values());
+  const SparseOperatorPtr corner = FieldSplit(is_second).block(matrix, 1, 1);
+  return corner->entries() == 0 || !any(corner->row_magnitudes().largest);
 }
 
 FieldSplit::FieldSplit(const Array& is_second) : number_(queue_of(is_second), is_second.size) {
   const QueuePtr& queue = queue_of(is_second);
   for (const int field : {0, 1}) {
-    rows_[field] = as_indices(positions_where(queue, equal(is_second, field)));
+    rows_[field] = as_indices(positions_where(queue, equal(own_part(is_second), field)));
+    extents_[field] = extent_like(is_second.split, rows_[field].size());
     const Array rows = as_array(rows_[field]);
     evaluate(at_positions(as_array(number_), rows), 2 * positions(rows.size) + field);
   }
@@ -70,7 +72,27 @@ FieldSplit::FieldSplit(const Array& is_second) : number_(queue_of(is_second), is
     boundary_ = static_cast<index_t>(rows_[0].size());
 }
 
-MatrixPtr FieldSplit::block(const Matrix& matrix, int row_field, int column_field) const {
+List FieldSplit::places(int field) const {
+  List all = to_list(as_array(number_));
+  for (offset_t& number : all)
+    number = number % 2 == field ? extents_[field].split->first() + number / 2 : -1;
+  return all;
+}
+
+SparseOperatorPtr FieldSplit::block(const SparseOperator& matrix, int row_field, int column_field) const {
+  const SplitMatrix* split = as_split(matrix);
+  if (!split) return local_block(*matrix.own_block(), row_field, column_field);
+  const RowTransfer& transfer = transfers_[row_field][column_field].get([&] {
+    const SplitStructure& all = *split->structure();
+    RowTransfer made(all.strip(), places(row_field), all.over_columns(places(column_field)),
+                     {extents_[row_field].split, extents_[column_field].split});
+    meet(all.rows);
+    return made;
+  });
+  return transfer.matrix(split->strip_values());
+}
+
+MatrixPtr FieldSplit::local_block(const Matrix& matrix, int row_field, int column_field) const {
   const QueuePtr& queue = matrix.queue();
   const Structure& all = *matrix.structure();
   const Buffer<index_t>& rows = rows_[row_field];
@@ -120,7 +142,7 @@ RenumberingPtr renumber_by_fields(const MatrixPtr& matrix, const Options& option
   const Array is_second = second_field(*matrix, options, nullptr);
   if (!any(is_second) || !any(is_zero(is_second))) return nullptr;
   const FieldSplit split(is_second);
-  const MatrixPtr first = split.block(*matrix, 0, 0);
+  const MatrixPtr first = split.block(*matrix, 0, 0)->own_block();
   const int node_size = unknowns_per_node(*first, matrix->is_hermitian());
 
   // A node's rows all take the place of its first, and the sort keeps them in order.

@@ -40,7 +40,7 @@ Preconditioner inverse_of_diagonal(const Array& diagonal) {
         Reason::zero_pivot,
         fmt::format("The preconditioner divides by the diagonal, which is zero, missing or too small "
                     "in row {} (counting from 0).",
-                    row));
+                    as_given(diagonal.split, row)));
   return {diagonal_operator(diagonal)};
 }
 

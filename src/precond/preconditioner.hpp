@@ -106,8 +106,9 @@ std::unique_ptr<const Analysis> analyse_as(const PreconditionerInput& input) {
 /// What a preconditioner sees of a distributed matrix.
 enum class Scope {
   own_block,  ///< Each rank's diagonal block on its own, so the preconditioner needs to know nothing of MPI.
-  whole_matrix,     ///< All of it. Both steps are then collective.
-  not_distributed,  ///< Nothing: such a matrix is refused.
+  whole_matrix,  ///< All of it. Both steps are then collective.
+  overlapping,   ///< The same, but each rank may have options of its own.
+  one_rank,      ///< Rank 0 gets all of it, as a matrix that is not distributed.
 };
 
 inline bool always(const Options&) { return true; }

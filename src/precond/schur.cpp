@@ -6,7 +6,8 @@
 #include "kernels/sort.hpp"
 #include "precond/column_set.hpp"
 #include "precond/fields.hpp"
-#include "sparse/product.hpp"
+#include "ranks/redistribution.hpp"
+#include "ranks/split_toolbox.hpp"
 #include "sparse/toolbox.hpp"
 #include "vector/indices.hpp"
 
@@ -23,7 +24,7 @@ struct FieldSolver {
 class BlockPreconditioner final : public ShapedOperator {
  public:
   /// With no `coupling`, which is A₀₁, it is the diagonal form.
-  BlockPreconditioner(const Matrix& matrix, std::array<FieldSolver, 2> fields, MatrixPtr coupling)
+  BlockPreconditioner(const LinearOperator& matrix, std::array<FieldSolver, 2> fields, OperatorPtr coupling)
       : ShapedOperator(matrix), fields_(std::move(fields)), coupling_(std::move(coupling)) {}
 
   bool is_fixed() const override { return fields_[0].inverse->is_fixed() && fields_[1].inverse->is_fixed(); }
@@ -34,78 +35,92 @@ class BlockPreconditioner final : public ShapedOperator {
     Array solved;
     for (const int field : mode == Mode::plain ? std::array{1, 0} : std::array{0, 1}) {
       const FieldSolver& own = fields_[field];
-      const Array right_side = program.temporary(right_sides_[field], type(), own.rows.size, x.columns);
-      Term rest = at_positions(whole, own.rows);
+      const Array right_side =
+          program.temporary(right_sides_[field], type(), own.inverse->height(), x.columns);
+      Term rest = with_split(at_positions(whole, own.rows), right_side.split);
       if (coupling_ && solved.memory) rest = rest - coupling_->formula(mode, solved);
       program.assign(right_side, coupling_ ? own.sign * rest : rest);
-      solved = program.temporary(solutions_[field], type(), own.rows.size, x.columns);
+      solved = program.temporary(solutions_[field], type(), own.inverse->height(), x.columns);
       own.inverse->append(program, mode, right_side, solved);
-      program.assign(at_positions(whole, own.rows), solved);
+      program.assign(at_positions(whole, own.rows), own_part(solved));
     }
     program.assign(y, whole);
   }
 
  private:
   std::array<FieldSolver, 2> fields_;
-  MatrixPtr coupling_;
+  OperatorPtr coupling_;
   ScratchSlot whole_, right_sides_[2], solutions_[2];
 };
 
 double sign_of_most(const Array& diagonal) {
   const Term is_negative = convert(less(real(diagonal), 0.0), Type::i64);
   return 2 * value_of(evaluate_scalar(is_negative, Type::i64, Reduction::sum)) >
-                 static_cast<double>(diagonal.size)
+                 static_cast<double>(extent_of(diagonal).total())
              ? -1
              : 1;
 }
 
-MatrixPtr times(double sign, const MatrixPtr& matrix) {
-  return sign == 1 ? matrix : matrix->mapped([&](const Term& value) { return sign * value; })->own_block();
+SparseOperatorPtr times(double sign, const SparseOperatorPtr& matrix) {
+  return sign == 1 ? matrix : matrix->mapped([&](const Term& value) { return sign * value; });
 }
 
 /// Whether many of its rows nearly sum to zero, as those of a viscous term do and those of a mass matrix do
 /// not.
-bool is_like_diffusion(const MatrixPtr& block, const Array& diagonal) {
+bool is_like_diffusion(const SparseOperatorPtr& block, const Array& diagonal) {
   const Term sums =
-      block->formula(Mode::plain, constant_array(block->queue(), block->type(), block->cols(), 1));
+      block->formula(Mode::plain, constant_array(block->queue(), block->type(), block->width(), 1));
   const Term is_balanced = less(abs(sums), 0.05 * abs(diagonal));
   return 4 * value_of(evaluate_scalar(convert(is_balanced, Type::i64), Type::i64, Reduction::sum)) >
-         static_cast<double>(diagonal.size);
+         static_cast<double>(extent_of(diagonal).total());
+}
+
+/// diag(A₀₀)⁻¹ A₀₁, with zeros where that diagonal has them.
+SparseOperatorPtr over_diagonal(const SparseOperator& coupling, const Array& diagonal) {
+  const Array inverse = own_part(evaluated(coupling.queue(), where(diagonal, 1.0 / diagonal, 0.0)));
+  const SplitMatrix* split = as_split(coupling);
+  if (!split) return scaled(*coupling.own_block(), &inverse, nullptr);
+  return SplitMatrix::of_values(split->structure(),
+                                scaled(*split->strip().matrix, &inverse, nullptr)->values());
 }
 
 class Schur final : public Analysis {
  public:
   explicit Schur(const PreconditionerInput& input)
-      : split_(second_field(*input.csr(), input.options, input.numbering)),
+      : split_(second_field(*input.matrix, input.options, input.numbering)),
         solvers_{input.make_inner_solver(), input.make_inner_solver()} {}
 
   Preconditioner take_values(const PreconditionerInput& input) const override {
-    const MatrixPtr matrix = input.csr();
-    if (split_.rows(0).size() == 0 || split_.rows(1).size() == 0)
+    const SparseOperatorPtr& matrix = input.matrix;
+    if (split_.extent(0).total() == 0 || split_.extent(1).total() == 0)
       return failed(Reason::zero_pivot,
                     "There is only one field. Give fields, with a higher label for the constraints' rows.");
-    const MatrixPtr first = split_.block(*matrix, 0, 0), corner = split_.block(*matrix, 1, 1),
-                    coupling = split_.block(*matrix, 0, 1);
+    const SparseOperatorPtr first = split_.block(*matrix, 0, 0), corner = split_.block(*matrix, 1, 1),
+                            coupling = split_.block(*matrix, 0, 1);
     const Array diagonal = first->diagonal();
-    first->take_symmetry_of(*matrix);
+    if (!as_split(*matrix)) first->own_block()->take_symmetry_of(*matrix->own_block());
     const bool is_viscous = is_like_diffusion(first, diagonal);
 
     // Beside a viscous term, S is like a mass matrix, and so like the diagonal of A₁₀ diag(A₀₀)⁻¹ A₀₁. Beside
     // a mass matrix it is like that whole product.
-    MatrixPtr complement = sum_of(1, *corner, -1, *diagonal_matrix(split_.diagonal_of_product(*matrix)));
+    const Lazy<SparseOperatorPtr> kept_product;
+    const auto product = [&] {
+      return kept_product.get(
+          [&] { return whole_product(*split_.block(*matrix, 1, 0), *over_diagonal(*coupling, diagonal)); });
+    };
+    const Array its_diagonal =
+        as_split(*matrix) ? product()->diagonal() : split_.diagonal_of_product(*matrix->own_block());
+    SparseOperatorPtr complement = whole_sum(1, *corner, -1, *whole_diagonal(its_diagonal));
     const std::array signs = {sign_of_most(diagonal), sign_of_most(complement->diagonal())};
     std::array defaults = {Precond::amg, Precond::jacobi};
     std::string_view origin = "the diagonal of B diag(A)^-1 B'";
-    if (input.options.schur.approximation.rows() > 0) {
-      complement = given_approximation(input);
+    if (on_any_rank(matrix->height().split, input.options.schur.approximation.rows() > 0)) {
+      complement = as_split(*matrix) ? split_approximation(input) : given_approximation(input);
       complement = times(sign_of_most(complement->diagonal()) * signs[1], complement);
       defaults[1] = is_like_diffusion(complement, complement->diagonal()) ? Precond::amg : Precond::chebyshev;
       origin = "the approximation that was given";
     } else if (!is_viscous) {
-      const Array inverse = evaluated(matrix->queue(), where(diagonal, 1.0 / diagonal, 0.0));
-      complement = symmetric_like(
-          *matrix, sum_of(1, *corner, -1,
-                          *product_of(*split_.block(*matrix, 1, 0), *scaled(*coupling, &inverse, nullptr))));
+      complement = symmetric_like(*matrix, whole_sum(1, *corner, -1, *product()));
       defaults[1] = Precond::amg;
       origin = "B diag(A)^-1 B'";
     }
@@ -114,9 +129,9 @@ class Schur final : public Analysis {
     const bool is_triangular = input.demand == Demand::nothing;
     Preconditioner result{
         .op = nullptr,
-        .note =
-            fmt::format("Block {}, on fields of {} and {} rows, with {} for the Schur complement.",
-                        is_triangular ? "triangular" : "diagonal", first->rows(), corner->rows(), origin)};
+        .note = fmt::format("Block {}, on fields of {} and {} rows, with {} for the Schur complement.",
+                            is_triangular ? "triangular" : "diagonal", first->height().total(),
+                            corner->height().total(), origin)};
     std::array<FieldSolver, 2> fields;
     for (const int field : {0, 1}) {
       Options inner = input.options.schur.blocks[field].get();
@@ -141,7 +156,7 @@ class Schur final : public Analysis {
 
  private:
   /// It comes in the order that the second field's rows have in the given numbering.
-  MatrixPtr given_approximation(const PreconditionerInput& input) const {
+  SparseOperatorPtr given_approximation(const PreconditionerInput& input) const {
     const Buffer<index_t>& rows = split_.rows(1);
     MatrixPtr given = checked_matrix(input.options.schur.approximation, *input.matrix, "schur.approximation");
     if (given->rows() != rows.size() || given->cols() != rows.size())
@@ -153,6 +168,24 @@ class Schur final : public Analysis {
     const Buffer<index_t> place =
         as_indices(sorted_order({buffer_of<index_t>(given_rows), input.matrix->rows()}));
     return renumbered(*given, inverse_order(place), place);
+  }
+
+  /// Each rank gives the rows of its own constraints, with their columns counted over all ranks.
+  SparseOperatorPtr split_approximation(const PreconditionerInput& input) const {
+    const QueuePtr& queue = input.matrix->queue();
+    const SplitPtr& field = split_.extent(1).split;
+    List places = in_given_distribution(input.matrix->height().split, queue, split_.places(1));
+    std::erase(places, -1);
+    const SplitPtr given_field = extent_like(field, std::ssize(places)).split;
+    const MatrixPtr own =
+        own_rows_of(input.options.schur.approximation, *input.matrix, given_field, "schur.approximation");
+    if (own->cols() != field->total())
+      fail("schur.approximation has {} columns, and the second field has {} rows", own->cols(),
+           field->total());
+    const SplitMatrixPtr given = SplitMatrix::of_rows(given_field, given_field, own);
+    const SplitStructure& structure = *given->structure();
+    return RowTransfer(structure.strip(), places, structure.over_columns(places), {field, field})
+        .matrix(given->strip_values());
   }
 
   FieldSplit split_;
@@ -184,7 +217,7 @@ PreconditionerKind schur_preconditioner() {
           .summary =
               "For a saddle point: a solver on each of two fields, block triangular, or block diagonal for "
               "MINRES",
-          .scope = Scope::not_distributed,
+          .scope = Scope::whole_matrix,
           .needs_boundary_eliminated = true,
           .renumber = renumber_by_fields,
           .options = schur_options,

@@ -9,9 +9,12 @@
 #include "core/threads.hpp"
 #include "device/host_memory.hpp"
 #include "graph/subgraph.hpp"
+#include "precond/coarse_space.hpp"
 #include "precond/dense_rows.hpp"
-#include "precond/preconditioner.hpp"
+#include "precond/each_rank.hpp"
 #include "precond/row_blocks.hpp"
+#include "ranks/overlap.hpp"
+#include "ranks/split_toolbox.hpp"
 #include "sparse/nodes.hpp"
 
 namespace spargo::detail {
@@ -20,8 +23,8 @@ namespace {
 /// P B⁻¹ R, where the prolongation P is Rᵀ or R̃ᵀ.
 class AdditiveSchwarz final : public ShapedOperator {
  public:
-  AdditiveSchwarz(const Matrix& matrix, MatrixPtr restriction, OperatorPtr local_solves,
-                  MatrixPtr prolongation)
+  AdditiveSchwarz(const LinearOperator& matrix, SparseOperatorPtr restriction, OperatorPtr local_solves,
+                  SparseOperatorPtr prolongation)
       : ShapedOperator(matrix),
         restriction_(std::move(restriction)),
         prolongation_(std::move(prolongation)),
@@ -35,15 +38,15 @@ class AdditiveSchwarz final : public ShapedOperator {
   void append(Program& program, Mode mode, const Array& x, const Array& y) const override {
     const bool is_plain = mode == Mode::plain;
     const Mode transfer_mode = is_plain ? Mode::plain : Mode::transposed;  // Both hold only ones.
-    const Array local_x = program.temporary(local_x_, type(), local_solves_->rows(), x.columns);
-    const Array local_y = program.temporary(local_y_, type(), local_solves_->rows(), x.columns);
+    const Array local_x = program.temporary(local_x_, type(), local_solves_->height(), x.columns);
+    const Array local_y = program.temporary(local_y_, type(), local_solves_->height(), x.columns);
     program.assign(local_x, (is_plain ? restriction_ : prolongation_)->formula(transfer_mode, x));
     local_solves_->append(program, mode, local_x, local_y);
     program.assign(y, (is_plain ? prolongation_ : restriction_)->formula(transfer_mode, local_y));
   }
 
  private:
-  MatrixPtr restriction_, prolongation_;
+  SparseOperatorPtr restriction_, prolongation_;
   OperatorPtr local_solves_;
   ScratchSlot local_x_, local_y_;
 };
@@ -106,73 +109,114 @@ Decomposition decompose(const MatrixPtr& matrix, const std::vector<offset_t>& bo
   return all;
 }
 
-/// The matrix of `cols` columns whose row i has only a 1, in column chosen[i].
-MatrixPtr selection_matrix(const Matrix& like, const std::vector<index_t>& chosen, offset_t cols) {
-  const QueuePtr& queue = like.queue();
-  const offset_t rows = std::ssize(chosen);
-  const auto structure =
-      std::make_shared<Structure>(cols, buffer_of<offset_t>(evaluated(queue, positions(rows + 1))),
-                                  Buffer<index_t>::from_host(queue, chosen));
-  return std::make_shared<Matrix>(structure, constant_array(queue, like.type(), rows, 1));
+/// Where `auto` takes it, each rank factors its own rows with their overlap.
+bool is_chosen_automatically(const PreconditionerInput& input) {
+  return input.options.precond == Precond::automatic;
 }
 
-std::vector<offset_t> subdomain_bounds(const Matrix& matrix, const SchwarzOptions& options) {
-  offset_t size = options.size.value_or(default_subdomain_size(matrix.rows()));
+/// Of this rank's rows.
+std::vector<offset_t> subdomain_bounds(const PreconditionerInput& input) {
+  const SchwarzOptions& options = input.options.schwarz;
+  const MatrixPtr own = input.csr();
+  const offset_t total = input.matrix->height().total();
+  const bool is_hermitian = input.matrix->is_hermitian();
+  if (own->rows() == 0) return {0};
+  offset_t size =
+      options.size.value_or(is_chosen_automatically(input) ? total : default_subdomain_size(total));
   if (!options.size && options.offsets.empty()) {
+    if (input.matrix->height().split)
+      size = divide_up(own->rows(), std::max<offset_t>(own->rows() / size, 1));
     // An inner multigrid needs the unknowns of a node to stay together.
-    const int node = unknowns_per_node(matrix, matrix.is_hermitian());
+    const int node = unknowns_per_node(*own, is_hermitian);
     size = divide_up(size, node) * node;
   }
-  return block_bounds(matrix, options.offsets, size).to_host();
+  return block_bounds(*own, options.offsets, size).to_host();
 }
 
 class Schwarz final : public Analysis {
  public:
-  explicit Schwarz(const PreconditionerInput& input) : inner_solver_(input.make_inner_solver()) {
-    const MatrixPtr matrix = input.csr();
-    const std::vector<offset_t> bounds = subdomain_bounds(*matrix, input.options.schwarz);
-    const Decomposition all = decompose(matrix, bounds, input.options.schwarz.overlap);
-    subdomains_ = std::ssize(bounds) - 1;
-    blocks_ = structure_from(all.pattern, matrix->queue());
-    entry_in_matrix_ = Buffer<offset_t>::from_host(matrix->queue(), all.entry_in_matrix);
-    restriction_ = selection_matrix(*matrix, all.row_in_matrix, matrix->rows());
-    restricted_prolongation_ = selection_matrix(*matrix, all.own_row, blocks_->rows());
+  explicit Schwarz(const PreconditionerInput& input)
+      : inner_solver_(input.make_inner_solver()),
+        coarse_solver_(input.make_inner_solver()),
+        bounds_(subdomain_bounds(input)) {
+    const SparseOperator& matrix = *input.matrix;
+    const SplitPtr split = matrix.height().split;
+    const int layers = input.options.schwarz.overlap;
+    if (split)
+      overlap_.emplace(*as_split(matrix)->structure(),
+                       *as_split(*without_dense_rows(input.matrix))->structure(),
+                       most_over_ranks(split, layers));
+
+    std::vector<offset_t> bounds = bounds_;
+    for (offset_t& bound : bounds) bound += overlap_ ? overlap_->rows().below() : 0;
+    const Decomposition all = decompose(with_ghost_rows(matrix), bounds, layers);
+    blocks_ = structure_from(all.pattern, matrix.queue());
+    entry_in_matrix_ = Buffer<offset_t>::from_host(matrix.queue(), all.entry_in_matrix);
+
+    const Extent copies = extent_like(split, blocks_->rows());
+    const List copied(all.row_in_matrix.begin(), all.row_in_matrix.end());
+    List own(all.own_row.begin(), all.own_row.end());
+    for (offset_t& row : own) row += split ? copies.split->first() : 0;
+    restriction_ = selection_matrix(matrix, copies.split, matrix.height(),
+                                    overlap_ ? overlap_->rows().global(copied) : copied);
+    restricted_prolongation_ = selection_matrix(matrix, split, copies, own);
   }
 
   Preconditioner take_values(const PreconditionerInput& input) const override {
     const SchwarzOptions& options = input.options.schwarz;
-    const MatrixPtr matrix = input.csr();
-    const bool must_be_hermitian = input.demand != Demand::nothing;
-    Options inner = options.inner.get();
-    if (!names_a_solver(inner)) inner.precond = must_be_hermitian ? Precond::ic0 : Precond::ilu0;
-
-    const Array values =
-        evaluated(matrix->queue(), at_positions(matrix->values(), as_array(entry_in_matrix_)));
-    Preconditioner result =
-        inner_solver_->take_values(std::make_shared<Matrix>(blocks_, values), inner, input.demand);
+    const SparseOperator& matrix = *input.matrix;
+    const SplitPtr split = matrix.height().split;
+    Preconditioner result = local_solves(input);
     if (!result.op)
       return failed(
           result.failure,
           "In the subdomains, whose rows are counted one subdomain after the other: " + result.note);
 
-    const bool is_symmetric = options.variant == SchwarzVariant::symmetric ||
-                              (options.variant == SchwarzVariant::automatic && must_be_hermitian);
-    const MatrixPtr prolongation =
-        is_symmetric ? restriction_->in_mode(Mode::transposed) : restricted_prolongation_;
-    result.op = std::make_shared<AdditiveSchwarz>(*matrix, restriction_, result.op, prolongation);
+    const bool is_symmetric = on_any_rank(
+        split, options.variant == SchwarzVariant::symmetric ||
+                   (options.variant == SchwarzVariant::automatic && input.demand != Demand::nothing));
+    result.op = std::make_shared<AdditiveSchwarz>(
+        matrix, restriction_, result.op,
+        is_symmetric ? restriction_->transposed() : restricted_prolongation_);
+    result.for_other_values = nullptr;
+    result.is_singular = false;
+    const offset_t subdomains = sum_over_ranks(split, std::ssize(bounds_) - 1);
     result.note = fmt::format(
         "{} Schwarz on {} subdomain{}, found on the host, with {:.3g} times the rows of A. In each: {}",
-        is_symmetric ? "Symmetric" : "Restricted", subdomains_, subdomains_ == 1 ? "" : "s",
-        blocks_->rows() / std::max(static_cast<double>(matrix->rows()), 1.0), result.note);
-    return result;
+        is_symmetric ? "Symmetric" : "Restricted", subdomains, subdomains == 1 ? "" : "s",
+        static_cast<double>(restriction_->height().total()) /
+            std::max(static_cast<double>(matrix.height().total()), 1.0),
+        result.note);
+    if (!on_any_rank(split, options.coarse_space || is_chosen_automatically(input)) || subdomains == 0)
+      return result;
+    return with_coarse_space(result, input, bounds_, *coarse_solver_);
   }
 
  private:
-  std::unique_ptr<const InnerSolver> inner_solver_;
-  offset_t subdomains_ = 0;
+  MatrixPtr with_ghost_rows(const SparseOperator& matrix) const {
+    return overlap_ ? overlap_->matrix(*as_split(matrix)) : matrix.own_block();
+  }
+
+  Preconditioner local_solves(const PreconditionerInput& input) const {
+    Options inner = input.options.schwarz.inner.get();
+    if (!names_a_solver(inner) && is_chosen_automatically(input)) inner.method = Method::direct;
+    if (!names_a_solver(inner))
+      inner.precond = input.demand != Demand::nothing ? Precond::ic0 : Precond::ilu0;
+    const Array values = evaluated(
+        blocks_->queue(), at_positions(with_ghost_rows(*input.matrix)->values(), as_array(entry_in_matrix_)));
+    const auto build = [&](const MatrixPtr& blocks) {
+      return inner_solver_->take_values(blocks, inner, input.demand);
+    };
+    return on_each_rank(restriction_->height().split, std::make_shared<Matrix>(blocks_, values), build,
+                        is_chosen_automatically(input));
+  }
+
+  std::unique_ptr<const InnerSolver> inner_solver_, coarse_solver_;
+  std::vector<offset_t> bounds_;
+  std::optional<Overlap> overlap_;  ///< Across ranks.
   StructurePtr blocks_;
   Buffer<offset_t> entry_in_matrix_;
-  MatrixPtr restriction_, restricted_prolongation_;
+  SparseOperatorPtr restriction_, restricted_prolongation_;
 };
 
 OptionList schwarz_options(Options& options) {
@@ -189,6 +233,10 @@ OptionList schwarz_options(Options& options) {
        "is "
        "symmetric for cg and minres"},
       {"inner", &own.inner, {}, "The solver on the subdomains", "ilu0, or ic0 for cg and minres"},
+      {"coarse_space",
+       &own.coarse_space,
+       {},
+       "Adds a second level, which has the near-null vectors of amg on each subdomain"},
   };
 }
 
@@ -205,6 +253,7 @@ bool may_be_symmetric(const Options& options) {
 PreconditionerKind schwarz_preconditioner() {
   return {.name = "schwarz",
           .summary = "Additive Schwarz on overlapping blocks of rows, with any solver on them",
+          .scope = Scope::overlapping,
           .keeps_symmetry = may_be_symmetric,
           .options = schwarz_options,
           .check = check_schwarz,

@@ -26,8 +26,8 @@ class Diagnoses {
          {&Diagnoses::stopped, &Diagnoses::inconsistent, &Diagnoses::no_preconditioner,
           &Diagnoses::lacks_symmetry, &Diagnoses::preconditioner_lacks_symmetry,
           &Diagnoses::tolerance_too_small, &Diagnoses::small_rows_unsolved, &Diagnoses::pure_neumann,
-          &Diagnoses::proven_singular, &Diagnoses::weak_across_ranks, &Diagnoses::probably_singular,
-          &Diagnoses::sweeps_fail, &Diagnoses::indefinite})
+          &Diagnoses::proven_singular, &Diagnoses::uneven_rows, &Diagnoses::weak_across_ranks,
+          &Diagnoses::probably_singular, &Diagnoses::sweeps_fail, &Diagnoses::indefinite})
       if (std::string message = (this->*diagnosis)(); !message.empty()) return message;
     return too_weak();
   }
@@ -114,11 +114,25 @@ class Diagnoses {
            " No solution was found for this b. Check the boundary conditions, and for missing equations.";
   }
 
+  std::string uneven_rows() const {
+    if (!matrix_.sparse() || matrix_.rows_by_scale().empty()) return {};
+    const std::vector<RowScale>& scales = matrix_.rows_by_scale();
+    // Boundary rows have one or two scales of their own, and are eliminated.
+    constexpr std::size_t least_decades = 10;
+    if (scales.size() < least_decades) return {};
+    return fmt::format(
+        "{} The rows have {} different powers of ten, and rounding in the largest may swamp the residual. "
+        "Divide each row of A "
+        "and b by that row's largest entry, or use the factors without a solver.",
+        has_tried_all_plans() ? "No plan reached the tolerance." : what_happened(), scales.size());
+  }
+
   std::string weak_across_ranks() const {
-    if (is_whole(matrix_.split()) || symptoms_.residual_is_rounding || !has_tried_all_plans()) return {};
-    return "No plan reached the tolerance. Across ranks there is no direct solver, and each rank's factors "
-           "leave out what joins it to the others. Try fewer ranks, or an order of rows that keeps "
-           "neighbours together.";
+    if (symptoms_.residual_is_rounding || !has_tried_all_plans() || fits_one_rank(*matrix_.sparse()))
+      return {};
+    return "No plan reached the tolerance, and the matrix is too large for the direct solver, which runs on "
+           "one "
+           "rank. Try fewer ranks, or precond schwarz with more overlap.";
   }
 
   std::string probably_singular() const {
@@ -192,12 +206,13 @@ class Diagnoses {
     const RowFacts& rows = matrix_.facts();
     if (rows.first_empty >= 0)
       return fmt::format("The matrix is singular: row {} (counting from 0) has only zeros.",
-                         rows.first_empty);
+                         as_given(matrix_.split(), rows.first_empty));
     // An empty column has a zero on the diagonal, so only then is it worth the transpose.
     if (rows.zero_diagonals > 0) {
       const offset_t column = row_facts(*matrix_.sparse()->transposed()).first_empty;
       if (column >= 0)
-        return fmt::format("The matrix is singular: column {} (counting from 0) has only zeros.", column);
+        return fmt::format("The matrix is singular: column {} (counting from 0) has only zeros.",
+                           as_given(matrix_.split(), column));
     }
     for (const Attempt& attempt : report_.attempts)
       if (attempt.method == Method::direct && attempt.reason == Reason::zero_pivot) return attempt.note;
@@ -216,11 +231,8 @@ class Diagnoses {
   std::string_view something_stronger() const {
     const Precond precond = report_.precond;
     if (!matrix_.sparse()) return "a preconditioner nearer to the inverse";
-    if (!is_whole(matrix_.split())) {
-      if (precond == Precond::ilut) return "a longer restart or fewer ranks";
-      if (precond == Precond::amg) return "more amg-steps, or method gmres with precond ilut";
-      return "precond amg, or method gmres with precond ilut";
-    }
+    if (precond == Precond::ilut && !is_whole(matrix_.split()))
+      return "a longer restart, precond schwarz or method direct";
     if (report_.method == Method::direct) return "new factors";
     if (precond == Precond::ams)
       return "method direct, if ams.gradient has the directions of the edges' unknowns";

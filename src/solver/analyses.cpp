@@ -1,6 +1,5 @@
 #include "solver/analyses.hpp"
 
-#include "core/error.hpp"
 #include "precond/each_rank.hpp"
 #include "solver/inner_solver.hpp"
 
@@ -28,9 +27,11 @@ Preconditioner Analyses::build(const PreconditionerKind& kind, const SparseOpera
     });
     return analysis->take_values(input);
   };
-  if (kind.scope == Scope::not_distributed && matrix->height().split)
-    fail("precond {} needs a matrix that is not distributed", kind.name);
-  return kind.scope == Scope::whole_matrix ? build_on(matrix) : on_each_rank(*matrix, build_on);
+  switch (kind.scope) {
+    case Scope::own_block: return on_each_rank(*matrix, build_on);
+    case Scope::one_rank: return on_one_rank(*matrix, build_on, options.method == Method::automatic);
+    default: return build_on(matrix);
+  }
 }
 
 const Lazy<RenumberingPtr>& Analyses::numbering_of(const PreconditionerKind& kind) const {

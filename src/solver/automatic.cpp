@@ -38,7 +38,7 @@ class Chooser {
         rows_(row_facts(matrix)),
         sign_(sign_of_diagonal(matrix)),
         side_(std::sqrt(matrix.height().total())),
-        may_factor_(options.method == Method::automatic && is_whole(matrix.height().split)) {
+        may_factor_(options.method == Method::automatic && fits_one_rank(matrix)) {
     if (sign_ != 0 && !rows_.dominant) {
       const RowSums sums = survey_row_sums(matrix);
       row_sum_ = std::min(sums.mean, std::abs(sums.energy));
@@ -64,6 +64,9 @@ class Chooser {
     if (is_hermitian && sign_ != 0) add_incomplete_cholesky(Method::cg);
     if (!is_hermitian && is_symmetric && rows_.zero_diagonals == 0)
       plans_.push_back({Method::bicgstab, Precond::ilu0, stronger, patience()});
+    if (!is_whole(matrix_.height().split))
+      plans_.push_back({Method::gmres, Precond::schwarz, "factors of each rank's part",
+                        may_factor_ ? patience() : default_max_iters});
     plans_.push_back({Method::gmres, Precond::ilut, "the strongest preconditioner", patience()});
     if (may_factor_) plans_.push_back(direct("nothing cheaper is left", HUGE_VAL));
     plans_.push_back({is_hermitian ? Method::minres : Method::gmres, Precond::none, last_resort});
@@ -106,7 +109,8 @@ class Chooser {
            0;
   }
   bool has_edges() const {
-    return options_.ams.gradient.rows() + options_.ams.coordinates.cols() > 0 && !matrix_.height().split;
+    return options_.ams.coordinates.cols() > 0 ||
+           on_any_rank(matrix_.height().split, options_.ams.gradient.rows() > 0);
   }
 
   double jacobi_iterations() const {
@@ -157,9 +161,8 @@ class Chooser {
   }
 
   void add_incomplete_cholesky(Method method) {
-    // With a named method, and across ranks, nothing that follows is stronger.
-    const bool is_strongest = options_.method != Method::automatic || !is_whole(matrix_.height().split);
-    plans_.push_back({method, Precond::ic0, stronger, is_strongest ? default_max_iters : patience()});
+    // Without the factors, nothing that follows is surely stronger.
+    plans_.push_back({method, Precond::ic0, stronger, may_factor_ ? patience() : default_max_iters});
   }
 
   void add_hermitian() {
@@ -193,7 +196,7 @@ class Chooser {
   void add_saddle_point(Method method) {
     const bool may_be_one = options_.fields.cols() > 0 ||
                             (rows_.zero_diagonals > 0 && matrix_.height().total() > most_rows_of_small);
-    if (!may_be_one || matrix_.height().split || !is_saddle_point(*matrix_.own_block(), options_)) return;
+    if (!may_be_one || !is_saddle_point(matrix_, options_)) return;
     const bool is_minres = method == Method::minres;
     std::erase_if(plans_, [](const Plan& plan) { return plan.precond == Precond::none; });
     if (is_minres && options_.method == Method::automatic)

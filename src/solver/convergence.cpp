@@ -106,7 +106,7 @@ Array ConvergenceCheck::refinement_residual(const Array& x, int step) const {
 void ConvergenceCheck::set_targets(double b_norm) {
   if (!std::isfinite(b_norm)) {
     if (const offset_t k = first_not_finite(b_); k >= 0)
-      fail("b holds NaN or Inf at position {} (counting from 0)", k);
+      fail("b holds NaN or Inf at position {} (counting from 0)", as_given(b_.split, k));
     fail("the norm of b is too large for this precision; scale the system down");
   }
   has_measured_b_ = true;

@@ -60,6 +60,11 @@ CostModel::CostModel(const SparseOperator& matrix)
                              .per_multiplication = 1 / 18e12,
                              .share_in_panel = 0.15};
   rates_ = is_host_ ? &cpu : &gpu;
+  if (const SplitPtr split = matrix.height().split; !is_whole(split)) {
+    offset_t most = 0;
+    for (int rank = 0; rank < split->ranks()->count(); ++rank) most = std::max(most, split->size_on(rank));
+    ranks_ = rows_ / static_cast<double>(most);
+  }
   const auto* whole = dynamic_cast<const Matrix*>(&matrix);
   keeps_numbering_ = !whole || is_past_renumbering(*whole);
   // Diagonals need no indices, and a symmetric matrix only half of them.
@@ -70,8 +75,9 @@ CostModel::CostModel(const SparseOperator& matrix)
 
 double CostModel::seconds(Work work) const {
   constexpr double cache_bytes = 28e6;
-  return work.bytes * (work.bytes < cache_bytes ? rates_->per_cached_byte : rates_->per_byte) +
-         work.passes * rates_->per_pass;
+  const double bytes_of_rank = work.bytes / ranks_, rounds_of_messages = 1 + std::log2(ranks_);
+  return bytes_of_rank * (work.bytes < cache_bytes ? rates_->per_cached_byte : rates_->per_byte) +
+         work.passes * rates_->per_pass * rounds_of_messages;
 }
 
 Work CostModel::expected_work(Precond precond) const {
@@ -110,9 +116,9 @@ double CostModel::set_up(Precond precond) const {
     case Precond::amg:
     case Precond::schur:
     case Precond::ams:  // Long rows come in blocks.
-      return rates_->multigrid_at_least + rates_->multigrid_per_row * rows_ +
-             rates_->multigrid_per_entry * std::min(entries_, 20 * rows_ + entries_ / 4);
-    default: return rates_->incomplete_at_least + rates_->incomplete_per_entry * entries_;
+      return rates_->multigrid_at_least + rates_->multigrid_per_row * rows_ / ranks_ +
+             rates_->multigrid_per_entry * std::min(entries_, 20 * rows_ + entries_ / 4) / ranks_;
+    default: return rates_->incomplete_at_least + rates_->incomplete_per_entry * entries_ / ranks_;
   }
 }
 
@@ -136,7 +142,7 @@ double CostModel::factoring(double multiplications) const {
 }
 
 Work CostModel::substitution(double multiplications) const {
-  return {2 * bytes_of_factors(multiplications), rates_->passes_of_substitution};
+  return {2 * ranks_ * bytes_of_factors(multiplications), rates_->passes_of_substitution};
 }
 
 double CostModel::refined_solve(double multiplications) const {

@@ -41,6 +41,7 @@ class CostModel {
   const Rates* rates_;
   Type type_;
   double rows_, entries_;
+  double ranks_ = 1;  ///< That share the iterations, by their rows. One of them factors.
   Work product_;
   bool is_host_;
   bool keeps_numbering_;

@@ -129,24 +129,51 @@ Report report_on(const Setup& setup, Column& column) {
   return std::move(report);
 }
 
+/// Calls work(b, x) with both in the distribution of the plans.
+template <class Columns, class Work>
+void in_own_distribution(const Setup& setup, const Columns& b, const Columns& x, const Work& work) {
+  const Repartitioning* moves = setup.repartitioning();
+  if (!moves) return work(b, x);
+  const Columns own_b = moves->inward(b), own_x = moves->inward(x);
+  work(own_b, own_x);
+  moves->outward(own_x, x);
+}
+
 }  // namespace
 
 std::vector<Report> solve(const Setup& setup, Mode mode, const Block& b, const Block& x,
                           std::span<const double> shares_of_atol) {
   std::vector<Report> reports;
   const auto report = [&](Column& column) { reports.push_back(report_on(setup, column)); };
-  BlockSolve{setup, mode, b, x, shares_of_atol, report}.run();
+  in_own_distribution(setup, b, x, [&](const Block& own_b, const Block& own_x) {
+    BlockSolve{setup, mode, own_b, own_x, shares_of_atol, report}.run();
+  });
   return reports;
 }
 
 Report solve(const Setup& setup, Mode mode, const Array& b, const Array& x) {
-  Column column = make_column(setup, mode, b, x);
-  run_plans(setup, {&column, 1}, 1);
-  return report_on(setup, column);
+  Report report;
+  in_own_distribution(setup, b, x, [&](const Array& own_b, const Array& own_x) {
+    Column column = make_column(setup, mode, own_b, own_x);
+    run_plans(setup, {&column, 1}, 1);
+    report = report_on(setup, column);
+  });
+  return report;
 }
 
 void solve_with_no_report(const Setup& setup, Mode mode, const Block& b, const Block& x) {
-  BlockSolve{setup, mode, b, x, {}, [&](Column& column) { conclude(setup, column); }}.run();
+  in_own_distribution(setup, b, x, [&](const Block& own_b, const Block& own_x) {
+    BlockSolve{setup, mode, own_b, own_x, {}, [&](Column& column) { conclude(setup, column); }}.run();
+  });
+}
+
+std::vector<double> shares_for_derivatives(const Setup& setup, const Block& sides, offset_t first) {
+  const Options& options = setup.options();
+  const double rtol = rtol_for(options.rtol == 0.0 ? Options() : options, sides.values.type);
+  std::vector<double> shares(sides.cols, 1);
+  for (offset_t j = first; j < sides.cols && options.atol > 0; ++j)
+    shares[j] = std::min(1.0, rtol * norm_of(column_of(sides, j)) / options.atol);
+  return shares;
 }
 
 void warn_if_failed(const Setup& setup, const Report& report, std::string_view what) {

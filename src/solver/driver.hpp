@@ -14,6 +14,10 @@ Report solve(const Setup& setup, Mode mode, const Array& b, const Array& x);
 /// For an inner solver, which has no use for advice or warnings.
 void solve_with_no_report(const Setup& setup, Mode mode, const Block& b, const Block& x);
 
+/// For right-hand sides that are derivatives, from column `first` on. Their scale is not that of b, so atol
+/// may be above all of one. These shares hold it to the relative tolerance.
+std::vector<double> shares_for_derivatives(const Setup& setup, const Block& sides, offset_t first = 0);
+
 /// For a solve whose result is passed on as `what`, such as "a gradient", whether it converged or not.
 void warn_if_failed(const Setup& setup, const Report& report, std::string_view what);
 

@@ -4,6 +4,7 @@
 #include "direct/factorisation.hpp"
 #include "graph/fill_estimate.hpp"
 #include "krylov/direct.hpp"
+#include "ranks/redistribution.hpp"
 #include "solver/symmetry.hpp"
 
 namespace spargo::detail {
@@ -11,16 +12,28 @@ namespace spargo::detail {
 FactorForecast::FactorForecast(const SparseOperator& matrix, const Options& options, const KnownFill& known)
     : matrix_(matrix), options_(options), known_(known), model_(matrix) {}
 
-/// The other ranks hold no rows.
+bool fits_one_rank(const SparseOperator& matrix) {
+  const Extent rows = matrix.height();
+  if (is_whole(rows.split)) return true;
+  // Gathering holds each entry several times over, and the ordering does so again.
+  const double bytes =
+      static_cast<double>(matrix.entries()) * (60 + 4 * static_cast<double>(size_of(matrix.type())));
+  const auto room = [](Context& context) {
+    return std::min<std::size_t>(context.pool().use().limit, context.info().memory);
+  };
+  const std::size_t own = std::min(room(matrix.queue()->context()), room(host_queue()->context()));
+  return rows.total() <= largest_index && bytes <= static_cast<double>(from_each_rank(rows.split, own)[0]);
+}
+
 template <class Count>
-double FactorForecast::of_own_block(const Count& count) const {
-  const double own = matrix_.rows() > 0 ? count(*matrix_.own_block()) : 0.0;
-  return std::ranges::max(from_each_rank(matrix_.height().split, own));
+double FactorForecast::on_one_rank(const Count& count) const {
+  const MatrixPtr whole = gathered_matrix(matrix_);
+  return most_over_ranks(matrix_.height().split, whole->rows() > 0 ? count(*whole) : 0.0);
 }
 
 double FactorForecast::multiplications() const {
   const auto search = [&] {
-    return of_own_block([](const Matrix& block) {
+    return on_one_rank([](const Matrix& block) {
       return estimated_multiplications(graph_of(*sent_to(block.structure(), host_queue())));
     });
   };
@@ -44,7 +57,7 @@ bool FactorForecast::takes_under(double budget, FactorUses uses) const {
     if (budget <= std::min(seconds(multiplications() / 3, uses), least_seconds(uses) + 2 * model_.analysis()))
       return false;
     known_.counted.get([&] {
-      return of_own_block(
+      return on_one_rank(
           [&](const Matrix& block) { return counted_multiplications(block, factor_settings(options_)); });
     });
   }

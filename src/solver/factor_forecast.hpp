@@ -15,7 +15,10 @@ struct FactorUses {
   double factorings = 1, solves = 1;
 };
 
-/// Predicts the direct solver's time for a matrix that one rank holds. It finds out more only as a question
+/// Whether one rank could hold all of the matrix with room to spare. It is collective.
+bool fits_one_rank(const SparseOperator& matrix);
+
+/// Predicts the direct solver's time. It finds out more only as a question
 /// needs it: first from the size alone, then from a breadth-first search, and last from the ordering, which
 /// the factors will use. Its calls are collective.
 class FactorForecast {
@@ -35,7 +38,7 @@ class FactorForecast {
  private:
   double seconds(double multiplications, FactorUses uses) const;
   template <class Count>
-  double of_own_block(const Count& count) const;
+  double on_one_rank(const Count& count) const;
 
   const SparseOperator& matrix_;
   const Options& options_;

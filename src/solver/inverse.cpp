@@ -29,7 +29,7 @@ void apply_inverse(const Setup& setup, OnFailure on_failure, Mode mode, const Bl
 }  // namespace
 
 OperatorPtr inverse_of(const std::shared_ptr<const Setup>& setup, OnFailure on_failure) {
-  return std::make_shared<BlockFunction>(*setup->matrix().given(),
+  return std::make_shared<BlockFunction>(*setup->given(),
                                          [setup, on_failure](Mode mode, const Block& x, const Block& y) {
                                            apply_inverse(*setup, on_failure, mode, x, y);
                                          });

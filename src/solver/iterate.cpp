@@ -16,7 +16,7 @@ void Iterate::start(const ResidualNorms& norms, const Array& r) {
   }
   if (!norms_.is_finite()) {
     if (const offset_t k = first_not_finite(x_); k >= 0)
-      fail("the first guess holds NaN or Inf at position {} (counting from 0)", k);
+      fail("the first guess holds NaN or Inf at position {} (counting from 0)", as_given(x_.split, k));
     fail("the product of the matrix and the first guess holds NaN or Inf");
   }
   if (!matrix_.null_space().empty()) {

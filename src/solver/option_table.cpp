@@ -34,6 +34,11 @@ OptionList general_options(Options& options) {
        symmetry_choice(options.symmetry),
        {},
        "What is known of A. A symmetry that it lacks is refused"},
+      {"repartition",
+       one_of(options.repartition, "repartitioning", {"auto", "never", "always"}),
+       {},
+       "Across MPI ranks: whether the solver moves rows to other ranks, inside. auto does where that cuts "
+       "far fewer entries"},
       {"history", &options.history, {}, "Adds each iteration's relative residual to the report"},
   };
 }
@@ -91,7 +96,7 @@ std::size_t hash_of(const Option& option) {
 template <class Visit>
 void for_each_common_option(const Options& options, const Visit& visit) {
   for (const OptionGroup& group : option_groups(for_reading(options))) {
-    if (group.scope == Scope::own_block) continue;
+    if (group.scope != Scope::whole_matrix) continue;
     for (const Option& option : group.options)
       if (option.name != "history")
         visit(group, option);  // A history changes nothing that ranks do together.

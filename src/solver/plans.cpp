@@ -56,9 +56,6 @@ Plans choose_method(const SparseOperator& matrix, const Options& options) {
 void check_options_suit(const LinearOperator& matrix, const Options& options) {
   const MethodKind method = kind_of(options.method);
   const bool is_sparse = dynamic_cast<const SparseOperator*>(&matrix) != nullptr;
-  if (method.factorisation && !is_whole(matrix.height().split))
-    fail("method {} needs the whole matrix on one rank; across ranks, try method gmres with precond ilut",
-         method.name);
   if (method.only_precond && (!is_sparse || options.precond == Precond::custom))
     fail("method {} needs a sparse matrix, and takes no preconditioner", method.name);
   const bool needs_entries = options.precond != Precond::automatic && options.precond != Precond::none &&

@@ -4,6 +4,7 @@
 #include "core/log.hpp"
 #include "krylov/row_weights.hpp"
 #include "precond/diagonal.hpp"
+#include "precond/each_rank.hpp"
 #include "precond/numbering.hpp"
 #include "solver/option_table.hpp"
 #include "solver/registry.hpp"
@@ -30,13 +31,15 @@ Preconditioner for_other_values(Preconditioner built) {
 
 Preconditioner does_not_fit(const OutOfMemory& error, const SplitPtr& split) {
   if (split) throw error;
-  return failed(Reason::too_large, fmt::format("It does not fit: {}.", error.what()));
+  return lacks_memory(error);
 }
 
 Setup::Setup(OperatorPtr matrix, Options options, OperatorPtr custom, Rows rows)
     : options_(checked_options(std::move(options), custom != nullptr, matrix->height().split)),
       custom_(std::move(custom)),
-      matrix_(std::move(matrix), options_, rows, nullptr),
+      given_(std::move(matrix)),
+      repartitioning_(Repartitioning::of(*given_, options_)),
+      matrix_(working_matrix(), options_, rows, nullptr),
       analyses_(std::make_shared<Analyses>()) {
   choose_plans();
   build_first_plan();
@@ -45,7 +48,9 @@ Setup::Setup(OperatorPtr matrix, Options options, OperatorPtr custom, Rows rows)
 Setup::Setup(OperatorPtr matrix, const Setup& old, Reuse reuse)
     : options_(old.options_),
       custom_(old.custom_),
-      matrix_(std::move(matrix), options_, old.matrix_.rows(),
+      given_(std::move(matrix)),
+      repartitioning_(reuse == Reuse::nothing ? Repartitioning::of(*given_, options_) : old.repartitioning_),
+      matrix_(working_matrix(), options_, old.matrix_.rows(),
               reuse == Reuse::nothing ? nullptr : &old.matrix_) {
   // What was built while other unknowns were eliminated does not fit the reduced matrix.
   if (!matrix_.keeps_old_structure()) reuse = Reuse::nothing;
@@ -60,7 +65,8 @@ Setup::Setup(OperatorPtr matrix, const Setup& old, Reuse reuse)
 
 Setup::Setup(OperatorPtr matrix, Options options, std::shared_ptr<const Analyses> analyses)
     : options_(std::move(options)),
-      matrix_(std::move(matrix), options_, Rows::as_given, nullptr),
+      given_(std::move(matrix)),
+      matrix_(given_, options_, Rows::as_given, nullptr),
       analyses_(std::move(analyses)),
       is_inner_(true) {
   choose_plans();
@@ -140,6 +146,8 @@ const Preconditioner& Setup::preconditioner(std::size_t plan) const {
       };
       const std::int64_t before = in_use();
       Preconditioner built = build(plans_[plan], matrix_of(plan), *analyses_);
+      if (repartitioning_ && !repartitioning_->note().empty())
+        built.note += (built.note.empty() ? "" : " ") + repartitioning_->note();
       built.seconds = building.seconds();
       built.bytes = std::max<std::int64_t>(in_use() - before, 0);
       meet(split());

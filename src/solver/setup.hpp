@@ -5,6 +5,7 @@
 #include "core/stopwatch.hpp"
 #include "solver/analyses.hpp"
 #include "solver/planner.hpp"
+#include "solver/repartitioning.hpp"
 #include "solver/system_matrix.hpp"
 #include "solver/workspace_pool.hpp"
 
@@ -20,6 +21,13 @@ class Setup {
   Setup(OperatorPtr matrix, const Setup& old, Reuse reuse);
   /// For an inner solver, whose options have been checked, and which has its own analyses.
   Setup(OperatorPtr matrix, Options options, std::shared_ptr<const Analyses> analyses);
+
+  // What the caller gave, and its split.
+  const OperatorPtr& given() const { return given_; }
+  const SparseOperator* given_sparse() const { return dynamic_cast<const SparseOperator*>(given_.get()); }
+  SplitPtr given_split() const { return given_->height().split; }
+  /// Null where the plans work in the caller's distribution. All that follows is in theirs.
+  const Repartitioning* repartitioning() const { return repartitioning_.get(); }
 
   const SystemMatrix& matrix() const { return matrix_; }
   SplitPtr split() const { return matrix_.split(); }
@@ -60,6 +68,7 @@ class Setup {
     Lazy<Preconditioner> preconditioner = {};
   };
 
+  OperatorPtr working_matrix() const { return repartitioning_ ? repartitioning_->inward(*given_) : given_; }
   /// `old` is null, or passes on what it has learnt.
   void choose_plans(const Setup* old = nullptr);
   void take_over_plans_of(const Setup& old);
@@ -70,7 +79,8 @@ class Setup {
 
   Stopwatch since_start_;
   Options options_;
-  OperatorPtr custom_;
+  OperatorPtr custom_, given_;
+  std::shared_ptr<const Repartitioning> repartitioning_;
   SystemMatrix matrix_;
   std::shared_ptr<const Analyses> analyses_;
   std::shared_ptr<const Whole> whole_;

@@ -20,14 +20,14 @@ void check_fits(const LinearOperator& matrix, const LinearOperator& other, std::
 
 template <class Enum>
 void check_same_on_all_ranks(const Setup& setup, Enum own, std::string_view name) {
-  if (setup.split() && own != from_each_rank(setup.split(), own)[0])
+  if (own != from_each_rank(setup.given_split(), own)[0])
     fail("its {} is not that of rank 0, and all ranks must give the same", name);
 }
 
 void check_sides(const Setup& setup, Mode mode, const Array& b, Array& x, bool x_is_view) {
-  const LinearOperator& matrix = *setup.matrix().given();
+  const LinearOperator& matrix = *setup.given();
   check_same_on_all_ranks(setup, mode, "Mode");
-  check_same_split(setup.split(), b.split);
+  check_same_split(setup.given_split(), b.split);
   if (b.size != matrix.rows()) fail("b has length {}, and the matrix has {} rows", b.size, matrix.rows());
   check_same_device(*matrix.queue(), *queue_of(b));
   fit_result(x, x_is_view, matrix.queue(), matrix.height(), "x");
@@ -59,13 +59,14 @@ std::shared_ptr<const Setup> set_up(const OperatorPtr& matrix, const Options& op
 OperatorPtr preconditioner_of(const Setup& setup) {
   const Preconditioner built = setup.whole_preconditioner();
   if (!built.op) fail("{}", built.note);
-  return built.op;
+  if (!setup.repartitioning()) return built.op;
+  return together(setup.given_split(), [&] { return setup.repartitioning()->outward(built.op); });
 }
 
 std::shared_ptr<const Setup> updated(const Setup& old, OperatorPtr next, Reuse reuse) {
   check_same_on_all_ranks(old, reuse, "Reuse");
-  check_fits(*old.matrix().given(), *next, "the new matrix");
-  const SparseOperator* old_sparse = old.matrix().sparse();
+  check_fits(*old.given(), *next, "the new matrix");
+  const SparseOperator* old_sparse = old.given_sparse();
   const auto next_sparse = std::dynamic_pointer_cast<const SparseOperator>(next);
   const bool is_same_kind = bool(old_sparse) == bool(next_sparse);
   if (old_sparse && next_sparse) next = old_sparse->with_values_of(next_sparse);
@@ -110,7 +111,7 @@ Solver<T>::Solver(const Operator<T>& matrix, const Operator<T>& preconditioner, 
 template <Value T>
 Report Solver<T>::solve(const Vector<T>& b, Vector<T>& x, Mode mode) const {
   const auto setup = inner_->get();
-  return together(setup->split(), [&] {
+  return together(setup->given_split(), [&] {
     return detail::checked_solve(*setup, mode, Access::inner(b), Access::inner(x), Access::is_view(x));
   });
 }
@@ -118,14 +119,15 @@ Report Solver<T>::solve(const Vector<T>& b, Vector<T>& x, Mode mode) const {
 template <Value T>
 std::vector<Report> Solver<T>::solve(const DenseMatrix<T>& b, DenseMatrix<T>& x, Mode mode) const {
   const auto setup = inner_->get();
-  return together(setup->split(),
+  return together(setup->given_split(),
                   [&] { return detail::checked_solve(*setup, mode, Access::inner(b), Access::inner(x)); });
 }
 
 template <Value T>
 void Solver<T>::update(const Operator<T>& matrix, Reuse reuse) {
   const auto old = inner_->get();
-  inner_->set(together(old->split(), [&] { return detail::updated(*old, Access::inner(matrix), reuse); }));
+  inner_->set(
+      together(old->given_split(), [&] { return detail::updated(*old, Access::inner(matrix), reuse); }));
 }
 
 template <Value T>

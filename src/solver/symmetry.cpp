@@ -40,7 +40,7 @@ void check_symmetry(const LinearOperator& matrix, Symmetry declared) {
          to_string(declared));
   }
   if (sparse->match_with(mode) != Match::none) return;
-  const offset_t row = sparse->last_unmatched_row(mode);
+  const offset_t row = as_given(matrix.height().split, sparse->last_unmatched_row(mode));
   const bool is_conjugated = mode == Mode::adjoint && is_complex(matrix.type());
   fail("symmetry is {}, but row {} (counting from 0) differs from {}column {} by more than rounding",
        to_string(declared), row, is_conjugated ? "the conjugate of " : "", row);

@@ -10,6 +10,12 @@ namespace spargo::detail {
 /// The most rows or columns of a block.
 inline constexpr int largest_block = 8;
 
+/// Whether square blocks of that size are full enough. Their zeros cost less than the indices that they save,
+/// up to about this point.
+inline bool fills_blocks(offset_t entries, offset_t blocks, offset_t size) {
+  return size > 1 && 3 * blocks * size * size <= 4 * entries;
+}
+
 /// The structure with a block for each entry of `nodes`. For blocks of 1 × 1 that is `nodes` itself.
 StructurePtr in_blocks(const StructurePtr& nodes, int height, int width);
 /// For Structure: the CSR arrays of such a structure.

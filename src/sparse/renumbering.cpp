@@ -77,10 +77,8 @@ Buffer<index_t> rows_of_nodes(const Buffer<index_t>& node_order, int node_size) 
   return rows;
 }
 
-/// A block's zeros cost less than the indices that it saves, up to about this point.
-bool fills_blocks(const Structure& given, const Structure& nodes) {
-  const offset_t size = given.rows() / nodes.rows();
-  return size > 1 && 3 * nodes.entries() * size * size <= 4 * given.entries();
+bool is_full_in_blocks(const Structure& given, const Structure& nodes) {
+  return fills_blocks(given.entries(), nodes.entries(), given.rows() / nodes.rows());
 }
 
 class InGivenNumbering final : public ShapedOperator {
@@ -114,7 +112,7 @@ Renumbering::Renumbering(const Structure& given, const StructurePtr& nodes, cons
     order_ = place_ =
         buffer_of<index_t>(evaluated(given.queue(), convert(positions(given.rows()), Type::i32)));
   }
-  if (fills_blocks(given, *nodes)) {
+  if (is_full_in_blocks(given, *nodes)) {
     structure_ = in_blocks(order ? renumbered_structure(*nodes, order, inverse_order(order)) : nodes,
                            node_size_, node_size_);
   } else {
@@ -161,7 +159,7 @@ RenumberingPtr renumbering_by_nodes(const Matrix& matrix, int node_size) {
   if (node_size > largest_block) return nullptr;
   const StructurePtr nodes = node_size == 1 ? matrix.structure() : node_structure(given, node_size);
   const bool reorders = is_scattered(*nodes);
-  if (!reorders && !fills_blocks(given, *nodes)) return nullptr;
+  if (!reorders && !is_full_in_blocks(given, *nodes)) return nullptr;
   log(Level::debug, "renumbering {} nodes of {} rows", nodes->rows(), node_size);
   return std::make_shared<Renumbering>(
       given, nodes, reorders ? local_order(nodes->row_start(), nodes->column()) : Buffer<index_t>());

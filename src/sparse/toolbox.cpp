@@ -215,12 +215,6 @@ MatrixPtr sum_of(std::complex<double> alpha, const Matrix& a, std::complex<doubl
   return sum;
 }
 
-MatrixPtr symmetric_like(const SparseOperator& model, const MatrixPtr& product) {
-  for (const Mode mode : {Mode::adjoint, Mode::transposed})
-    if (model.match_with(mode) != Match::none) return sum_of(0.5, *product, 0.5, *product->in_mode(mode));
-  return product;
-}
-
 MatrixPtr from_dense(const Block& dense) {
   check_shape(dense.rows, dense.cols);
   const Array entries = plain_block(dense, Order::row_major).values;

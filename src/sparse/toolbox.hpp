@@ -30,10 +30,6 @@ MatrixPtr permuted(const Matrix& matrix, const Buffer<index_t>& row_order,
                    const Buffer<index_t>& column_order);
 MatrixPtr sum_of(std::complex<double> alpha, const Matrix& a, std::complex<double> beta, const Matrix& b);
 
-/// For a product that has the symmetry of `model`, but for rounding that cancellation may have made large:
-/// the mean of it and its adjoint or transpose. Where the model has no symmetry, it is the product itself.
-MatrixPtr symmetric_like(const SparseOperator& model, const MatrixPtr& product);
-
 MatrixPtr from_dense(const Block& dense);
 Block to_dense(const Matrix& matrix, Order order);
 

@@ -1,5 +1,5 @@
 #include "core/cgroup.hpp"
-#include "mpi/channel.hpp"
+#include "mpi/communicator.hpp"
 #include "mpi/ranks.hpp"
 
 #include <sched.h>

@@ -1,27 +1,7 @@
-#include "mpi/ranks.hpp"
+#include "mpi/solving.hpp"
 
 namespace spargo::test {
 namespace {
-
-bool is_last() { return own_rank() == rank_count() - 1; }
-
-/// The message, which must be the same on all ranks; empty where nothing is thrown.
-template <class Thrown = Error>
-std::string common_error(const std::function<void()>& work) {
-  std::string message;
-  try {
-    work();
-  } catch (const Thrown& error) {
-    message = error.what();
-  }
-  EXPECT_TRUE(is_common(message)) << message;
-  return message;
-}
-
-void expect_everywhere(const std::function<void()>& work, const std::string& part) {
-  const std::string message = common_error(work);
-  EXPECT_NE(message.find(part), std::string::npos) << message;
-}
 
 TEST(ErrorsOnOneRank, ReachAllAndLeaveThemAbleToGoOn) {
   const Triplets matrix = generated("poisson2d:10");

@@ -1,30 +1,9 @@
-#include "mpi/channel.hpp"
-#include "mpi/ranks.hpp"
+#include "mpi/communicator.hpp"
+#include "mpi/solving.hpp"
 #include "solver/registry.hpp"
 
 namespace spargo::test {
 namespace {
-
-/// Solves, and holds the answer against the serial product.
-template <class T = double>
-Report checked_solve(const mpi::Partition& rows, const Triplets& matrix, const Options& options,
-                     Mode mode = Mode::plain) {
-  const Values b = seeded(matrix.rows, detail::is_complex_v<T>);
-  Vector<T> x;
-  Report report = Solver<T>(spread<T>(rows, rows, matrix), options).solve(spread<T>(rows, b), x, mode);
-  EXPECT_TRUE(report.converged()) << report;
-  EXPECT_LT(matrix.relative_residual(b, whole(x), mode), epsilon<T> < 1e-10 ? 1.01e-8 : 2e-5) << report;
-  EXPECT_TRUE(is_common(testing::PrintToString(std::tuple(report.method, report.precond, report.iterations,
-                                                          report.residual, report.attempts.back().note))));
-  return report;
-}
-
-Report serial_report(const Triplets& matrix, const Options& options) {
-  const Device cpu("cpu");
-  Vector<double> x;
-  return Solver<double>(matrix.on<double>(cpu), options)
-      .solve({cpu, narrowed<double>(seeded(matrix.rows))}, x);
-}
 
 TEST(DistributedSolves, RanksMayHoldNothing) {
   const std::vector<std::vector<int>> sizes = {{3}, {0, 3}, {1, 0, 2}, {2, 0, 1, 0}};
@@ -57,8 +36,6 @@ TEST(DistributedSolves, EveryPreconditioner) {
     for (const mpi::Partition& rows : partitions_of(512))
       EXPECT_EQ(checked_solve(rows, matrix, {.precond = precond}).precond, precond);
   }
-  EXPECT_TRUE(refuses([&] { checked_solve(partitions_of(512)[0], matrix, {.precond = Precond::schur}); },
-                      {"not distributed"}));
 }
 
 TEST(DistributedSolves, ColumnsShareTheirMessagesAndGetTheBitsThatTheyGetAlone) {
@@ -118,10 +95,7 @@ TEST(DistributedSolves, AutoSeesTheWholeMatrix) {
   EXPECT_EQ(method(), Method::cg);
   matrix.add(0, 99, -0.5);
   EXPECT_EQ(method(), Method::gmres);
-  EXPECT_EQ(checked_solve(rows, matrix, {}).method, rank_count() == 1 ? Method::direct : Method::bicgstab);
-  if (rank_count() > 1) {
-    EXPECT_TRUE(refuses([&] { checked_solve(rows, matrix, {.method = Method::direct}); }, {"one rank"}));
-  }
+  EXPECT_EQ(checked_solve(rows, matrix, {}).method, Method::direct);
 }
 
 TEST(DistributedMultigrid, TakesAboutTheIterationsOfOneProcess) {

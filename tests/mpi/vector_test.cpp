@@ -1,4 +1,4 @@
-#include "mpi/channel.hpp"
+#include "mpi/communicator.hpp"
 #include "mpi/ranks.hpp"
 
 #include <numeric>

@@ -12,6 +12,7 @@ LAYERS = [
     "vector",
     "graph",
     "sparse",
+    "ranks",
     "direct",
     "precond",
     "krylov",

@@ -2,9 +2,10 @@
 
 #include "core/error.hpp"
 #include "core/threads.hpp"
-#include "mpi/files.hpp"
-#include "mpi/partition.hpp"
-#include "mpi/split_matrix.hpp"
+#include "io/shares.hpp"
+#include "mpi/communicator.hpp"
+#include "ranks/split_matrix.hpp"
+#include "ranks/splits.hpp"
 
 namespace spargo::api {
 namespace {
@@ -22,6 +23,7 @@ class AllRanks final : public Team {
     return own;
   }
   void check_source(const std::string& path) const override { check_all_can_read(*channel_, path); }
+  SplitPtr readers() const override { return even_split(channel_, 0, 1); }
   SplitPtr share_out(std::int64_t rows, std::int64_t node) const override {
     return split_for_reading(channel_, rows, node);
   }
@@ -40,7 +42,7 @@ class AllRanks final : public Team {
 }  // namespace
 
 int on_all_ranks(const std::string& invocation, const std::function<int(const Team&)>& work) {
-  const std::shared_ptr<Channel> channel = Channel::of(MPI_COMM_WORLD);
+  const std::shared_ptr<Channel> channel = detail::channel_of(MPI_COMM_WORLD);
   const SplitPtr all = even_split(channel, 0, 1);
   return together(all, [&] {
     // Ranks with other arguments would wait for each other's messages in vain.

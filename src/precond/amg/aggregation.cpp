@@ -57,27 +57,35 @@ MatrixPtr node_connections(const MatrixPtr& matrix, int node_size, bool hermitia
 Aggregates aggregate(const MatrixPtr& matrix, const Array& diagonal, int node_size, bool hermitian,
                      double strength_threshold) {
   const MatrixPtr connections = node_connections(matrix, node_size, hermitian);
-  const Structure& all = *connections->structure();
-  const QueuePtr& queue = all.queue();
-  const index_t nodes = all.rows();
   const StrengthGraph graph = strong_connections(
       *connections, abs(connections == matrix ? diagonal : connections->diagonal()), strength_threshold);
 
   const IndependentSet seeds = distance2_independent_set(graph.strong->row_start(), graph.strong->column());
   const Buffer<offset_t>& number_of_seed = seeds.is_member;
   exclusive_scan(number_of_seed);
-  const Buffer<index_t> of_node(queue, nodes);
-  launch(queue, SPARGO_KERNEL(dialect::AggregationKernels, join_aggregates), nodes, nodes, all.row_start(),
-         all.column(), graph.strength, seeds.adjacent_member, number_of_seed, of_node);
+  const Buffer<index_t> of_node =
+      join_aggregates(*connections->structure(), graph.strength, seeds.adjacent_member, number_of_seed);
+  Aggregates aggregates = with_members(static_cast<index_t>(number_of_seed.read(of_node.size())), of_node);
+  aggregates.strong = graph.strong;
+  aggregates.is_strong = graph.is_strong;
+  return aggregates;
+}
 
-  const offset_t count = number_of_seed.read(nodes);
-  const Buffer<offset_t> members = sorted_order({of_node, count + 1});
-  return {.count = static_cast<index_t>(count),
+Buffer<index_t> join_aggregates(const Structure& connections, const Buffer<float>& strength,
+                                const Buffer<index_t>& seed_of, const Buffer<offset_t>& number) {
+  const index_t nodes = connections.rows();
+  Buffer<index_t> of_node(connections.queue(), nodes);
+  launch(connections.queue(), SPARGO_KERNEL(dialect::AggregationKernels, join_aggregates), nodes, nodes,
+         connections.row_start(), connections.column(), strength, seed_of, number, of_node);
+  return of_node;
+}
+
+Aggregates with_members(index_t count, const Buffer<index_t>& of_node) {
+  const Buffer<offset_t> members = sorted_order({of_node, offset_t{count} + 1});
+  return {.count = count,
           .of_node = of_node,
-          .start = as_indices(offsets_of_rows(gathered(of_node, members), count + 1)),
-          .members = as_indices(members),
-          .strong = graph.strong,
-          .is_strong = graph.is_strong};
+          .start = as_indices(offsets_of_rows(gathered(of_node, members), offset_t{count} + 1)),
+          .members = as_indices(members)};
 }
 
 }  // namespace spargo::detail

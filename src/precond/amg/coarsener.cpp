@@ -2,30 +2,24 @@
 
 #include "precond/amg/scalar_prolongator.hpp"
 #include "precond/amg/strength.hpp"
+#include "ranks/split_toolbox.hpp"
 #include "sparse/dominance.hpp"
 #include "sparse/product.hpp"
-#include "sparse/toolbox.hpp"
 #include "sparse/triple_product.hpp"
 
 namespace spargo::detail {
 namespace {
 
-/// The aggregates follow the negative entries of A + Aᴴ, which upwinding puts along the flow. The prolongator
-/// takes weaker connections too.
 Coarsening plan_for_convection(const Matrix& matrix, const Array& diagonal, double threshold) {
   const Structure& given = *matrix.structure();
   Coarsening step{
       .aggregates = {},
       .unsymmetric = std::make_shared<Structure>(given.cols(), given.row_start(), given.column())};
-  const auto signed_rows = std::make_shared<Matrix>(step.unsymmetric, matrix.values());
-  const MatrixPtr sum = sum_of(1, *signed_rows, 1, *signed_rows->in_mode(Mode::adjoint));
-  const double sign = sign_of_diagonal(matrix);
   const MatrixPtr connections =
-      sum->mapped([&](const Term& value) { return sign == 0 ? abs(value) : max(-sign * real(value), 0.0); })
-          ->own_block();
+      convective_connections(*std::make_shared<Matrix>(step.unsymmetric, matrix.values()))->own_block();
   const Array sizes = evaluated(matrix.queue(), abs(diagonal));
   step.aggregates = aggregate(connections, sizes, 1, true, threshold);
-  step.smoother = strong_connections(*connections, sizes, 0.2 * threshold).strong;
+  step.smoother = strong_connections(*connections, sizes, share_for_convective_smoothing * threshold).strong;
   return step;
 }
 
@@ -40,33 +34,14 @@ void plan_prolongator(Coarsening& step, const Matrix& matrix, const NearNullSpac
   }
   step.tentative = tentative_structure(step.aggregates, modes);
   if (step.smoother) step.prolongator = product_structure(*step.smoother, *step.tentative, rules.value_size);
-  // Each neighbour of a hub gets the hub's whole row of the prolongator.
-  const bool has_costly_hub =
-      step.smoother && step.unsymmetric &&
-      offset_t{matrix.longest_row()} * step.prolongator->longest_row() > 20000 + matrix.entries() / 32;
-  if (!step.smoother || has_costly_hub || !is_affordable(*step.prolongator, matrix.entries(), modes.modes)) {
+  if (!step.smoother || (step.unsymmetric && has_costly_hub(*matrix.structure(), *step.prolongator)) ||
+      !is_affordable(*step.prolongator, matrix.entries(), modes.modes)) {
     step.smoother = nullptr;
     step.prolongator = step.tentative;
   }
   // The numeric step needs neither of these.
   step.aggregates.of_node = {};
   step.aggregates.is_strong = {};
-}
-
-MatrixPtr galerkin_product(const Coarsening& step, const Matrix& restrictor, const Matrix& matrix,
-                           const Matrix& prolongator) {
-  if (step.right_product) {
-    const StructurePtr& structure = step.galerkin->get([&] {
-      return product_structure(*restrictor.structure(), *step.right_product, size_of(matrix.type()));
-    });
-    return product_on(structure, restrictor, *product_on(step.right_product, matrix, prolongator));
-  }
-  MatrixPtr first;
-  const StructurePtr& structure = step.galerkin->get([&] {
-    first = triple_product_on_host(restrictor, matrix, prolongator, nullptr);
-    return first->structure();
-  });
-  return first ? first : triple_product_on_host(restrictor, matrix, prolongator, structure);
 }
 
 class LocalCoarsener final : public Coarsener {
@@ -129,8 +104,36 @@ const Coarsener& local_coarsener() {
   return *coarsener;
 }
 
+SparseOperatorPtr convective_connections(const SparseOperator& matrix) {
+  const double sign = sign_of_diagonal(matrix);
+  return whole_sum(1, matrix, 1, *whole_in_mode(matrix, Mode::adjoint))->mapped([&](const Term& value) {
+    return sign == 0 ? abs(value) : max(-sign * real(value), 0.0);
+  });
+}
+
+MatrixPtr galerkin_product(const Coarsening& step, const Matrix& restrictor, const Matrix& matrix,
+                           const Matrix& prolongator) {
+  if (step.right_product) {
+    const StructurePtr& structure = step.galerkin->get([&] {
+      return product_structure(*restrictor.structure(), *step.right_product, size_of(matrix.type()));
+    });
+    return product_on(structure, restrictor, *product_on(step.right_product, matrix, prolongator));
+  }
+  MatrixPtr first;
+  const StructurePtr& structure = step.galerkin->get([&] {
+    first = triple_product_on_host(restrictor, matrix, prolongator, nullptr);
+    return first->structure();
+  });
+  return first ? first : triple_product_on_host(restrictor, matrix, prolongator, structure);
+}
+
+bool has_costly_hub(const Structure& matrix, const Structure& prolongator) {
+  return offset_t{matrix.longest_row()} * prolongator.longest_row() > 20000 + matrix.entries() / 32;
+}
+
 // The products are about the squares of the prolongator's rows.
 bool is_affordable(const Structure& prolongator, offset_t nonzeros, int modes) {
+  if (prolongator.rows() == 0) return true;
   const Array starts = as_array(prolongator.row_start());
   const Term length = slice(starts, 1, prolongator.rows()) - slice(starts, 0, prolongator.rows());
   const double work = value_of(evaluate_scalar(length * length, Type::i64, Reduction::sum));

@@ -21,13 +21,16 @@ struct CoarseningRules {
   Mirror mirror;
   double strength_threshold;
   std::size_t value_size;  ///< In the cycle.
+  offset_t coarse_size;
 
   bool has_symmetric_magnitudes() const { return mirror != Mirror::none; }
   /// Of the prolongator, for a Galerkin product that keeps the symmetry.
   Mode restriction() const { return mirror == Mirror::transpose ? Mode::transposed : Mode::adjoint; }
 };
 
-/// The step from one level to the next, without its numbers. Across ranks only the first two are kept.
+struct SplitCoarsening;
+
+/// The step from one level to the next, without its numbers.
 struct Coarsening {
   Aggregates aggregates;
   StructurePtr tentative = nullptr;  ///< Null where the prolongator is a scalar_prolongator.
@@ -37,6 +40,7 @@ struct Coarsening {
   std::shared_ptr<Lazy<StructurePtr>> galerkin = std::make_shared<Lazy<StructurePtr>>();  ///< R A P.
   /// Where the restrictor is smoothed with Aᴴ: the positions of A, which keep their transpose.
   StructurePtr unsymmetric = nullptr;
+  std::shared_ptr<const SplitCoarsening> across_ranks = nullptr;
 };
 
 struct Transfers {
@@ -44,7 +48,6 @@ struct Transfers {
   SparseOperatorPtr handover = nullptr;  ///< Follows the restrictor where the next level lies on fewer ranks.
 };
 
-/// A distributed matrix is its own Coarsener.
 class Coarsener {
  public:
   virtual ~Coarsener() = default;
@@ -56,6 +59,20 @@ class Coarsener {
 };
 
 const Coarsener& local_coarsener();
+const Coarsener& split_coarsener();
+
+// What both have in common.
+
+/// The aggregates follow the negative entries of A + Aᴴ, which upwinding puts along the flow. The prolongator
+/// takes weaker connections too, down to this share of the threshold.
+SparseOperatorPtr convective_connections(const SparseOperator& matrix);
+inline constexpr double share_for_convective_smoothing = 0.2;
+
+/// Where there is no `right_product`, the first call finds the step's `galerkin`.
+MatrixPtr galerkin_product(const Coarsening& step, const Matrix& restrictor, const Matrix& matrix,
+                           const Matrix& prolongator);
+/// Each neighbour of a hub gets the hub's whole row of the prolongator.
+bool has_costly_hub(const Structure& matrix, const Structure& prolongator);
 
 inline bool shrinks(offset_t rows, offset_t coarse_rows) {
   return coarse_rows > 0 && 10 * coarse_rows <= 9 * rows;

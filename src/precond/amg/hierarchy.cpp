@@ -4,6 +4,7 @@
 #include "precond/amg/fsai.hpp"
 #include "precond/amg/near_null_space.hpp"
 #include "precond/each_rank.hpp"
+#include "ranks/split_toolbox.hpp"
 #include "sparse/blocks.hpp"
 #include "sparse/dominance.hpp"
 #include "sparse/layout.hpp"
@@ -43,22 +44,36 @@ Hierarchy::Hierarchy(const SparseOperatorPtr& matrix, const Array& diagonal, con
              .coarse_solver = nullptr,
              .type = cycle_type(matrix->type(), level_.near_null.scale, options.amg),
              .is_hermitian = mirror_ == Mirror::adjoint} {
-  if (options_.smoother == Smoother::fsai && (!cycle_.is_hermitian || matrix->height().split))
-    fail("amg.smoother fsai needs a Hermitian matrix that is not distributed");
+  if (options_.smoother == Smoother::fsai && !cycle_.is_hermitian)
+    fail("amg.smoother fsai needs a Hermitian matrix");
   // A Galerkin correction falls short in energy (Braess, 1995). Any positive weight leaves the cycle
   // definite.
   cycle_.weight = 1.2;
 
   // The products of the set-up are far cheaper in blocks.
-  const auto whole = std::dynamic_pointer_cast<const Matrix>(matrix);
-  if (!whole || finest_node_size_ == 1 || finest_node_size_ > largest_block ||
-      whole->structure()->blocks().nodes)
-    return;
+  if (finest_node_size_ > 1 && finest_node_size_ <= largest_block) level_.matrix = finest_in_blocks();
+}
+
+SparseOperatorPtr Hierarchy::finest_in_blocks() const {
+  if (const SplitMatrix* split = as_split(*finest_)) {
+    const SplitStructure& given = *split->structure();
+    if (given.nodes) return finest_;
+    const std::optional<RowTransfer>& blocks = kept_.split_blocks.get([&] {
+      RowTransfer padding(given.strip(), counting(given.rows->first(), given.rows->size()),
+                          given.columns.all_global(), {given.rows, given.rows, finest_node_size_});
+      const bool pays = fills_blocks(given.entries, padding.structure()->nodes->entries, finest_node_size_);
+      meet(given.rows);
+      return pays ? std::optional(std::move(padding)) : std::nullopt;
+    });
+    return blocks ? blocks->matrix(split->strip_values()) : finest_;
+  }
+  const MatrixPtr whole = finest_->own_block();
+  if (whole->structure()->blocks().nodes) return whole;
   const RenumberingPtr& blocks = kept_.blocks.get([&] {
     return std::make_shared<const Renumbering>(
         *whole->structure(), node_structure(*whole->structure(), finest_node_size_), Buffer<index_t>());
   });
-  level_.matrix = blocks->inward(whole);
+  return blocks->inward(whole);
 }
 
 std::vector<Coarsening> Hierarchy::coarsen() {
@@ -104,14 +119,14 @@ Preconditioner Hierarchy::finish(const InnerSolver& inner_solver, Demand demand)
 }
 
 const Coarsener& Hierarchy::coarsener() const {
-  const auto* distributed = dynamic_cast<const Coarsener*>(finest_.get());
-  return distributed ? *distributed : local_coarsener();
+  return as_split(*finest_) ? split_coarsener() : local_coarsener();
 }
 
 CoarseningRules Hierarchy::rules() const {
   return {.mirror = mirror_,
           .strength_threshold = options_.strength.value_or(mirror_ == Mirror::none ? 0.5 : 0.25),
-          .value_size = size_of(cycle_.type)};
+          .value_size = size_of(cycle_.type),
+          .coarse_size = options_.coarse_size};
 }
 
 bool Hierarchy::is_small_enough() const {
@@ -137,7 +152,7 @@ void Hierarchy::find_inverse_diagonal() {
 
 /// The rows of a scalar M-matrix have ratios of about 1. Quadratic elements have much more.
 bool Hierarchy::wants_fsai(const Array& ratios) const {
-  if (!cycle_.levels.empty() || !cycle_.is_hermitian || finest_->height().split) return false;
+  if (!cycle_.levels.empty() || !cycle_.is_hermitian) return false;
   if (options_.smoother != Smoother::automatic) return options_.smoother == Smoother::fsai;
   const double mean = value_of(evaluate_scalar(min(ratios, 3.0), ratios.type, Reduction::mean));
   return finest_node_size_ == 1 && mean > 1.4;
@@ -158,10 +173,12 @@ void Hierarchy::add_smoothed_level() {
   const int steps = options_.steps * (cycle_.levels.size() < 2 ? 1 : 2);
   LevelSmoother smoother;
   if (wants_fsai(smoothed.ratios)) {
-    const StructurePtr& structure =
-        kept_.fsai.get([&] { return fsai_structure(*level_.matrix->own_block(), level_.diagonal); });
+    const StructurePtr& structure = kept_.fsai.get(
+        [&] { return fsai_structure(*level_.matrix->own_block(), own_part(level_.diagonal)); });
     smoother = fsai_smoother(smoothed, steps, structure);
-    work_ += 4 * steps * Work::of_product(cycle_.type, structure->rows(), structure->entries());
+    work_ += 4 * steps *
+             Work::of_product(cycle_.type, finest_->height().total(),
+                              sum_over_ranks(finest_->height().split, structure->entries()));
     has_fsai_ = true;
   } else if (options_.smoother == Smoother::l1_jacobi ||
              (options_.smoother == Smoother::automatic && mirror_ == Mirror::transpose)) {

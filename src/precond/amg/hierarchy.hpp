@@ -3,12 +3,14 @@
 #include "precond/amg/coarsener.hpp"
 #include "precond/amg/cycle.hpp"
 #include "precond/preconditioner.hpp"
+#include "ranks/row_transfer.hpp"
 
 namespace spargo::detail {
 
 /// What the first hierarchy finds for the finest level, and later ones take over.
 struct FinestStructures {
   Lazy<RenumberingPtr> blocks;
+  Lazy<std::optional<RowTransfer>> split_blocks;
   Lazy<StructurePtr> fsai;
 };
 
@@ -29,6 +31,7 @@ class Hierarchy {
   Preconditioner finish(const InnerSolver& inner_solver, Demand demand);
 
  private:
+  SparseOperatorPtr finest_in_blocks() const;
   const Coarsener& coarsener() const;
   CoarseningRules rules() const;
   bool is_small_enough() const;

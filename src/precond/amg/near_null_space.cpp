@@ -2,6 +2,8 @@
 
 #include "core/error.hpp"
 #include "precond/column_set.hpp"
+#include "ranks/redistribution.hpp"
+#include "ranks/splits.hpp"
 #include "sparse/nodes.hpp"
 
 #include <numeric>
@@ -51,6 +53,8 @@ Block given_modes(const SparseOperator& matrix, const ColumnSet& columns, std::s
 
 /// The largest node that fits every rank's part of the matrix.
 int detected_node_size(const SparseOperator& matrix) {
+  if (const SplitMatrix* split = as_split(matrix); split && split->structure()->nodes)
+    return split->structure()->block_height();
   const bool hermitian = matrix.is_hermitian();
   const int own = matrix.rows() > 0 ? unknowns_per_node(*matrix.own_block(), hermitian) : 0;
   int size = 0;
@@ -59,13 +63,13 @@ int detected_node_size(const SparseOperator& matrix) {
 }
 
 int checked_node_size(const SparseOperator& matrix, const AmgOptions& options, const Renumbering* numbering) {
-  const offset_t rows = matrix.rows();
+  const offset_t rows = matrix.rows(), given_rows = given_extent(matrix.height()).size;
   const std::string_view holder = matrix.height().split ? "the rank's share of the matrix" : "the matrix";
   if (const offset_t axes = options.coordinates.cols(); axes > 0) {
     const offset_t nodes = options.coordinates.rows();
-    if (nodes * axes != rows || options.block_size.value_or(axes) != axes)
+    if (nodes * axes != given_rows || options.block_size.value_or(axes) != axes)
       fail("amg.coordinates is {} x {}, which gives {} unknowns in nodes of {}; {} has {} rows{}", nodes,
-           axes, nodes * axes, axes, holder, rows,
+           axes, nodes * axes, axes, holder, given_rows,
            options.block_size ? fmt::format(" in nodes of {}", *options.block_size) : "");
     return static_cast<int>(axes);
   }
@@ -76,14 +80,22 @@ int checked_node_size(const SparseOperator& matrix, const AmgOptions& options, c
   return size;
 }
 
+Block node_coordinates(const SparseOperator& matrix, const ColumnSet& option) {
+  const SplitPtr rows = matrix.height().split;
+  Block given = checked_column_set(option, matrix, extent_like(rows, option.rows()), "amg.coordinates");
+  if (!rows || !rows->origin()) return given;
+  // Node by node they have a number for each row.
+  Block moved{rows->origin()->moves->inward(plain_block(given, Order::row_major).values),
+              rows->size() / given.cols, given.cols, Order::row_major};
+  moved.row_split = nodes_of(rows, given.cols);
+  return moved;
+}
+
 Block finest_modes(const SparseOperator& matrix, int node_size, const Options& options) {
   const AmgOptions& amg = options.amg;
   if (amg.near_null_space.cols() > 0) return given_modes(matrix, amg.near_null_space, "amg.near_null_space");
-  if (amg.coordinates.cols() > 0) {
-    const Extent nodes = extent_like(matrix.height().split, amg.coordinates.rows());
-    return rigid_body_modes(matrix, node_size,
-                            checked_column_set(amg.coordinates, matrix, nodes, "amg.coordinates"));
-  }
+  if (amg.coordinates.cols() > 0)
+    return rigid_body_modes(matrix, node_size, node_coordinates(matrix, amg.coordinates));
   const offset_t null_vectors = options.null_space.cols();
   if (null_vectors >= node_size && null_vectors <= most_modes)
     return given_modes(matrix, options.null_space, "null_space");

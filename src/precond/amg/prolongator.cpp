@@ -36,18 +36,25 @@ StructurePtr tentative_structure(const Aggregates& aggregates, const NearNullSpa
 }
 
 Tentative tentative(const StructurePtr& structure, const Aggregates& aggregates, const NearNullSpace& fine) {
-  const QueuePtr& queue = structure->queue();
+  const auto [values, coarse] =
+      orthonormal_modes(structure->row_start(), structure->entries(), aggregates, fine);
+  return {std::make_shared<Matrix>(structure, values), coarse};
+}
+
+std::pair<Array, NearNullSpace> orthonormal_modes(const Buffer<offset_t>& row_start, offset_t entries,
+                                                  const Aggregates& aggregates, const NearNullSpace& fine) {
+  const QueuePtr& queue = row_start.queue();
+  const offset_t cols = offset_t{aggregates.count} * fine.modes;
   const Type type = fine.vectors.type;
-  const Array values = make_array(queue, type, structure->entries());
-  const NearNullSpace coarse{fine.modes, fine.modes,
-                             make_array(queue, type, offset_t{structure->cols()} * fine.modes),
-                             make_array(queue, real_of(type), structure->cols())};
+  const Array values = make_array(queue, type, entries);
+  const NearNullSpace coarse{fine.modes, fine.modes, make_array(queue, type, cols * fine.modes),
+                             make_array(queue, real_of(type), cols)};
   with_type(type, [&]<class V>() {
     const auto tiny = static_cast<RealOf<V>>(64 * epsilon_of(type));
     const auto with_arguments = [&](const auto& call) {
       call(arg<"count">(aggregates.count), arg<"node_size">(fine.node_size), arg<"modes">(fine.modes),
            arg<"tiny">(tiny), arg<"start">(aggregates.start), arg<"members">(aggregates.members),
-           arg<"row_start">(structure->row_start()), arg<"fine">(buffer_of<V>(fine.vectors)),
+           arg<"row_start">(row_start), arg<"fine">(buffer_of<V>(fine.vectors)),
            arg<"fine_scale">(buffer_of<RealOf<V>>(fine.scale)), arg<"q">(buffer_of<V>(values)),
            arg<"coarse">(buffer_of<V>(coarse.vectors)),
            arg<"coarse_scale">(buffer_of<RealOf<V>>(coarse.scale)));
@@ -66,7 +73,7 @@ Tentative tentative(const StructurePtr& structure, const Aggregates& aggregates,
                     arguments_for({ProlongatorKernels<V>::file, "orthonormalise"}, named...));
     });
   });
-  return {std::make_shared<Matrix>(structure, values), coarse};
+  return {values, coarse};
 }
 
 MatrixPtr filtered_smoother(const Matrix& matrix, const Array& inverse, double omega,

@@ -21,6 +21,10 @@ struct Tentative {
 
 Tentative tentative(const StructurePtr& structure, const Aggregates& aggregates, const NearNullSpace& fine);
 
+/// Its values, each row's from its `row_start`. Those of a row with no aggregate are not set.
+std::pair<Array, NearNullSpace> orthonormal_modes(const Buffer<offset_t>& row_start, offset_t entries,
+                                                  const Aggregates& aggregates, const NearNullSpace& fine);
+
 /// I − omega D⁻¹ A on the positions of `kept`, with `inverse` as D⁻¹. Entries may only be left out for one
 /// mode.
 MatrixPtr filtered_smoother(const Matrix& matrix, const Array& inverse, double omega,

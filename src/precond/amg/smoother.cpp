@@ -2,6 +2,7 @@
 
 #include "precond/amg/fsai.hpp"
 #include "precond/diagonal.hpp"
+#include "ranks/split_toolbox.hpp"
 #include "vector/composed.hpp"
 
 namespace spargo::detail {
@@ -57,11 +58,13 @@ LevelSmoother fsai_smoother(const SmoothedMatrix& level, int steps, const Struct
   const QueuePtr& queue = level.exact.queue();
   const Type type = level.in_cycle.type();
   const FsaiFactors found = fsai_factors(structure, *level.exact.own_block());
-  const auto factor =
-      std::make_shared<Matrix>(structure, contiguous_on(queue, convert(found.factor->values(), type)));
-  const Array inverse =
-      evaluated(queue, convert(where(level.inverse_diagonal, found.inverse_diagonal, 0.0), type));
-  const OperatorPtr relaxation = composed(factor->in_mode(Mode::adjoint)->packed_alone(),
+  const SplitPtr split = level.exact.height().split;
+  const SparseOperatorPtr factor = block_diagonal(
+      std::make_shared<Matrix>(structure, contiguous_on(queue, convert(found.factor->values(), type))), split,
+      split);
+  const Array inverse = evaluated(
+      queue, convert(where(level.inverse_diagonal, with_split(found.inverse_diagonal, split), 0.0), type));
+  const OperatorPtr relaxation = composed(whole_in_mode(*factor, Mode::adjoint)->packed_alone(),
                                           composed(diagonal_operator(inverse), factor->packed_alone()));
   return {relaxation, fourth_kind_chebyshev(steps, 1.1 * highest_eigenvalue_by_lanczos(
                                                              level.in_cycle, *relaxation, inverse, 8))};

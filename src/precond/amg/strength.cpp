@@ -14,7 +14,7 @@ struct StrengthKernels {
 namespace spargo::detail {
 
 StrengthGraph strong_connections(const Matrix& matrix, const Term& diagonal, double threshold,
-                                 const std::function<void(const Array&)>& fetch_other_ranks) {
+                                 const GhostVertices& ghosts) {
   const Structure& all = *matrix.structure();
   const QueuePtr& queue = matrix.queue();
   const index_t rows = all.rows();
@@ -28,7 +28,7 @@ StrengthGraph strong_connections(const Matrix& matrix, const Term& diagonal, dou
     using Kernels = dialect::StrengthKernels<V>;
     launch(queue, SPARGO_KERNEL(Kernels, find_strongest), rows, rows, all.row_start(), all.column(),
            matrix.values(), weight, strongest);
-    if (fetch_other_ranks) fetch_other_ranks(strongest);
+    ghosts.refresh(strongest);
     launch(queue, SPARGO_KERNEL(Kernels, mark_strong), rows, arg<"rows">(rows),
            arg<"threshold">(static_cast<dialect::RealOf<V>>(threshold)), arg<"row_start">(all.row_start()),
            arg<"column">(all.column()), arg<"value">(matrix.values()), arg<"weight">(weight),

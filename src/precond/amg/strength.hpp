@@ -1,5 +1,6 @@
 #pragma once
 
+#include "graph/independent_set.hpp"
 #include "sparse/matrix.hpp"
 
 namespace spargo::detail {
@@ -10,9 +11,8 @@ struct StrengthGraph {
   Buffer<std::uint8_t> is_strong;
 };
 
-/// For a matrix whose magnitudes are symmetric, and the magnitudes of its diagonal. `fetch_other_ranks` may
-/// fill in, for each row that another rank holds, the strength of its strongest connection.
+/// For a matrix whose magnitudes are symmetric, and the magnitudes of its diagonal.
 StrengthGraph strong_connections(const Matrix& matrix, const Term& diagonal, double threshold,
-                                 const std::function<void(const Array&)>& fetch_other_ranks = nullptr);
+                                 const GhostVertices& ghosts = {});
 
 }  // namespace spargo::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mpi/lists.hpp"
+#include "ranks/lists.hpp"
 
 namespace spargo::detail {
 
@@ -19,7 +19,14 @@ class Numbering {
   offset_t above() const { return std::ssize(others_) - below_; }
   offset_t size() const { return split_->size() + std::ssize(others_); }
 
+  /// For a vector that has that many entries in the place of each, on `split`.
+  Numbering widened(offset_t times, SplitPtr split) const {
+    return {std::move(split), detail::widened(others_, times)};
+  }
+
   List global(List numbers) const;
+  /// For each number in turn.
+  List all_global() const { return global(counting(0, size())); }
   List local(List entries) const;
   /// The own entries, between the values for the others.
   Array around(const Array& own, const Array& of_others) const;

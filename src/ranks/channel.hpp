@@ -1,8 +1,7 @@
 #pragma once
 
-#include <spargo/mpi.hpp>
-
 #include "device/split.hpp"
+#include "ranks/transport.hpp"
 
 namespace spargo::detail {
 
@@ -20,13 +19,11 @@ struct NodeShare {
 
 /// The library's copy of a communicator. A rank that fails sends all others an alarm, for which every wait
 /// listens. That is why even a gather is made of single messages: a collective call could not be left.
-class Channel final : public Ranks {
+class Channel final : public Ranks, public std::enable_shared_from_this<Channel> {
  public:
-  /// The one for the caller's communicator. Making it is collective.
-  static std::shared_ptr<Channel> of(MPI_Comm communicator);
   static Channel& of(const SplitPtr& split) { return static_cast<Channel&>(*split->ranks()); }
 
-  explicit Channel(MPI_Comm communicator);
+  explicit Channel(std::unique_ptr<Transport> transport);
 
   int rank() const override { return rank_; }
   int count() const override { return count_; }
@@ -42,16 +39,16 @@ class Channel final : public Ranks {
 
   /// From a number for each rank, the number that each rank has for this one.
   std::vector<offset_t> swapped(const std::vector<offset_t>& numbers);
-  /// Leaves the sums over all ranks on rank 0.
+  /// Leaves the sums over all ranks on each.
   void add_up(std::vector<offset_t>& numbers);
   NodeShare share_of_node();
 
+  bool is_cuda_aware() const { return is_cuda_aware_; }
   const Traffic& traffic() const { return traffic_; }
 
  private:
   static constexpr offset_t no_alarm = std::numeric_limits<offset_t>::max();
 
-  static int forget(MPI_Comm, int, void* held, void*);
   void start_send(int peer, int tag, const void* data, std::size_t bytes);
   /// Once this has returned on any rank it does on all, so a collective call may follow.
   void meet();
@@ -59,11 +56,10 @@ class Channel final : public Ranks {
   void drain();
   [[noreturn]] void recover(const std::exception_ptr& own);
 
-  MPI_Comm communicator_ = MPI_COMM_NULL;
-  int rank_ = 0, count_ = 1;
+  std::unique_ptr<Transport> transport_;
+  int rank_, count_;
+  bool is_cuda_aware_;
   bool is_together_ = false;
-  std::vector<MPI_Request> requests_;
-  std::vector<int> sources_;  ///< For each request; -1 for a send.
   std::vector<std::shared_ptr<const void>> owners_;
   std::vector<offset_t> sent_, received_;  ///< Messages for each rank.
   std::vector<std::byte> gathered_;
@@ -72,7 +68,5 @@ class Channel final : public Ranks {
   offset_t gathers_ = 0, alarm_ = no_alarm;
   Traffic traffic_;
 };
-
-inline Traffic traffic_on(const mpi::Partition& rows) { return Channel::of(Access::inner(rows)).traffic(); }
 
 }  // namespace spargo::detail

@@ -1,4 +1,4 @@
-#include "mpi/split_matrix.hpp"
+#include "ranks/split_matrix.hpp"
 
 #include "core/error.hpp"
 
@@ -59,6 +59,11 @@ SplitMatrixPtr SplitMatrix::of_values(const SplitStructurePtr& structure, const 
       evaluated(structure->queue(), at_positions(values, structure->gaps)));
 }
 
+SplitMatrixPtr SplitMatrix::of_own_block(const SplitPtr& rows, const SplitPtr& cols, const MatrixPtr& block) {
+  return std::make_shared<SplitMatrix>(SplitStructure::of_parts(rows, cols, block->structure(), {}), block,
+                                       make_array(block->queue(), block->type(), 0));
+}
+
 SplitMatrixPtr SplitMatrix::of_strip(const SplitPtr& rows, const Strip& strip) {
   return of_values(SplitStructure::of_strip(rows, strip.columns, strip.matrix->structure()),
                    strip.matrix->values());
@@ -79,9 +84,7 @@ SplitMatrixPtr SplitMatrix::of_rows(const SplitPtr& rows, const SplitPtr& cols, 
 }
 
 Strip SplitMatrix::strip() const {
-  return {structure_->columns,
-          std::make_shared<Matrix>(structure_->strip(),
-                                   woven(own_->values(), structure_->gaps, halo_->values()))};
+  return {structure_->columns, std::make_shared<Matrix>(structure_->strip(), strip_values())};
 }
 
 Term SplitMatrix::formula(Mode mode, const Term& x) const {
@@ -227,8 +230,8 @@ SparseOperatorPtr SplitMatrix::decoupled(const Array& diagonal) const {
     if (is_kept[k]) kept.push_back(k);
   const MatrixPtr own = own_->decoupled(own_part(diagonal))->own_block();
   const auto structure =
-      std::make_shared<SplitStructure>(structure_->rows, structure_->columns.split(), own->structure(),
-                                       OuterEntries{picked(outer.row, kept), picked(outer.column, kept)});
+      SplitStructure::of_parts(structure_->rows, structure_->columns.split(), own->structure(),
+                               {picked(outer.row, kept), picked(outer.column, kept)});
   return std::make_shared<SplitMatrix>(
       structure, own, evaluated(queue(), at_positions(halo_->values(), on_device(queue(), kept))));
 }

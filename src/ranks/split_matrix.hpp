@@ -1,11 +1,11 @@
 #pragma once
 
-#include "mpi/split_structure.hpp"
-#include "precond/amg/coarsener.hpp"
+#include "ranks/split_structure.hpp"
 #include "sparse/matrix.hpp"
 
 namespace spargo::detail {
 
+class SplitMatrix;
 using SplitMatrixPtr = std::shared_ptr<const SplitMatrix>;
 
 /// A rank's rows as one matrix, for work that has no use for the two blocks.
@@ -15,19 +15,21 @@ struct Strip {
 };
 
 /// A distributed structure with one set of values, which never change.
-class SplitMatrix final : public SparseOperator,
-                          public Coarsener,
-                          public std::enable_shared_from_this<SplitMatrix> {
+class SplitMatrix final : public SparseOperator, public std::enable_shared_from_this<SplitMatrix> {
  public:
   SplitMatrix(SplitStructurePtr structure, MatrixPtr own, const Array& halo_values);
   /// With the values of its strip, which start their memory.
   static SplitMatrixPtr of_values(const SplitStructurePtr& structure, const Array& values);
+  /// From each rank's block on the diagonal. It is collective.
+  static SplitMatrixPtr of_own_block(const SplitPtr& rows, const SplitPtr& cols, const MatrixPtr& block);
   static SplitMatrixPtr of_strip(const SplitPtr& rows, const Strip& strip);
   /// From a rank's rows with global columns, which it lets go as soon as it can.
   static SplitMatrixPtr of_rows(const SplitPtr& rows, const SplitPtr& cols, MatrixPtr matrix);
 
   const SplitStructurePtr& structure() const { return structure_; }
+  const MatrixPtr& halo_block() const { return halo_; }
   Strip strip() const;
+  Array strip_values() const { return woven(own_->values(), structure_->gaps, halo_->values()); }
   // These two are collective at first use.
   SplitMatrixPtr in_mode(Mode mode) const;
   /// The diagonal. Throws where it has a zero.
@@ -59,10 +61,6 @@ class SplitMatrix final : public SparseOperator,
   SparseOperatorPtr decoupled(const Array& diagonal) const override;
   SparseOperatorPtr with_values_of(const SparseOperatorPtr& next) const override;
 
-  // In multigrid.cpp.
-  std::optional<Coarsening> plan(const CurrentLevel& level, const CoarseningRules& rules) const override;
-  Transfers descend(const Coarsening& step, CurrentLevel& level, const CoarseningRules& rules) const override;
-
  private:
   /// The values of the transpose's halo.
   Array mirrored() const;
@@ -76,5 +74,10 @@ class SplitMatrix final : public SparseOperator,
   Lazy<Array> divisors_;
   Lazy<Match> transpose_match_, adjoint_match_;
 };
+
+/// Null for a matrix that is not distributed.
+inline const SplitMatrix* as_split(const LinearOperator& matrix) {
+  return dynamic_cast<const SplitMatrix*>(&matrix);
+}
 
 }  // namespace spargo::detail

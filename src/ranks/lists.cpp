@@ -1,15 +1,13 @@
-#include "mpi/lists.hpp"
+#include "ranks/lists.hpp"
 
 #include "expression/functions.hpp"
 #include "kernels/launch.hpp"
 
-#include <numeric>
-
 namespace spargo::dialect {
 template <class V>
 struct ListKernels {
-  SPARGO_KERNEL_FILE("mpi/lists", V);
-#include "mpi/lists.kernel"
+  SPARGO_KERNEL_FILE("ranks/lists", V);
+#include "ranks/lists.kernel"
 };
 }  // namespace spargo::dialect
 
@@ -43,10 +41,39 @@ List counting(offset_t first, offset_t count) {
   return list;
 }
 
+// A radix sort, from the lowest digit.
 List sorting(const List& keys) {
-  List order = counting(0, std::ssize(keys));
-  std::stable_sort(order.begin(), order.end(), [&](offset_t a, offset_t b) { return keys[a] < keys[b]; });
+  constexpr int bits = 11;
+  List order = counting(0, std::ssize(keys)), next(keys.size());
+  if (std::ranges::is_sorted(keys)) return order;
+  const auto [least, most] = std::ranges::minmax(keys);
+  for (int shift = 0; shift < 63 && (most - least) >> shift > 0; shift += bits) {
+    const auto digit = [&, least = least](offset_t key) { return ((key - least) >> shift) % (1 << bits); };
+    List place(1 << bits);
+    for (const offset_t key : keys) ++place[digit(key)];
+    std::exclusive_scan(place.begin(), place.end(), place.begin(), offset_t{0});
+    for (const offset_t k : order) next[place[digit(keys[k])]++] = k;
+    order.swap(next);
+  }
   return order;
+}
+
+List widened(const List& positions, offset_t times) {
+  List all;
+  all.reserve(positions.size() * times);
+  for (const offset_t position : positions)
+    for (offset_t k = 0; k < times; ++k) all.push_back(position * times + k);
+  return all;
+}
+
+Array widened(const Array& positions, offset_t times) {
+  return times == 1 ? positions : on_device(queue_of(positions), widened(to_list(positions), times));
+}
+
+List Groups::sizes() const {
+  List each(start.size() - 1);
+  std::transform(start.begin() + 1, start.end(), start.begin(), each.begin(), std::minus());
+  return each;
 }
 
 List picked(const List& list, const List& positions) {
