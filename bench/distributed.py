@@ -23,11 +23,13 @@ from systems import System
 import spargo
 
 Arguments = argparse.Namespace
-HYPRE = "-pc_type hypre -pc_hypre_boomeramg_coarsen_type HMIS -pc_hypre_boomeramg_interp_type ext+i"
+HYPRE = " -pc_hypre_boomeramg_".join(
+    ["-pc_type hypre", "coarsen_type HMIS", "interp_type ext+i", "P_max 4", "no_CF"]
+)
 PETSC_OPTIONS = {
     "GAMG": "-pc_type gamg",
-    "hypre": f"{HYPRE} -pc_hypre_boomeramg_P_max 4 -pc_hypre_boomeramg_no_CF -pc_hypre_boomeramg_strong_threshold 0.5",
-    "hypre, aggressive": f"{HYPRE} -pc_hypre_boomeramg_P_max 4 -pc_hypre_boomeramg_no_CF -pc_hypre_boomeramg_agg_nl 1",
+    "hypre": f"{HYPRE} -pc_hypre_boomeramg_strong_threshold 0.5",
+    "hypre, aggressive": f"{HYPRE} -pc_hypre_boomeramg_agg_nl 1",
 }
 
 
@@ -83,10 +85,10 @@ def scaling(given: Arguments) -> None:
                 first = first or own
                 gain = {key: first[key] / own[key] for key in own}
                 print(
-                    f"{name} on {ranks}: {own['iterations']} iterations; set-up {own['set_up']:.3f} s and solve "
-                    f"{own['solve']:.3f} s ({gain['whole']:.1f}x); update {own['update']:.3f} s and solve "
-                    f"{own['next_solve']:.3f} s ({gain['again']:.1f}x); "
-                    f"{own['megabytes']:.0f} MB (1/{gain['megabytes']:.1f})",
+                    f"{name} on {ranks}: {own['iterations']} iterations; "
+                    f"set-up {own['set_up']:.3f} s and solve {own['solve']:.3f} s ({gain['whole']:.1f}x); "
+                    f"update {own['update']:.3f} s and solve {own['next_solve']:.3f} s "
+                    f"({gain['again']:.1f}x); {own['megabytes']:.0f} MB (1/{gain['megabytes']:.1f})",
                     flush=True,
                 )
     print("The targets on 16 ranks are 5x (a grid 7x), 8x, 1.3 times the iterations and 1/8 of the memory.")

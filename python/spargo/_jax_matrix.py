@@ -32,7 +32,8 @@ def stored(A: Any, values: Any) -> tuple[str, int, Stored]:
     values = jnp.asarray(entries.values if values is None else values)
     if values.shape != np.shape(entries.second):
         raise Error(
-            f"values has shape {values.shape}, and the matrix stores {len(entries.second)}; for a format other than CSR, CSC and COO, give them as A.tocoo().data"
+            f"values has shape {values.shape}, and the matrix stores {len(entries.second)}; "
+            "for a format other than CSR, CSC and COO, give them as A.tocoo().data"
         )
     first, second = jnp.asarray(entries.first), jnp.asarray(entries.second)
     index = np.result_type(first.dtype, second.dtype, np.int32)

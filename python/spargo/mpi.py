@@ -1,7 +1,7 @@
 """Solves across MPI ranks, on a communicator of mpi4py.
 
-Each rank gives a run of the rows, in the order of the ranks, and its entries of the vectors. A rank may have none.
-Every call is collective, and an error on one rank is raised on all.
+Each rank gives a run of the rows, in the order of the ranks, and its entries of the vectors. A rank may
+have none. Every call is collective, and an error on one rank is raised on all.
 """
 
 import os
@@ -29,11 +29,11 @@ class Solver:
     Args:
         A: This rank's rows with all columns, as a SciPy, CuPy or PyTorch matrix.
         comm: By default ``MPI.COMM_WORLD``.
-        device: By default that of A. With a name that has no number, a node's ranks take its GPUs in turn. For a
-            matrix on the host it is a GPU from 2 million entries on a rank.
+        device: By default that of A. With a name that has no number, a node's ranks take its GPUs in turn.
+            For a matrix on the host it is a GPU from 2 million entries on a rank.
         dtype: What it solves in. By default the common type of the ranks' A.
-        **options: See `spargo.Options`. Those with a row for each of A's have this rank's rows. `precond` is a
-            name, and there is no `callback`.
+        **options: See `spargo.Options`. Those with a row for each of A's have this rank's rows.
+            `precond` is a name, and there is no `callback`.
     """
 
     def __init__(

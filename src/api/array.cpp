@@ -89,7 +89,7 @@ detail::Block parts_in(Type type, const Array& array) {
 
 void store_parts(const Array& array, const detail::Block& parts) {
   for (int j = 0; j < parts.cols; ++j)
-    evaluate(parts_in(parts.values.type, array, j / 2)[j % 2], column_of(parts, j));
+    evaluate(parts_in(parts.values.type, array, j / 2)[j % 2], own_part(column_of(parts, j)));
 }
 
 }  // namespace spargo::api

@@ -1,6 +1,7 @@
 #include "mpi/split_assembly.hpp"
 
 #include "core/error.hpp"
+#include "device/host_memory.hpp"
 #include "vector/indices.hpp"
 
 namespace spargo {
@@ -29,6 +30,8 @@ mpi::Pattern assembled(const mpi::Partition& rows, const mpi::Partition& cols, c
     const Numbering columns = assemble(*assembly);
     assembly->structure =
         SplitStructure::of_strip(split, columns, std::exchange(assembly->strip.structure, nullptr));
+    // With large halos, the lists that made them would stay in the pool at several times the matrix's size.
+    if (assembly->structure->gaps.size > 100000) release_unused_host_memory();
     return Access::make<mpi::Pattern>(std::move(assembly));
   });
 }

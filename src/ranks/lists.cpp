@@ -3,6 +3,8 @@
 #include "expression/functions.hpp"
 #include "kernels/launch.hpp"
 
+#include <cstring>
+
 namespace spargo::dialect {
 template <class V>
 struct ListKernels {
@@ -14,10 +16,28 @@ struct ListKernels {
 namespace spargo::detail {
 namespace {
 
+void copy_between_gaps_on_host(const Array& values, const Array& gaps, bool spreads, const Array& result) {
+  const auto* gap = reinterpret_cast<const offset_t*>(host_address(gaps));
+  const std::byte* from = host_address(values);
+  std::byte* to = host_address(result);
+  const offset_t item = static_cast<offset_t>(size_of(values.type)),
+                 with_gaps = std::max(values.size, result.size);
+  parallel_for(gaps.size + 1, threads_for(with_gaps), [&](offset_t k) {
+    const offset_t first = k > 0 ? gap[k - 1] + 1 : 0, end = k < gaps.size ? gap[k] : with_gaps;
+    if (first < end)
+      std::memcpy(to + (spreads ? first : first - k) * item, from + (spreads ? first - k : first) * item,
+                  (end - first) * item);
+  });
+}
+
 Array past_gaps(const Array& values, const Array& gaps, bool spreads) {
   const QueuePtr& queue = queue_of(values);
   Array result = make_array(queue, values.type, values.size + (spreads ? gaps.size : -gaps.size));
-  const int run = queue->context().is_host() ? 256 : 4;
+  if (queue->context().is_host()) {
+    copy_between_gaps_on_host(values, gaps, spreads, result);
+    return result;
+  }
+  constexpr int run = 4;
   const offset_t kept = std::min(values.size, result.size), runs = divide_up(kept, run);
   with_element_type(values.type, [&]<class V>() {
     launch(queue, SPARGO_KERNEL(dialect::ListKernels<V>, skip_gaps), runs, arg<"runs">(runs), arg<"run">(run),

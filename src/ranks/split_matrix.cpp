@@ -1,6 +1,7 @@
 #include "ranks/split_matrix.hpp"
 
 #include "core/error.hpp"
+#include "sparse/mirror_on_host.hpp"
 
 #include <bit>
 
@@ -152,7 +153,12 @@ RowMagnitudes SplitMatrix::row_magnitudes() const {
 Matrix::Comparison SplitMatrix::compare_with(Mode mode, bool find_last) const {
   const double tolerance = symmetry_tolerance(type());
   const Array scales = own_part(row_magnitudes().largest);
-  Matrix::Comparison found = own_->compare_with(mode, tolerance, scales, find_last);
+  Matrix::Comparison found{Match::exact, -1};
+  if (find_last || !queue()->context().is_host()) {
+    found = own_->compare_with(mode, tolerance, scales, find_last);
+  } else if (own_->rows() > 0) {
+    found.match = match_on_host(*own_, mode, tolerance, scales);
+  }
 
   // Each entry of the halo is held against its own row's scale here, and against the other's on the other
   // rank.

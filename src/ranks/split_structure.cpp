@@ -135,6 +135,17 @@ OuterEntries SplitStructure::outer_entries() const {
 
 StructurePtr SplitStructure::strip() const {
   if (gaps.size == 0) return own;
+  {
+    const UpdateLock lock(mutex_);
+    if (StructurePtr held = strip_.lock()) return held;
+  }
+  StructurePtr made = woven_strip();
+  const UpdateLock lock(mutex_);
+  strip_ = made;
+  return made;
+}
+
+StructurePtr SplitStructure::woven_strip() const {
   if (nodes) return detail::in_blocks(nodes->strip(), own->blocks().height, own->blocks().width);
   const Array ghost = as_array(halo->column());
   const Array column = woven(evaluated(queue(), as_array(own->column()) + columns.below()), gaps,

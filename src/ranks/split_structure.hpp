@@ -38,6 +38,7 @@ class SplitStructure {
   /// The positions of its blocks, or else of its entries.
   const SplitStructure& block_positions() const { return nodes ? *nodes : *this; }
   int block_height() const { return nodes ? own->blocks().height : 1; }
+  /// While a caller holds it, it is not made again.
   StructurePtr strip() const;
   OuterEntries outer_entries() const;
   /// A number for each of the strip's columns, from those of each rank for its own. It is collective.
@@ -70,6 +71,10 @@ class SplitStructure {
   Lazy<std::shared_ptr<const Relocation>> to_one_rank;
 
  private:
+  StructurePtr woven_strip() const;
+
+  mutable Mutex mutex_;
+  mutable std::weak_ptr<const Structure> strip_;
   Lazy<Mirror> mirror_;
   Lazy<SplitStructurePtr> transposed_;
 };

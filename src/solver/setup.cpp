@@ -2,6 +2,7 @@
 
 #include "core/error.hpp"
 #include "core/log.hpp"
+#include "device/host_memory.hpp"
 #include "krylov/row_weights.hpp"
 #include "precond/diagonal.hpp"
 #include "precond/each_rank.hpp"
@@ -39,7 +40,7 @@ Setup::Setup(OperatorPtr matrix, Options options, OperatorPtr custom, Rows rows)
       custom_(std::move(custom)),
       given_(std::move(matrix)),
       repartitioning_(Repartitioning::of(*given_, options_)),
-      matrix_(working_matrix(), options_, rows, nullptr),
+      matrix_(first_working_matrix(), options_, rows, nullptr),
       analyses_(std::make_shared<Analyses>()) {
   choose_plans();
   build_first_plan();
@@ -71,6 +72,13 @@ Setup::Setup(OperatorPtr matrix, Options options, std::shared_ptr<const Analyses
       is_inner_(true) {
   choose_plans();
   build_first_plan();
+}
+
+// The first move leaves blocks in the pool whose sizes do not come back.
+OperatorPtr Setup::first_working_matrix() const {
+  OperatorPtr own = working_matrix();
+  if (own != given_ && own->height().split) release_unused_host_memory();
+  return own;
 }
 
 void Setup::choose_plans(const Setup* old) {

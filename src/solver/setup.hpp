@@ -69,6 +69,7 @@ class Setup {
   };
 
   OperatorPtr working_matrix() const { return repartitioning_ ? repartitioning_->inward(*given_) : given_; }
+  OperatorPtr first_working_matrix() const;
   /// `old` is null, or passes on what it has learnt.
   void choose_plans(const Setup* old = nullptr);
   void take_over_plans_of(const Setup& old);

@@ -31,6 +31,6 @@ def test_on_ranks(ranks):
 
 
 def test_the_package_needs_no_mpi(python):
-    code = "import sys; sys.modules['mpi4py'] = None; import spargo; spargo.solve([[2.0]], [1.0]); print(1); spargo.mpi"
-    done = python("-c", code)
+    without = "import sys; sys.modules['mpi4py'] = None; import spargo"
+    done = python("-c", f"{without}; spargo.solve([[2.0]], [1.0]); print(1); spargo.mpi")
     assert done.stdout == "1\n" and "mpi4py" in done.stderr

@@ -41,23 +41,33 @@ Tentative scalar_prolongator(const StructurePtr& structure, const Matrix& matrix
                              const Aggregates& aggregates, const Array& inverse, double omega,
                              const NearNullSpace& fine) {
   const QueuePtr& queue = matrix.queue();
-  const Structure& all = *matrix.structure();
   const Type type = matrix.type();
-  const Array values = make_array(queue, type, structure->entries());
   const NearNullSpace coarse{1, 1, make_array(queue, type, aggregates.count),
                              make_array(queue, real_of(type), aggregates.count)};
   with_type(type, [&]<class V>() {
-    using Kernels = ScalarProlongatorKernels<V>;
-    launch(queue, SPARGO_KERNEL(Kernels, measure_aggregates), aggregates.count, aggregates.count,
-           aggregates.start, aggregates.members, fine.vectors, fine.scale, coarse.vectors, coarse.scale);
-    launch(queue, SPARGO_VECTORISED_KERNEL(Kernels, smooth_mode), all.rows(), arg<"rows">(all.rows()),
-           arg<"omega">(static_cast<dialect::RealOf<V>>(omega)), arg<"row_start">(all.row_start()),
-           arg<"column">(all.column()), arg<"value">(matrix.values()), arg<"is_strong">(aggregates.is_strong),
-           arg<"aggregate">(aggregates.of_node), arg<"inverse">(inverse), arg<"mode">(fine.vectors),
-           arg<"norm">(coarse.vectors), arg<"start">(structure->row_start()),
-           arg<"listed">(structure->column()), arg<"prolongator">(values));
+    launch(queue, SPARGO_KERNEL(ScalarProlongatorKernels<V>, measure_aggregates), aggregates.count,
+           aggregates.count, aggregates.start, aggregates.members, fine.vectors, fine.scale, coarse.vectors,
+           coarse.scale);
   });
-  return {std::make_shared<Matrix>(structure, values), coarse};
+  return {std::make_shared<Matrix>(structure, smoothed_mode(*structure, matrix, aggregates, inverse, omega,
+                                                            fine.vectors, coarse.vectors)),
+          coarse};
+}
+
+Array smoothed_mode(const Structure& structure, const Matrix& matrix, const Aggregates& aggregates,
+                    const Array& inverse, double omega, const Array& mode, const Array& norms) {
+  const Structure& all = *matrix.structure();
+  Array values = make_array(matrix.queue(), matrix.type(), structure.entries());
+  with_type(matrix.type(), [&]<class V>() {
+    launch(matrix.queue(), SPARGO_VECTORISED_KERNEL(ScalarProlongatorKernels<V>, smooth_mode), all.rows(),
+           arg<"rows">(all.rows()), arg<"omega">(static_cast<dialect::RealOf<V>>(omega)),
+           arg<"row_start">(all.row_start()), arg<"column">(all.column()), arg<"value">(matrix.values()),
+           arg<"is_strong">(aggregates.is_strong), arg<"aggregate">(aggregates.of_node),
+           arg<"inverse">(inverse), arg<"mode">(mode), arg<"norm">(norms),
+           arg<"start">(structure.row_start()), arg<"listed">(structure.column()),
+           arg<"prolongator">(values));
+  });
+  return values;
 }
 
 }  // namespace spargo::detail

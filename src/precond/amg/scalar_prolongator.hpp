@@ -18,4 +18,9 @@ Tentative scalar_prolongator(const StructurePtr& structure, const Matrix& matrix
                              const Aggregates& aggregates, const Array& inverse, double omega,
                              const NearNullSpace& fine);
 
+/// Its values, from the norm of the mode on each aggregate. Of the aggregates it needs `of_node` and
+/// `is_strong`.
+Array smoothed_mode(const Structure& structure, const Matrix& matrix, const Aggregates& aggregates,
+                    const Array& inverse, double omega, const Array& mode, const Array& norms);
+
 }  // namespace spargo::detail

@@ -3,6 +3,7 @@
 // planned once, and node by node where the matrix is in blocks.
 
 #include "precond/amg/coarsener.hpp"
+#include "precond/amg/scalar_prolongator.hpp"
 #include "precond/amg/split_aggregates.hpp"
 #include "ranks/row_fetch.hpp"
 #include "ranks/row_transfer.hpp"
@@ -32,12 +33,18 @@ struct SplitCoarsening {
   std::optional<Numbering> columns;  ///< Of the prolongator's strip, by blocks.
   SplitStructurePtr prolongator;
   Lazy<CoarsePlacement> placement;
+  /// Where the prolongator is a smoothed_mode: it brings the norms for its columns.
+  std::optional<Route> norms;
 };
 
 namespace {
 
 SplitMatrixPtr distributed(const SparseOperatorPtr& matrix) {
   return std::static_pointer_cast<const SplitMatrix>(matrix);
+}
+
+Array with_ghosts(const SplitStructure& structure, const Array& own) {
+  return structure.columns.around(own, structure.route.carry(own));
 }
 
 SplitMatrixPtr with_symmetric_pattern(const SplitMatrix& matrix) {
@@ -118,6 +125,8 @@ class SplitCoarsener final : public Coarsener {
       across->aggregates.emplace(*connections, graph);
       // With one unknown and one mode, the weak connections can go to the diagonal.
       if (is_scalar) step.smoother = graph.strong;
+      if (connections == fine && is_scalar && fine->longest_row() <= longest_row_to_merge)
+        step.aggregates.is_strong = graph.is_strong;
       if (across->smooths_restrictor)
         step.smoother = strong_connections(*connections, diagonal,
                                            share_for_convective_smoothing * rules.strength_threshold)
@@ -128,6 +137,7 @@ class SplitCoarsener final : public Coarsener {
       return std::nullopt;
     if (across->pads_pattern) fine = with_symmetric_pattern(*fine);
     plan_products(step, *across, *fine->structure(), modes, rules);
+    if (step.smoother && step.aggregates.is_strong) plan_smoothed_mode(step, *across);
     return step;
   }
 
@@ -140,7 +150,9 @@ class SplitCoarsener final : public Coarsener {
     auto [rough, modes] = across.aggregates->tentative_values(level.near_null);
 
     MatrixPtr prolongator = std::make_shared<Matrix>(step.tentative, rough), restrictor = prolongator;
-    if (step.smoother) {
+    if (across.norms) {
+      prolongator = restrictor = merged(step, *fine->structure(), values, level, modes.vectors);
+    } else if (step.smoother) {
       const MatrixPtr tentative = across.tentative_rows->matrix(rough);
       prolongator = restrictor =
           smoothed(step, *fine->structure(), values, level.inverse_diagonal, level, *tentative);
@@ -210,16 +222,37 @@ class SplitCoarsener final : public Coarsener {
           product_structure(*across.strip, *across.prolongator_rows->structure(), rules.value_size);
   }
 
+  /// For short rows with one mode, which need neither the smoother nor the rows of the tentative prolongator.
+  static void plan_smoothed_mode(Coarsening& step, SplitCoarsening& across) {
+    const Structure& tentative = *across.tentative_rows->structure();
+    const QueuePtr& queue = tentative.queue();
+    const Array of_node = constant_array(queue, Type::i32, tentative.rows(), tentative.cols());
+    evaluate(at_positions(of_node, as_array(rows_of_entries(tentative.row_start(), tentative.entries()))),
+             as_array(tentative.column()));
+    step.aggregates.of_node = buffer_of<index_t>(of_node);
+    across.norms = Route::fetching(across.columns->split(), queue, across.columns->others());
+    step.smoother = across.smoother_rows = nullptr;
+    across.tentative_rows.reset();
+  }
+
+  static MatrixPtr merged(const Coarsening& step, const SplitStructure& fine, const Array& values,
+                          const CurrentLevel& level, const Array& norms) {
+    const SplitCoarsening& across = *step.across_ranks;
+    const Array inverse = with_ghosts(fine, level.inverse_diagonal),
+                mode = with_ghosts(fine, level.near_null.vectors);
+    return std::make_shared<Matrix>(
+        step.prolongator, smoothed_mode(*with_ghost_rows(step.prolongator, fine.columns),
+                                        Matrix(across.square, values), step.aggregates, inverse, level.omega,
+                                        mode, across.columns->around(norms, across.norms->carry(norms))));
+  }
+
   /// The own rows of (I − omega D⁻¹ A) T, for the strip of A that has those values.
   static MatrixPtr smoothed(const Coarsening& step, const SplitStructure& fine, const Array& values,
                             const Array& inverse, const CurrentLevel& level, const Matrix& tentative) {
     const SplitCoarsening& across = *step.across_ranks;
-    const auto with_ghosts = [&](const Array& own) {
-      return fine.columns.around(own, fine.route.carry(own));
-    };
     NearNullSpace modes = level.near_null;
-    if (modes.node_size == 1 && modes.modes == 1) modes.vectors = with_ghosts(modes.vectors);
-    const MatrixPtr smoother = filtered_smoother(Matrix(across.square, values), with_ghosts(inverse),
+    if (modes.node_size == 1 && modes.modes == 1) modes.vectors = with_ghosts(fine, modes.vectors);
+    const MatrixPtr smoother = filtered_smoother(Matrix(across.square, values), with_ghosts(fine, inverse),
                                                  level.omega, step.smoother, modes);
     return product_on(step.prolongator, Matrix(across.smoother_rows, smoother->values()), tentative);
   }

@@ -6,6 +6,7 @@
 
 #include "core/log.hpp"
 #include "core/stopwatch.hpp"
+#include "device/host_memory.hpp"
 #include "graph/edge_partition.hpp"
 #include "graph/graph.hpp"
 #include "ranks/partitioning/border_moves.hpp"
@@ -18,7 +19,13 @@ namespace {
 
 std::vector<int> best_partition(const CountedGraph& cells, const SplitPtr& among) {
   const int rank = among->ranks()->rank();
-  std::vector<int> part = partitioned(cells, among->ranks()->count(), rank);
+  constexpr int least_tries = 6;
+  const int parts = among->ranks()->count();
+  std::vector<int> part = partitioned(cells, parts, rank);
+  for (int seed = rank + parts; seed < least_tries; seed += parts)
+    if (std::vector<int> other = partitioned(cells, parts, seed);
+        edges_cut(cells, other) < edges_cut(cells, part))
+      part = std::move(other);
   const List cuts = from_each_rank(among, edges_cut(cells, part));
   List best(part.size());
   if (std::ranges::min_element(cuts) - cuts.begin() == rank) std::ranges::copy(part, best.begin());
@@ -121,8 +128,10 @@ std::shared_ptr<const Relocation> repartitioned(const SplitMatrix& matrix, const
   if (!may_change_ranks && !rules.is_order_free) return nullptr;
 
   const Stopwatch watch;
+  const StructurePtr held_for_all_steps = structure.strip();
   const std::optional<NewRows> chosen = choose_rows(matrix, rules, may_change_ranks);
   if (!chosen) return nullptr;
+  release_unused_host_memory();
   const double choosing = watch.seconds();
   auto relocation =
       std::make_shared<const Relocation>(structure, chosen->split, chosen->numbers, chosen->block_size, true);
