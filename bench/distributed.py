@@ -173,7 +173,7 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, default=Path("build/systems"), help="where systems are stored")
     parser.add_argument("--bin", type=Path, default=Path("build/bin"))
     parser.set_defaults(device="cpu")
-    given = parser.parse_args()
+    given = parser.parse_intermixed_args()
     suites[given.suite](given)
 
 

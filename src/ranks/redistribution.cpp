@@ -76,7 +76,9 @@ Relocation::Relocation(const SplitStructure& given, const SplitPtr& to, const Li
                        bool hidden)
     : vectors_(std::make_shared<Redistribution>(given.rows, to, given.queue(), new_row)),
       split_(hidden ? with_origin(to, vectors_) : to),
-      transfer_(given.strip(), new_row, given.over_columns(new_row), {split_, split_, block_size}) {}
+      transfer_(given.strip(), new_row, given.over_columns(new_row), {split_, split_, block_size}) {
+  transfer_.take_from(given);
+}
 
 OperatorPtr Relocation::outward(const OperatorPtr& own) const {
   return std::make_shared<Permuted>(

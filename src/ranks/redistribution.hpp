@@ -39,7 +39,7 @@ class Relocation {
   const SplitStructure& structure() const { return *transfer_.structure(); }
 
   /// For a matrix on the given structure.
-  SplitMatrixPtr inward(const SplitMatrix& given) const { return transfer_.matrix(given.strip_values()); }
+  SplitMatrixPtr inward(const SplitMatrix& given) const { return transfer_.matrix(given); }
   /// An operator on the new split, for vectors on the given one.
   OperatorPtr outward(const OperatorPtr& own) const;
 

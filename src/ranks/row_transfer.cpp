@@ -173,35 +173,57 @@ RowTransfer::RowTransfer(const StructurePtr& source, const List& new_row, const 
   const int size = target.block_size;
   ArrivedRows rows = send_rows(source, new_row, new_column, target.rows);
   const offset_t arrivals = std::ssize(rows.column);
-  route_ = rows.values;
+  exchange_ = rows.values.exchange();
+  taken_ = rows.values.taken();
   has_repeats_ = has_repeated_row(rows.heads, target.rows->size());
 
   const StripBuilder builder(rows, target);
   PositionList places(arrivals, arrivals * size * size);
   structure_ =
       SplitStructure::of_strip(nodes_of(target.rows, size), builder.columns(), builder.build(queue, places));
-  places_ = places.on(queue, arrivals);
   if (size > 1)
     structure_ = std::make_shared<SplitStructure>(structure_, target.rows, target.cols,
                                                   in_blocks(structure_->own, size, size));
+
+  const Array in_strip = places.on(queue, arrivals);
+  const offset_t own = structure_->own->entries();
+  const Array in_parts = woven(evaluated(queue, convert(positions(own), in_strip.type)), structure_->gaps,
+                               positions(structure_->gaps.size) + own);
+  places_ = evaluated(queue, at_positions(in_parts, in_strip));
 }
 
-SplitMatrixPtr RowTransfer::matrix(const Array& source_values) const {
-  const Array arrived = route_->carry(source_values);
-  const Array values =
-      make_array(structure_->queue(), arrived.type, structure_->own->entries() + structure_->gaps.size);
+void RowTransfer::take_from(const SplitStructure& source) {
+  const Array taken = std::exchange(taken_, {}), sent_at = make_array_like(source.queue(), taken);
+  evaluate(at_positions(sent_at, taken), positions(taken.size));
+  own_sent_at_ = without(sent_at, source.gaps);
+  halo_sent_at_ = evaluated(source.queue(), at_positions(sent_at, source.gaps));
+}
+
+SplitMatrixPtr RowTransfer::matrix(const SplitMatrix& source) const {
+  const Array leaving = make_array(source.queue(), source.type(), own_sent_at_.size + halo_sent_at_.size);
+  evaluate(at_positions(leaving, own_sent_at_), source.own_block()->values());
+  evaluate(at_positions(leaving, halo_sent_at_), source.halo_block()->values());
+  return matrix_of_sent(leaving);
+}
+
+SplitMatrixPtr RowTransfer::matrix_of_sent(const Array& leaving) const {
+  const Array arrived = exchange_->carry(leaving);
+  const offset_t own = structure_->own->entries(), outer = structure_->gaps.size;
+  const Array values = make_array(structure_->queue(), arrived.type, own + outer);
   if (has_repeats_ || arrived.size < values.size) evaluate(values, 0.0);
-  if (!has_repeats_) {
+  if (has_repeats_) {
+    offset_t first = 0;
+    for (const auto [rank, count] : exchange_->from()) {
+      const Array sums = at_positions(values, slice(places_, first, count));
+      evaluate(sums, sums + slice(arrived, first, count));
+      first += count;
+    }
+  } else {
     evaluate(at_positions(values, places_), arrived);
-    return SplitMatrix::of_values(structure_, values);
   }
-  offset_t first = 0;
-  for (const auto [rank, count] : route_->exchange().from()) {
-    const Array sums = at_positions(values, slice(places_, first, count));
-    evaluate(sums, sums + slice(arrived, first, count));
-    first += count;
-  }
-  return SplitMatrix::of_values(structure_, values);
+  return std::make_shared<SplitMatrix>(structure_,
+                                       std::make_shared<Matrix>(structure_->own, slice(values, 0, own)),
+                                       evaluated(structure_->queue(), slice(values, own, outer)));
 }
 
 }  // namespace spargo::detail

@@ -18,11 +18,22 @@ class RowTransfer {
   RowTransfer(const StructurePtr& source, const List& new_row, const List& new_column, const Target& target);
 
   const SplitStructurePtr& structure() const { return structure_; }
-  SplitMatrixPtr matrix(const Array& source_values) const;
+  SplitMatrixPtr matrix(const Array& source_values) const {
+    return matrix_of_sent(at_positions(source_values, taken_));
+  }
+
+  /// For a source that is all of that structure's strip. It then takes a matrix on that, and no values of a
+  /// strip.
+  void take_from(const SplitStructure& source);
+  SplitMatrixPtr matrix(const SplitMatrix& source) const;
 
  private:
-  std::optional<Route> route_;
-  Array places_;  ///< In the strip, for each value that arrives.
+  SplitMatrixPtr matrix_of_sent(const Array& leaving) const;
+
+  std::optional<Exchange> exchange_;
+  Array taken_;                       ///< The source's positions, in the order in which they leave.
+  Array own_sent_at_, halo_sent_at_;  ///< The reverse of that, after take_from.
+  Array places_;  ///< For each value that arrives, its place among those of the own block and then the halo.
   bool has_repeats_ = false;
   SplitStructurePtr structure_;
 };
