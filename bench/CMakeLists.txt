@@ -69,7 +69,7 @@ if(SPARGO_BENCH_PEERS AND SPARGO_EIGEN_HEADERS AND TARGET spargo_c AND TARGET sp
   add_dependencies(spargo-bench-interfaces spargo_petsc)
 endif()
 
-if(CUDAToolkit_FOUND)
+if(SPARGO_BENCH_PEERS AND CUDAToolkit_FOUND)
   target_sources(spargo-bench PRIVATE peers/cusparse.cpp peers/cusparse_matrix_products.cpp peers/cublas.cpp
                                       peers/cusparse_triangular.cpp peers/cuda_kernels.cu peers/dual_kernels.cu)
   set_target_properties(spargo-bench PROPERTIES CUDA_STANDARD 20)

@@ -215,6 +215,7 @@ def python_page() -> str:
         ("spargo.scipy", "scipy.py"),
         ("spargo.torch", "torch.py"),
         ("spargo.jax", "jax.py"),
+        ("spargo.mpi", "mpi.py"),
     ]:
         parts.append(f"## {module}\n")
         for definition in exported_by(ROOT / "python/spargo" / file):

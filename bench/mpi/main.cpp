@@ -35,6 +35,13 @@ double peak_megabytes() {
   return static_cast<double>(use.ru_maxrss) * 1024 / 1e6;
 }
 
+std::vector<double> load_values(const std::string& folder, const mpi::Partition& rows) {
+  const auto start = [&](std::int64_t row) {
+    return bench::load<std::int64_t>(folder + "offsets", row, row + 1)[0];
+  };
+  return bench::load<double>(folder + "values", start(rows.first()), start(rows.first() + rows.size()));
+}
+
 mpi::SparseMatrix<double> load_rows(const std::string& folder, const mpi::Partition& rows) {
   std::vector offsets =
       bench::load<std::int64_t>(folder + "offsets", rows.first(), rows.first() + rows.size() + 1);
@@ -42,7 +49,7 @@ mpi::SparseMatrix<double> load_rows(const std::string& folder, const mpi::Partit
   for (std::int64_t& offset : offsets) offset -= begin;
   const auto pattern =
       mpi::Pattern::from_csr(rows, rows, offsets, bench::load<std::int32_t>(folder + "columns", begin, last));
-  return {pattern, bench::load<double>(folder + "values", begin, last)};
+  return {pattern, load_values(folder, rows)};
 }
 
 void take_turn(const std::string& folder, std::int64_t total, int iterations, int repeats) {
@@ -95,13 +102,14 @@ void measure_mesh(const std::string& folder, std::int64_t total, int rounds) {
                             bench::load<double>(folder + "coordinates", first, end), Order::row_major);
   const Vector<double> b = mpi::vector<double>(rows, bench::load<double>(folder + "vector", first, end));
   for (int round = 0; round < rounds; ++round) {
-    const mpi::SparseMatrix<double> A = load_rows(folder, rows);
+    mpi::SparseMatrix<double> A = load_rows(folder, rows);
     std::optional<Solver<double>> solver;
     Vector<double> x;
     Report report;
     const double setup = seconds_of([&] { solver.emplace(A, options); });
     const double solve = seconds_of([&] { report = solver->solve(b, x); });
     const double memory = most(peak_megabytes() - idle);
+    A.set_values(load_values(folder, rows));  // So the update knows nothing of them yet.
     const double update = seconds_of([&] { solver->update(A); });
     const double next_solve = seconds_of([&] { report = solver->solve(b, x = 0.0); });
     if (!report.converged()) throw Error(report.message);

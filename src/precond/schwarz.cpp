@@ -230,8 +230,7 @@ OptionList schwarz_options(Options& options) {
        one_of(own.variant, "Schwarz variant", {"auto", "restricted", "symmetric"}),
        {},
        "What becomes of the results in the overlap: restricted drops them, and symmetric adds them up. auto "
-       "is "
-       "symmetric for cg and minres"},
+       "is symmetric for cg and minres"},
       {"inner", &own.inner, {}, "The solver on the subdomains", "ilu0, or ic0 for cg and minres"},
       {"coarse_space",
        &own.coarse_space,

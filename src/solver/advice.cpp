@@ -122,8 +122,7 @@ class Diagnoses {
     if (scales.size() < least_decades) return {};
     return fmt::format(
         "{} The rows have {} different powers of ten, and rounding in the largest may swamp the residual. "
-        "Divide each row of A "
-        "and b by that row's largest entry, or use the factors without a solver.",
+        "Divide each row of A and b by that row's largest entry, or use the factors without a solver.",
         has_tried_all_plans() ? "No plan reached the tolerance." : what_happened(), scales.size());
   }
 

@@ -125,6 +125,16 @@ TEST_P(Derivatives, TheForwardCases) {
   EXPECT_TRUE(refuses([&] { solve(solver, S, b, x); }, {"update"}));
 }
 
+TEST_P(Derivatives, AreSolvedToRtolWhateverAtolIs) {
+  const SparseMatrix<double> A = Triplets::from_dense({{4, 1}, {1, 3}}).on<double>(device());
+  const Solver<double> solver(A, {.method = Method::cg, .precond = Precond::jacobi, .atol = 1e-6});
+  DualVector<double> x;
+  EXPECT_TRUE(solve(solver, dual_vector<double>(device(), {{6, 7}, {6e-9, 7e-9}}), x).converged());
+  EXPECT_NEAR(x.tangent(0).to_host()[1], 2e-9, 1e-16);
+  const Pullback<double> back(solver, A.pattern(), x.value());
+  EXPECT_NEAR(back.gradient(Vector<double>(device(), {6e-9, 7e-9})).b.to_host()[1], 2e-9, 1e-16);
+}
+
 TEST_P(Derivatives, EachSolveHasItsOwnStatus) {
   const SparseMatrix<double> A = Triplets::from_dense({{4, 1}, {1, 3}}).on<double>(device());
   const Solver<double> solver(A, {.method = Method::cg, .precond = Precond::jacobi, .max_iters = 1});

@@ -1,5 +1,6 @@
 import functools
 import os
+import re
 import runpy
 import subprocess
 import sys
@@ -11,6 +12,13 @@ import pytest
 import scipy.sparse
 
 import spargo
+
+
+def pytest_runtest_setup(item):
+    if "SPARGO_QUICK_TESTS" in os.environ:
+        lines = (Path(__file__).parents[1] / "slow_on_pocl.txt").read_text().splitlines()
+        if any(re.search(line, item.name) for line in lines if not line.startswith("#")):
+            pytest.skip("slow on PoCL")
 
 
 def optimise_kernels():

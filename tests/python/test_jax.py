@@ -187,6 +187,7 @@ def test_bad_arguments():
         solve(A, b, tol=1)
     for call, message in [
         (lambda: solve(A, b[1:]), "b has shape"),
+        (lambda: jax.eval_shape(lambda: solve(A, b, method="qr")), "choose from"),
         (lambda: solve(A, b, A.data[1:]), "values has shape"),
         (lambda: solve(A.tocsr()[1:], b), "square"),
         (lambda: solve(spargo.Solver(A), b), "stored entries"),
@@ -195,3 +196,16 @@ def test_bad_arguments():
     ]:
         with pytest.raises(ValueError, match=message):
             call()
+
+
+def test_atol_does_not_zero_a_small_gradient():
+    A = spargo.read_matrix("gallery:poisson2d:6")
+    slopes = jax.grad(lambda b: 1e-9 * solve(A, b, atol=1e-6, precond="jacobi").sum())(jnp.ones(36))
+    agree(A.T @ slopes, np.full(36, 1e-9))
+
+
+def test_a_gradient_with_a_null_space():
+    A = spargo.read_matrix("gallery:poisson2d:6")
+    A, weights = A - sp.diags_array(A.sum(axis=1)), np.arange(36.0)
+    slopes = jax.grad(lambda b: weights @ solve(A, b - b.mean(), null_space=np.ones(36)))(weights**2)
+    agree(slopes, np.linalg.pinv(A.toarray()) @ weights)

@@ -419,3 +419,25 @@ def test_a_real_solver_judges_a_complex_b_as_a_whole():
     solver, b = spargo.Solver(floating, device="cpu", null_space="constant"), np.cos(np.arange(1296))
     assert solver.solve(b - b.mean() + 1e-14j)[1].converged
     assert solver.solve(b - b.mean() + 1e-3j, check=False)[1].reason == "inconsistent"
+
+
+def test_atol_does_not_zero_small_derivatives():
+    A, small = spargo.read_matrix("gallery:poisson2d:6"), np.full(36, 1e-9)
+    solver = spargo.Solver(A, atol=1e-6, precond="jacobi")
+    x, _ = solver.solve(np.ones(36))
+    assert_allclose(A @ solver.tangent(x, db=small)[0], small, rtol=1e-6)
+    assert_allclose(A @ solver.gradient(x, small).b, small, rtol=1e-6)
+
+
+def test_a_gradient_ignores_the_part_of_the_loss_in_the_null_space():
+    A, weights = spargo.read_matrix("gallery:poisson2d:6"), np.arange(36.0)
+    A -= scipy.sparse.diags_array(A.sum(axis=1))
+    solver = spargo.Solver(A, null_space="constant")
+    x, _ = solver.solve(weights - weights.mean())
+    assert_allclose(solver.gradient(x, weights).b, np.linalg.pinv(A.toarray()) @ weights, atol=1e-5)
+
+
+def test_a_failure_on_rows_of_many_scales_advises_scaling():
+    A = scipy.sparse.diags_array(np.logspace(0, 30, 400)) @ spargo.read_matrix("gallery:poisson2d:20")
+    _, report = spargo.solve(A, np.ones(400), rtol=1e-10, check=False)
+    assert not report.converged and "Divide each row" in report.message

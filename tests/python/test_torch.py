@@ -172,3 +172,10 @@ def test_slogdet_takes_a_sparse_tensor():
     log_abs.backward()
     assert (sign.item(), log_abs.exp().item()) == pytest.approx((-1, 8))
     assert A.grad.to_dense().tolist() == [[0.5, 0], [0, -0.25]]
+
+
+def test_atol_does_not_zero_a_small_gradient(tensors):
+    A = spargo.read_matrix("gallery:poisson2d:6")
+    b = tensors.array(np.ones(36)).requires_grad_()
+    (1e-9 * solve(A, b, atol=1e-6, precond="jacobi").sum()).backward()
+    assert_allclose(A.T @ tensors.numpy(b.grad), 1e-9, rtol=1e-6)
