@@ -127,7 +127,7 @@ TEST_F(Command, ThePageStandsAloneAndKeepsANameAsText) {
   EXPECT_EQ(shell(folder, "spargo solve *.mtx --max-iters 1 --report r.html").status, 1);
   const std::string page = folder.read("r.html");
   for (const char* part : {"&lt;script&gt;&amp;{}.mtx", "Not converged (max_iters)", "<polyline", "M1 0.5h1",
-                           "<td>cg<td>jacobi", "Set-up"})
+                           "cg with jacobi", "Set-up"})
     EXPECT_NE(page.find(part), std::string::npos) << part;
   for (const char* part : {"<script", "http", "src=", "nan"})
     EXPECT_EQ(page.find(part), std::string::npos) << part;

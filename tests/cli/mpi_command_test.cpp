@@ -64,7 +64,7 @@ TEST(MpiCommand, HasTheCommandsExitStatuses) {
   EXPECT_EQ(
       on_ranks(folder, 2, "gallery:poisson2d:3 --precond block-jacobi --block-jacobi-offsets 0,3,6,9").status,
       0);
-  EXPECT_EQ(on_ranks(folder, 2, "gallery:poisson2d:30 --max-iters 2").status, 1);
+  EXPECT_EQ(on_ranks(folder, 2, "gallery:poisson2d:30 --precond jacobi --max-iters 2").status, 1);
   shell(folder, "mkfifo pipe");
   folder.write("bad.mtx", "%%MatrixMarket matrix coordinate real general\n2 2 2\n1 1 1\n2 2 x\n");
   for (const auto& [arguments, cause] : {std::pair{"bad.mtx", "spargo: bad.mtx:4"},

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,7 +22,10 @@ def run(flags, ranks=1):
     start = [os.environ["MPIEXEC"], "-n", str(ranks)] if ranks > 1 else []
     command = [*start, os.environ["PETSC_USER"], "-dll_append", os.environ["PLUGIN"], *flags.split()]
     environment = os.environ | {"OMP_NUM_THREADS": "1", "SPARGO_DEVICE": "cpu"}
-    return subprocess.run(command, capture_output=True, text=True, env=environment, timeout=120)
+    with tempfile.TemporaryDirectory() as own:  # Open MPI's programs race to remove a folder that they share.
+        return subprocess.run(
+            command, capture_output=True, text=True, env=environment | {"TMPDIR": own}, timeout=120
+        )
 
 
 def results(flags, ranks=1):

@@ -10,7 +10,7 @@ import pytest
 
 
 @pytest.mark.parametrize("ranks", [1, 3])
-def test_on_ranks(ranks):
+def test_on_ranks(ranks, tmp_path):
     if not shutil.which("mpiexec") or subprocess.run([sys.executable, "-c", "import mpi4py"]).returncode:
         pytest.skip("there is no mpiexec, or no mpi4py")
     tests = [
@@ -22,7 +22,7 @@ def test_on_ranks(ranks):
     ]
     done = subprocess.run(
         ["mpiexec", "-n", str(ranks), sys.executable, *tests],
-        env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
+        env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "TMPDIR": str(tmp_path)},
         capture_output=True,
         text=True,
         timeout=600,
