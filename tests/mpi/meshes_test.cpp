@@ -229,15 +229,18 @@ TEST(AcrossRanks, SchurAmsAndFsaiTakeAboutTheIterationsOfOneProcess) {
         EXPECT_LE(checked_solve(rows, matrix, own).iterations, 1.3 * alone + 1);
   }
   const Options fsai{.precond = Precond::amg, .amg = {.smoother = Smoother::fsai}};
-  for (const mpi::Partition& rows : partitions_of(mesh(20).rows))
-    EXPECT_LE(checked_solve(rows, mesh(20), moving(fsai)).iterations,
-              serial_report(mesh(20), fsai).iterations + 4);
+  for (const Triplets& matrix : {mesh(20), generated("elasticity3d:4")})
+    for (const mpi::Partition& rows : partitions_of(matrix.rows))
+      for (const Options& own : {fsai, moving(fsai)})
+        EXPECT_LE(checked_solve(rows, matrix, own).iterations,
+                  1.3 * serial_report(matrix, fsai).iterations + 1);
 }
 
 TEST(AcrossRanks, MemoryMayRunOutOnOneRankInAnyStep) {
   const EdgeProblem edges(8);
   const std::pair<Triplets, Options> cases[] = {
       {generated("elasticity3d:4"), moving({.precond = Precond::amg})},
+      {mesh(12), {.precond = Precond::amg, .amg = {.smoother = Smoother::fsai}}},
       {saddle_point(10), moving({.precond = Precond::schur})},
       {edges.matrix, moving(edges.options())},
       {mesh(10), moving({.precond = Precond::schwarz, .schwarz = {.overlap = 2, .coarse_space = true}})},

@@ -52,7 +52,7 @@ def test_assembled_systems_with_no_options(name, quick_device):
 
 
 @pytest.mark.parametrize("repartition", ["never", "always"])
-@pytest.mark.parametrize("name", ["beam", "stokes3d", "eddy3d", "transport3d"])
+@pytest.mark.parametrize("name", ["beam", "stokes3d", "eddy3d", "transport3d", "heat3d_p2"])
 def test_assembled_systems_with_each_ranks_hints(name, repartition, quick_device):
     system = assembled(name, 2500)
     A, b, hints = system.A, system.b, dict(system.hints)

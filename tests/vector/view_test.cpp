@@ -71,7 +71,7 @@ TEST_P(Views, ResizeKeepsWhatFits) {
   x.resize(1000);
   EXPECT_EQ(x.range(0, 5).to_host(), (List{1, 2, 3, 0, 0}));
   EXPECT_GE(x.bytes(), 8000);
-  EXPECT_LT(x.bytes(), 9000);
+  EXPECT_LT(x.bytes(), 11000);  // The pool may give a free block that is a quarter larger.
   x.resize(2);
   x.resize(4, Init::none);
   x.range(2, 4).fill(9);

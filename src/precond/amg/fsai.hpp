@@ -3,19 +3,32 @@
 // The factorised sparse approximate inverse Gᴴ D⁻¹ G of a definite matrix (Kolotilina and Yeremin, 1993). As
 // a smoother it removes the errors of small energy that a few rows share, which a diagonal cannot.
 
-#include "sparse/matrix.hpp"
+#include "ranks/overlap.hpp"
 
 namespace spargo::detail {
 
-/// Each row of G has its own column, and its strongest few neighbours among those with a larger diagonal
-/// entry.
-StructurePtr fsai_structure(const Matrix& matrix, const Array& diagonal);
-
 struct FsaiFactors {
-  MatrixPtr factor;        ///< G, which has a unit diagonal.
-  Array inverse_diagonal;  ///< Of G A Gᴴ. It is 0 for a row of zeros.
+  SparseOperatorPtr factor;  ///< G, which has a unit diagonal.
+  Array inverse_diagonal;    ///< Of G A Gᴴ. It is 0 for a row of zeros.
 };
 
-FsaiFactors fsai_factors(const StructurePtr& structure, const Matrix& matrix);
+/// Each row of G has its own column, and its strongest few neighbours among those with a larger diagonal
+/// entry, on any rank. The calls are collective.
+class FsaiPattern {
+ public:
+  explicit FsaiPattern(const SparseOperator& matrix);
+
+  offset_t entries() const { return across_ ? across_->entries : structure_->entries(); }
+  /// For a matrix on the structure of the first. G gets that type.
+  FsaiFactors factors(const SparseOperator& matrix, Type type) const;
+
+ private:
+  MatrixPtr with_ghost_rows(const SparseOperator& matrix) const;
+
+  std::optional<Overlap> overlap_;
+  StructurePtr structure_;  ///< With the ghost rows.
+  SplitStructurePtr across_;
+  offset_t first_own_entry_ = 0, own_entries_ = 0;
+};
 
 }  // namespace spargo::detail

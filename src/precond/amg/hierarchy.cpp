@@ -173,12 +173,9 @@ void Hierarchy::add_smoothed_level() {
   const int steps = options_.steps * (cycle_.levels.size() < 2 ? 1 : 2);
   LevelSmoother smoother;
   if (wants_fsai(smoothed.ratios)) {
-    const StructurePtr& structure = kept_.fsai.get(
-        [&] { return fsai_structure(*level_.matrix->own_block(), own_part(level_.diagonal)); });
-    smoother = fsai_smoother(smoothed, steps, structure);
-    work_ += 4 * steps *
-             Work::of_product(cycle_.type, finest_->height().total(),
-                              sum_over_ranks(finest_->height().split, structure->entries()));
+    const FsaiPattern& pattern = kept_.fsai.get([&] { return FsaiPattern(*level_.matrix); });
+    smoother = fsai_smoother(smoothed, steps, pattern);
+    work_ += 4 * steps * Work::of_product(cycle_.type, finest_->height().total(), pattern.entries());
     has_fsai_ = true;
   } else if (options_.smoother == Smoother::l1_jacobi ||
              (options_.smoother == Smoother::automatic && mirror_ == Mirror::transpose)) {

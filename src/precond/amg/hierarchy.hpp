@@ -2,6 +2,7 @@
 
 #include "precond/amg/coarsener.hpp"
 #include "precond/amg/cycle.hpp"
+#include "precond/amg/fsai.hpp"
 #include "precond/preconditioner.hpp"
 #include "ranks/row_transfer.hpp"
 
@@ -11,7 +12,7 @@ namespace spargo::detail {
 struct FinestStructures {
   Lazy<RenumberingPtr> blocks;
   Lazy<std::optional<RowTransfer>> split_blocks;
-  Lazy<StructurePtr> fsai;
+  Lazy<FsaiPattern> fsai;
 };
 
 /// Builds the levels for one set of values, from the finest down. The numbers are found in the matrix's own

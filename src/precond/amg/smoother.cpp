@@ -54,16 +54,11 @@ LevelSmoother convection_smoother(const SmoothedMatrix& level, int steps) {
   return {damped_jacobi(level, 1), pairs};
 }
 
-LevelSmoother fsai_smoother(const SmoothedMatrix& level, int steps, const StructurePtr& structure) {
-  const QueuePtr& queue = level.exact.queue();
+LevelSmoother fsai_smoother(const SmoothedMatrix& level, int steps, const FsaiPattern& pattern) {
   const Type type = level.in_cycle.type();
-  const FsaiFactors found = fsai_factors(structure, *level.exact.own_block());
-  const SplitPtr split = level.exact.height().split;
-  const SparseOperatorPtr factor = block_diagonal(
-      std::make_shared<Matrix>(structure, contiguous_on(queue, convert(found.factor->values(), type))), split,
-      split);
-  const Array inverse = evaluated(
-      queue, convert(where(level.inverse_diagonal, with_split(found.inverse_diagonal, split), 0.0), type));
+  const auto [factor, inverse_diagonal] = pattern.factors(level.exact, type);
+  const Array inverse =
+      evaluated(level.exact.queue(), convert(where(level.inverse_diagonal, inverse_diagonal, 0.0), type));
   const OperatorPtr relaxation = composed(whole_in_mode(*factor, Mode::adjoint)->packed_alone(),
                                           composed(diagonal_operator(inverse), factor->packed_alone()));
   return {relaxation, fourth_kind_chebyshev(steps, 1.1 * highest_eigenvalue_by_lanczos(

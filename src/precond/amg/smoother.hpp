@@ -5,6 +5,8 @@
 
 namespace spargo::detail {
 
+class FsaiPattern;
+
 /// A polynomial in `relaxation` times the matrix. The relaxation has a formula.
 struct LevelSmoother {
   OperatorPtr relaxation;
@@ -27,7 +29,7 @@ LevelSmoother chebyshev_smoother(const SmoothedMatrix& level, int steps, double 
 LevelSmoother l1_jacobi_smoother(const SmoothedMatrix& level, int steps);
 /// ℓ1-Jacobi in pairs of steps that also damp eigenvalues near the imaginary axis, as convection has them.
 LevelSmoother convection_smoother(const SmoothedMatrix& level, int steps);
-/// For a definite matrix on one rank, and the structure that fsai_structure gave.
-LevelSmoother fsai_smoother(const SmoothedMatrix& level, int steps, const StructurePtr& structure);
+/// For a definite matrix.
+LevelSmoother fsai_smoother(const SmoothedMatrix& level, int steps, const FsaiPattern& pattern);
 
 }  // namespace spargo::detail
