@@ -51,7 +51,8 @@ if(SPARGO_CUDA_HEADERS)
   target_include_directories(spargo-tests SYSTEM PRIVATE ${SPARGO_CUDA_HEADERS})
 endif()
 
-# Tests run side by side, so idle threads must sleep. PoCL would otherwise compile each kernel twice.
+# Tests run side by side, so idle threads must sleep, and ranks must not all be bound to the first cores.
+# PoCL would otherwise compile each kernel twice.
 set(dump ${CMAKE_CURRENT_BINARY_DIR}/kernels)
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/environment.cmake "
   set(ENV{SPARGO_CACHE} \"${CMAKE_CURRENT_BINARY_DIR}/cache\")
@@ -60,6 +61,7 @@ file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/environment.cmake "
   set(ENV{OMPI_ALLOW_RUN_AS_ROOT} 1)
   set(ENV{OMPI_ALLOW_RUN_AS_ROOT_CONFIRM} 1)
   set(ENV{OMPI_MCA_rmaps_base_oversubscribe} 1)
+  set(ENV{OMPI_MCA_hwloc_base_binding_policy} none)
   set(ENV{PRTE_MCA_rmaps_default_mapping_policy} :oversubscribe)
   set(ENV{POCL_WORK_GROUP_SPECIALIZATION} 0)")
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/environment.cmake)
