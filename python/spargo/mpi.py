@@ -15,6 +15,7 @@ from ._arrays import DTYPES, MODES, DType, chosen, library_of
 from ._devices import placed
 from ._errors import Error
 from ._matrix import SparseMatrix, common_dtype, entries_of, matrix_on, renewed, to_scipy
+from ._operator import is_operator
 from ._options import Mode, Options, flattened, watching, with_arrays_borrowed
 from ._report import Report
 from ._solver import REUSES, solved
@@ -50,6 +51,8 @@ class Solver:
     def _set_up(self, A: Any, comm: Any, device: object, dtype: Any, b: Any, options: Options) -> None:
         ranks = self._ranks = Ranks.of(comm)
         with Meeting(ranks) as meeting:
+            if is_operator(A) and not isinstance(A, SparseMatrix):
+                raise Error("across ranks, A must be a matrix with stored entries, and not an operator")
             entries = entries_of(A)
             home = library_of(entries.values).device(entries.values)
             own = (common_dtype(entries.dtype, b, dtype), entries.values.shape[0], entries.shape[0])
@@ -95,18 +98,20 @@ class Solver:
         with Meeting(self._ranks) as meeting:
 
             def together(given: _core.Array, *rest: Any) -> Any:
-                meeting.agree_on(f"b with {given.columns} columns of {DTYPES[given.type]}, in mode {mode}")
+                columns = f"{given.columns} columns of {DTYPES[given.type]}"
+                meeting.agree_on(f"b with {columns}, {mode=} and check={bool(check)}")
                 return self._solver.solve(given, *rest)
 
             return solved(together, self._operator, b, x0, chosen(mode, MODES, "mode"), check)
 
     def update(self, A: Any, reuse: Literal["nothing", "structure", "everything"] = "structure") -> None:
         """As `spargo.Solver.update`, from this rank's rows or their values. It reuses the routes."""
-        with Meeting(self._ranks):
+        with Meeting(self._ranks) as meeting:
             core_reuse = chosen(reuse, REUSES, "reuse")
             own = renewed(self._own, A)
             if own.shape != self._own.shape:
                 raise Error(f"the new rows have shape {own.shape}, and the old ones {self._own.shape}")
+            meeting.agree_on(f"{reuse=}")
         operator = self._ranks.core.joined(
             own._operator, self._operator if own._pattern is self._own._pattern else None
         )

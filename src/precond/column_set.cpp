@@ -44,7 +44,7 @@ MatrixPtr checked_matrix(const AnyMatrix& option, const LinearOperator& like, st
 MatrixPtr own_rows_of(const AnyMatrix& option, const LinearOperator& like, const SplitPtr& rows,
                       std::string_view name) {
   const QueuePtr& queue = like.queue();
-  const MatrixPtr given = option.rows() > 0 ? checked_matrix(option, like, name) : nullptr;
+  MatrixPtr given = option.rows() > 0 ? checked_matrix(option, like, name) : nullptr;
   const offset_t cols = most_over_ranks<offset_t>(rows, given ? given->cols() : 0);
   if (option.rows() != rows->size() && option.rows() != rows->total())
     fail("{} has {} rows, and needs the rank's own {} or all {}", name, option.rows(), rows->size(),

@@ -71,7 +71,8 @@ class Diagnoses {
 
   std::string preconditioner_lacks_symmetry() const {
     if (kind_of(report_.method).demand == Demand::nothing || symptoms_.residual_is_rounding) return {};
-    if (report_.precond == Precond::custom || keeps_symmetry(report_.precond, options_)) return {};
+    if (report_.precond == Precond::custom || keeps_symmetry(report_.precond, options_, matrix_.split()))
+      return {};
     return fmt::format(
         "{} needs a symmetric preconditioner, and with these options {} is not. Try method gmres.",
         method_in_capitals(), to_string(report_.precond));

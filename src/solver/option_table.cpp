@@ -98,8 +98,7 @@ void for_each_common_option(const Options& options, const Visit& visit) {
   for (const OptionGroup& group : option_groups(for_reading(options))) {
     if (group.scope != Scope::whole_matrix) continue;
     for (const Option& option : group.options)
-      if (option.name != "history")
-        visit(group, option);  // A history changes nothing that ranks do together.
+      if (option.name != "history") visit(group, option);
   }
 }
 
@@ -115,6 +114,22 @@ offset_t first_disagreement(const SplitPtr& split, std::size_t hash) {
   const std::vector<std::size_t> all = from_each_rank(split, hash);
   const auto found = std::ranges::adjacent_find(all, std::not_equal_to());
   return found == all.end() ? -1 : found - all.begin();
+}
+
+bool keeps_symmetry_here(Precond precond, const Options& options) {
+  const PreconditionerKind kind = kind_of(precond);
+  if (!kind.keeps_symmetry(options)) return false;
+  if (!kind.options) return true;
+  for (const Option& option : kind.options(for_reading(options))) {
+    const auto* member = std::get_if<InnerOptions*>(&option.member);
+    if (!member) continue;
+    const Options inner = (*member)->get();
+    if (asks_to_iterate(inner)) return false;
+    const bool names_preconditioner =
+        inner.precond != Precond::automatic && inner.method == Method::automatic;
+    if (names_preconditioner && !keeps_symmetry_here(inner.precond, inner)) return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -160,30 +175,20 @@ void agree_on(Options& options, const SplitPtr& split) {
   if (first_disagreement(split, hash_of_all(options)) >= 0) {
     for_each_common_option(options, [&](const OptionGroup& group, const Option& option) {
       if (const offset_t rank = first_disagreement(split, hash_of(option)); rank >= 0)
-        fail("all ranks must give the same {}{}, and ranks {} and {} do not", group.prefix(), option.name,
-             rank, rank + 1);
+        fail("all ranks must give {} {}{}, and ranks {} and {} do not",
+             std::holds_alternative<ColumnSet*>(option.member) ? "as many columns of" : "the same",
+             group.prefix(), option.name, rank, rank + 1);
     });
   }
+  options.history = on_any_rank(split, options.history);
   if (on_any_rank(split, bool(options.monitor)))
     options.monitor = [split, own = options.monitor](const Progress& now) {
       return on_any_rank(split, own && own(now));
     };
 }
 
-bool keeps_symmetry(Precond precond, const Options& options) {
-  const PreconditionerKind kind = kind_of(precond);
-  if (!kind.keeps_symmetry(options)) return false;
-  if (!kind.options) return true;
-  for (const Option& option : kind.options(for_reading(options))) {
-    const auto* member = std::get_if<InnerOptions*>(&option.member);
-    if (!member) continue;
-    const Options inner = (*member)->get();
-    if (asks_to_iterate(inner)) return false;
-    const bool names_preconditioner =
-        inner.precond != Precond::automatic && inner.method == Method::automatic;
-    if (names_preconditioner && !keeps_symmetry(inner.precond, inner)) return false;
-  }
-  return true;
+bool keeps_symmetry(Precond precond, const Options& options, const SplitPtr& split) {
+  return !on_any_rank(split, !keeps_symmetry_here(precond, options));
 }
 
 }  // namespace detail

@@ -26,8 +26,8 @@ void check_options(const Options& options);
 void agree_on(Options& options, const SplitPtr& split);
 
 /// Whether the preconditioner, with all that is nested in it, is one Hermitian operator on a Hermitian
-/// matrix.
-bool keeps_symmetry(Precond precond, const Options& options);
+/// matrix. It is collective, since each rank may have an inner solver of its own.
+bool keeps_symmetry(Precond precond, const Options& options, const SplitPtr& split);
 
 inline double rtol_for(const Options& options, Type type) {
   return options.rtol.value_or(is_double(type) ? 1e-8 : 1e-5);

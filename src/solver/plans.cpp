@@ -31,7 +31,8 @@ Plans plans_for_operator(const LinearOperator& op, const Options& options) {
 
 Plans choose_method(const SparseOperator& matrix, const Options& options) {
   const Plan gmres{Method::gmres, options.precond, works_always};
-  const bool allows_cg = options.symmetry != Symmetry::general && keeps_symmetry(options.precond, options);
+  const bool allows_cg = options.symmetry != Symmetry::general &&
+                         keeps_symmetry(options.precond, options, matrix.height().split);
   // These two are definite although the matrix is not.
   const bool suits_minres = options.precond == Precond::none || options.precond == Precond::jacobi;
   if (allows_cg && may_be_definite(matrix)) {

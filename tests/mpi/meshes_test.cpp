@@ -236,6 +236,17 @@ TEST(AcrossRanks, SchurAmsAndFsaiTakeAboutTheIterationsOfOneProcess) {
                   1.3 * serial_report(matrix, fsai).iterations + 1);
 }
 
+TEST(AcrossRanks, AHistoryOrAnInnerIterationOnOneRankHoldsForAll) {
+  const Triplets matrix = mesh(12);
+  const mpi::Partition rows = evenly(matrix.rows);
+  const bool is_first = rows.rank() == 0;
+  const Report watched = checked_solve(rows, matrix, {.precond = Precond::jacobi, .history = is_first});
+  EXPECT_EQ(std::ssize(watched.history), watched.iterations + 1);
+  const Options inner = is_first ? Options{.method = Method::cg, .rtol = 0.1} : Options{};
+  EXPECT_EQ(checked_solve(rows, matrix, {.precond = Precond::schwarz, .schwarz = {.inner = inner}}).method,
+            Method::gmres);
+}
+
 TEST(AcrossRanks, MemoryMayRunOutOnOneRankInAnyStep) {
   const EdgeProblem edges(8);
   const std::pair<Triplets, Options> cases[] = {

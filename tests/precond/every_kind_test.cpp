@@ -64,7 +64,7 @@ TEST_P(EveryPreconditioner, IsHermitianAndDefiniteForCgWhereItSaysSo) {
   const SparseMatrix<Complex> A = seeded_system(300, true).on<Complex>(device());
   const Values u = seeded(300, true, 1), v = seeded(300, true, 2);
   for_each_preconditioner(device(), 300, Method::cg, [&](const Options& options) {
-    if (!detail::keeps_symmetry(options.precond, options)) return;
+    if (!detail::keeps_symmetry(options.precond, options, nullptr)) return;
     const Operator<Complex> M = Solver<Complex>(A, options).preconditioner();
     EXPECT_TRUE(near({inner(applied(M, u), v)}, {inner(u, applied(M, v))}, rounding_of(options)));
     EXPECT_GT(inner(u, applied(M, u)).real(), 0);

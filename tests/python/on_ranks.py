@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import scipy.io
 import scipy.sparse as sp
+import scipy.sparse.linalg
 from conftest import CuPy, Host, assembled, skip_without, systems
 from mpi4py import MPI
 
@@ -113,6 +114,7 @@ def test_an_error_on_one_rank_is_raised_on_all(system):
     cases = {
         "two dimensions": lambda: spargo.mpi.Solver(b if IS_LAST else A),
         "31 columns": lambda: spargo.mpi.Solver(sp.hstack([A, A[:, :1]]) if IS_LAST else A),
+        "not an operator": lambda: spargo.mpi.Solver(scipy.sparse.linalg.aslinearoperator(A)),
         "no option": lambda: spargo.mpi.Solver(A, **({"tol": 1} if IS_LAST else {})),
         "choose from": lambda: spargo.mpi.Solver(A, method="x" if IS_LAST else "cg"),
         "has shape": lambda: solver.solve(b[:-1] if IS_LAST else b),
@@ -123,6 +125,8 @@ def test_an_error_on_one_rank_is_raised_on_all(system):
     }
     if WORLD.size > 1:
         cases["all must give the same"] = lambda: solver.solve(1j * b if IS_LAST else b)
+        cases["check=False"] = lambda: solver.solve(b, check=not IS_LAST)
+        cases["reuse='nothing'"] = lambda: solver.update(A, "nothing" if IS_LAST else "structure")
     for text, work in cases.items():
         with pytest.raises((ValueError, TypeError), match=text):
             work()
