@@ -163,7 +163,7 @@ def test_refusals(batch):
         (lambda: spargo.solve_batch(A, values[:, 1:], b), "values has shape"),
         (lambda: spargo.solve_batch(A, values, b[0]), "b has shape"),
         (lambda: spargo.solve_batch(A, values, b[1:]), "3 rows and b has 2"),
-        (lambda: spargo.BatchSolver(A).solve(b), "update gave 0"),
+        (lambda: spargo.BatchSolver(A).solve(b), "0 in the latest update"),
         (lambda: spargo.BatchSolver(A).update(1j * values), "values is complex"),
         (lambda: spargo.BatchSolver(A, method="gmres"), "choose from auto, direct"),
         (lambda: spargo.BatchSolver(A, precond="amg"), "choose from auto, jacobi"),
